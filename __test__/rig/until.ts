@@ -1,0 +1,10 @@
+/** Polls until `condition` gives something truthy, and returns it. `explain` adds to the error if time runs out. */
+export async function until(condition: () => unknown, explain: () => string = () => "", seconds = 90): Promise<any> {
+  const deadline = Date.now() + seconds * 1000;
+  for (let pause = 10; ; pause = Math.min(pause * 1.5, 200)) {
+    const value = await condition();
+    if (value) return value;
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${condition}\n${explain()}`);
+    await Bun.sleep(pause);
+  }
+}

@@ -1,0 +1,31 @@
+// What the plugin offers, in terms that both versions of opencode share.
+
+import { createTool, type Tool } from "../.opencode/tools/multi-model.ts";
+import type { Options } from "../index.js";
+
+export const TOOLS: Record<string, (options?: Options) => Tool> = { "multi-model": createTool };
+
+export const COMMAND = {
+  name: "multi-model",
+  description: "Have several models try one task",
+  prompt: (request: string) =>
+    "Use the multi-model tool to launch a run for the request below; do not do the task yourself. " +
+    "Choose a short session name, pass the task whole as the prompt, and leave out models if none are named. " +
+    `If there is no request, ask for one.\n\n${request}`,
+};
+
+export function inputSchema({ args }: Tool) {
+  const required = Object.keys(args).filter((name) => !args[name].type.includes("null"));
+  return { type: "object", properties: args, required };
+}
+
+/** The tool, with the host's own list of models. Should the host fail to give it, the launch asks opencode. */
+export function withModels(name: string, list: () => Promise<string[]>): Tool {
+  return {
+    ...TOOLS[name](),
+    async execute(args, context) {
+      const knownModels = await list().catch(() => undefined);
+      return TOOLS[name]({ knownModels }).execute(args, context);
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// Brings a fresh machine to where the tests, the demo and the benchmarks can run.
+
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, isInstalled, ROOT, run, stop } from "./shell.js";
+
+/** @type {Record<string, string[]>} */
+const INSTALLERS = {
+  "apt-get": ["install", "-y", "--no-install-recommends"],
+  dnf: ["install", "-y"],
+  pacman: ["-S", "--noconfirm"],
+  apk: ["add"],
+  brew: ["install"],
+};
+
+/** Each program comes in a package of its own name. @param {string[]} programs */
+function installPrograms(programs) {
+  const missing = () => programs.filter((program) => !isInstalled(program));
+  if (missing().length === 0) return;
+  const manager = Object.keys(INSTALLERS).find(isInstalled);
+  if (manager) {
+    const as = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo", "-n"];
+    if (manager === "apt-get") attempt([...as, manager, "update"], { stdio: "ignore" });
+    attempt([...as, manager, ...INSTALLERS[manager], ...missing()], { stdio: "ignore" });
+  }
+  if (missing().length > 0) stop(`Install ${missing().join(", ")} with your package manager, then try again.`);
+}
+
+function installPackages() {
+  const wanted = createHash("sha256").update(readFileSync(join(ROOT, "package-lock.json"))).digest("hex");
+  const stamp = join(ROOT, "node_modules/.installed");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  run(["npm", "ci", "--include=dev", "--ignore-scripts"]);
+  // Bun's own install script puts its binary in place. The opencodes are used from their platform packages.
+  run(["node", "install.js"], { cwd: join(ROOT, "node_modules/bun") });
+  writeFileSync(stamp, wanted);
+}
+
+/** @param {string[]} [programs] Needed beyond git and tmux. */
+export function setUp(programs = []) {
+  installPrograms(["git", "tmux", ...programs]);
+  installPackages();
+  run(["node", "scripts/build.js"]);
+}

@@ -1,0 +1,12 @@
+// Every check and every test.
+
+import { setUp } from "./setup.js";
+import { run } from "./shell.js";
+
+setUp(["bash", "dash", "fish", "zsh", "git-lfs"]);
+run(["cargo", "fmt", "--check"]);
+run(["cargo", "clippy", "--all-targets", "--locked", "--", "-D", "warnings"]);
+run(["biome", "ci", "--error-on-warnings"]);
+run(["tsc"]);
+run(["cargo", "test", "--lib", "--locked", "--quiet"]);
+run(["bun", "test", "--timeout", "120000", "./.opencode", "./__test__"]);

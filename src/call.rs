@@ -1,0 +1,90 @@
+//! What both doors share: runs one operation and wraps whatever comes of it in the envelope.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Problem, Result};
+use crate::exec::{Cancel, Context, Entry, Log, Progress, Runner, Scripted, System};
+use crate::host::Host;
+use crate::render::{self, Outcome, Report};
+use crate::text::printable;
+
+pub struct Call {
+    pub host: Host,
+    pub cancel: Cancel,
+    pub script: Option<Scripted>,
+    pub on_command: Box<dyn Fn(&Entry) + Send + Sync>,
+    pub on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Envelope {
+    pub ok: bool,
+    pub partial: bool,
+    /// The report, and the error below it. Safe to show on a terminal.
+    pub output: String,
+    #[serde(flatten)]
+    pub data: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Problem>,
+    pub commands: Vec<Entry>,
+    /// The two parts of `output`, which a command line sends to different streams.
+    #[serde(skip)]
+    pub parts: [String; 2],
+}
+
+impl Call {
+    pub fn run<R: Report>(self, operation: impl FnOnce(&Context) -> Result<R>) -> Envelope {
+        let log = match Log::open(&self.host, self.on_command) {
+            Ok(log) => Arc::new(log),
+            Err(error) => return Envelope::failure(error.into()),
+        };
+        let script = self.script.map(Arc::new);
+        let runner = script.clone().map_or(Arc::new(System) as Arc<dyn Runner>, |script| script);
+        let cx = Context::new(self.host, runner, log.clone(), self.cancel, self.on_progress);
+
+        let result =
+            catch_unwind(AssertUnwindSafe(|| operation(&cx).and_then(|report| Envelope::of(&report))));
+        let result = script
+            .map_or(Ok(()), |script| script.verify())
+            .and(result.unwrap_or_else(|panic| Err(internal(&*panic))));
+        Envelope { commands: log.take(), ..result.unwrap_or_else(|error| Envelope::failure(error.into())) }
+    }
+}
+
+impl Envelope {
+    pub fn failure(problem: Problem) -> Self {
+        Self::new(String::new(), Outcome::Failed(problem), Map::new())
+    }
+
+    fn of(report: &impl Report) -> Result<Self> {
+        let data = match serde_json::to_value(report).map_err(|error| Error::Internal(error.to_string()))? {
+            Value::Object(fields) => fields,
+            _ => Map::new(),
+        };
+        Ok(Self::new(report.text(), report.outcome(), data))
+    }
+
+    fn new(text: String, outcome: Outcome, data: Map<String, Value>) -> Self {
+        let partial = matches!(outcome, Outcome::Partial);
+        let error = if let Outcome::Failed(problem) = outcome { Some(problem) } else { None };
+        let complaint = error.as_ref().map(|problem| format!("Error: {}", render::problem(problem)));
+        let parts = [printable(&text), printable(&complaint.unwrap_or_default())];
+        let output = parts.join("\n\n").trim_matches('\n').to_owned();
+        Self { ok: error.is_none(), partial, output, data, error, commands: Vec::new(), parts }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("an envelope holds only JSON values")
+    }
+}
+
+pub fn internal(panic: &(dyn Any + Send)) -> Error {
+    let message =
+        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    Error::Internal(message.unwrap_or("panic").to_owned())
+}

@@ -1,0 +1,85 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+/// Let several models try one task in opencode, and keep the best result.
+#[derive(Parser)]
+#[command(name = "multi-model", version, max_term_width = 100)]
+#[command(after_help = "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 done in part.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+    /// Act as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Everywhere")]
+    pub directory: Option<PathBuf>,
+    /// Print one JSON object, on failure too
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
+    /// Print each external command on stderr
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Give each model its own git worktree, tmux window and agent
+    Launch(Launch),
+    /// Check git, tmux, opencode, the data folder and the settings
+    Doctor,
+    /// Print a completion script
+    Completions { shell: Shell },
+}
+
+#[derive(Args)]
+pub struct Launch {
+    /// A name for the run, its tmux session and its branches
+    pub run: String,
+    /// A model, as `opencode models` lists it; repeat for each
+    #[arg(short, long = "model", value_name = "ID")]
+    pub models: Vec<String>,
+    /// The task that every lane starts on
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// Read the task from FILE, or from standard input with -
+    #[arg(long, value_name = "FILE", conflicts_with = "prompt", value_hint = ValueHint::FilePath)]
+    pub prompt_file: Option<PathBuf>,
+    /// Lanes for each model
+    #[arg(long, value_name = "N")]
+    pub samples: Option<u32>,
+    /// The revision to start from [default: HEAD]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Start the lanes with your uncommitted work
+    #[arg(long)]
+    pub include_changes: bool,
+    /// Leave it behind, whatever the settings say
+    #[arg(long, conflicts_with = "include_changes")]
+    pub no_include_changes: bool,
+    /// A list of models from the settings
+    #[arg(long, value_name = "NAME")]
+    pub preset: Option<String>,
+    /// The opencode agent
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// Approve whatever a lane asks for, unless your permissions deny it
+    #[arg(long)]
+    pub auto_approve: bool,
+    /// Let lanes ask, whatever the settings say
+    #[arg(long, conflicts_with = "auto_approve")]
+    pub no_auto_approve: bool,
+    /// Check everything and show the plan, but make nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Open the tmux session afterwards
+    #[arg(long, conflicts_with_all = ["dry_run", "json"])]
+    pub attach: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}

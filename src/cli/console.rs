@@ -1,0 +1,72 @@
+//! The process's two output streams, and the spinner that shares one of them.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::call::Envelope;
+use crate::exec::Entry;
+use crate::text::printable;
+
+#[derive(Clone)]
+pub struct Console {
+    pub json: bool,
+    spinner: ProgressBar,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        let spinner =
+            if io::stderr().is_terminal() { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+        let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
+        Self { json, spinner: spinner.with_style(style) }
+    }
+
+    pub fn progress(&self, message: &str) {
+        if !self.spinner.is_hidden() {
+            if self.spinner.message().is_empty() {
+                self.spinner.enable_steady_tick(Duration::from_millis(120));
+            }
+            self.spinner.set_message(printable(message));
+        }
+    }
+
+    pub fn command(&self, entry: &Entry) {
+        let code = entry.code.map_or("no status".into(), |code| format!("status {code}"));
+        let line = printable(&format!("$ {}  [{code}, {} ms]", entry.line, entry.duration_ms));
+        if self.spinner.message().is_empty() || self.spinner.is_finished() {
+            write_line(io::stderr(), &line);
+        } else {
+            self.spinner.suspend(|| write_line(io::stderr(), &line));
+        }
+    }
+
+    /// Prints the result and returns the exit status.
+    pub fn finish(&self, envelope: &Envelope) -> u8 {
+        self.spinner.finish_and_clear();
+        if self.json {
+            // JSON allows the C1 controls unescaped, and terminals act on them.
+            let escape = |c: char| {
+                if crate::text::is_active(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+            };
+            write_line(io::stdout(), &envelope.to_json().chars().map(escape).collect::<String>());
+        } else {
+            let [report, complaint] = &envelope.parts;
+            write_line(io::stdout(), report);
+            write_line(io::stderr(), complaint);
+        }
+        match (envelope.ok, envelope.partial) {
+            (false, _) => 1,
+            (true, true) => 3,
+            (true, false) => 0,
+        }
+    }
+}
+
+/// A reader that has gone away, as `head` does, is not an error.
+pub fn write_line(mut stream: impl Write, text: &str) {
+    if !text.is_empty() {
+        let _ = writeln!(stream, "{text}").and_then(|()| stream.flush());
+    }
+}

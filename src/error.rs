@@ -1,0 +1,196 @@
+//! Every way an operation can be refused or fail: a stable code, a cause, and what to do next.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("The session name {0:?} has no letters or digits.")]
+    EmptyName(String),
+    #[error("No models were named.")]
+    NoModels,
+    #[error("These models are named more than once: {}.", .0.join(", "))]
+    DuplicateModels(Vec<String>),
+    #[error("{0}")]
+    InvalidModels(String),
+    #[error("{what} is past the limit of {limit}.")]
+    Limit { what: String, limit: &'static str },
+    #[error("{what} {problem}.")]
+    BadArgument { what: &'static str, problem: String, hint: &'static str },
+    #[error("There is no {kind} {name:?}.{}", did_you_mean(.close))]
+    Unknown { kind: Kind, name: String, close: Vec<String> },
+    #[error("{}:{line}:{column}: {problem}", .file.display())]
+    Settings { file: PathBuf, line: usize, column: usize, problem: String },
+
+    #[error("{} is not in the work tree of a git repository.{}", .cwd.display(), quoted(.words))]
+    NotARepository { cwd: PathBuf, words: String },
+    #[error("This repository has no commits for the lanes to start from.")]
+    NoCommits,
+    #[error("{0:?} is not a commit in this repository.")]
+    BadRevision(String),
+    #[error("`{0}` was not found on PATH.")]
+    MissingProgram(String),
+    #[error("This folder is inside a lane of the run {0}, and a lane may not start or steer runs.")]
+    InsideLane(String),
+
+    #[error("A tmux session named {0} already exists.")]
+    SessionExists(String),
+    #[error("A run named {0} already exists.")]
+    RunExists(String),
+    #[error("The worktree path {} already exists.", .0.display())]
+    PathExists(PathBuf),
+    #[error("The branch {0} already exists.")]
+    BranchExists(String),
+    #[error("git cannot create the branch {branch} while the branch {obstacle} exists.")]
+    BranchInTheWay { branch: String, obstacle: String },
+    #[error("The tmux window closed as soon as it opened ({0}).")]
+    WindowVanished(String),
+    #[error("The lane did not start: {0}.")]
+    NotStarted(&'static str),
+    #[error("No range of ten free ports is left.")]
+    NoPorts,
+
+    #[error("opencode reports the version {0:?}; this release works with opencode 1 and 2.")]
+    UnsupportedOpencode(String),
+    #[error("opencode's service did not answer: {0}")]
+    Service(String),
+
+    #[error("The record {} cannot be read: {problem}.", .file.display())]
+    DamagedRecord { file: PathBuf, problem: String },
+    #[error("The record {} has format {version}, from a newer release.", .file.display())]
+    NewerRecord { file: PathBuf, version: u64 },
+    #[error("Another command is still working on {0}.")]
+    Busy(String),
+
+    #[error("Failed to {action}: {words}")]
+    Command { action: String, words: String },
+    #[error("`{line}` did not finish within {seconds} s.")]
+    TimedOut { line: String, seconds: u64 },
+    #[error("Failed to {action} {}: {source}.", .path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("Cancelled.")]
+    Cancelled,
+    #[error("The script has no answer for `{0}`.")]
+    Unscripted(String),
+    #[error("Internal error: {0}")]
+    Internal(String),
+}
+
+/// What a name that matched nothing was meant to name.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+pub enum Kind {
+    #[error("preset")]
+    Preset,
+}
+
+impl Error {
+    /// The code that programs match on, and the next step for a person.
+    fn advice(&self) -> (&'static str, Option<String>) {
+        use Error::*;
+        let (code, hint): (_, &str) = match self {
+            EmptyName(_) => ("invalid-name", "Give the run a name such as fix-login."),
+            NoModels => {
+                ("no-models", "Name at least one model, or add a preset called \"default\" to the settings.")
+            }
+            DuplicateModels(_) => {
+                ("duplicate-models", "Name each model once; `samples` runs each several times.")
+            }
+            InvalidModels(_) => ("invalid-models", "`opencode models` lists the ids that you can use."),
+            Limit { .. } => ("limit", "Stay within the limit and try again."),
+            BadArgument { hint, .. } => ("bad-argument", hint),
+            Unknown { kind: Kind::Preset, .. } => {
+                ("unknown-preset", "Presets are defined in .opencode/multi-model.jsonc.")
+            }
+            Settings { .. } => ("bad-settings", "Correct the file and try again."),
+            NotARepository { .. } => ("not-a-repository", "Run this inside a git checkout."),
+            NoCommits => ("no-commits", "Make a first commit, then launch again."),
+            BadRevision(_) => ("bad-revision", "Name a branch, a tag or a commit."),
+            MissingProgram(_) => ("missing-program", "Install it, or add its folder to PATH."),
+            InsideLane(_) => ("inside-lane", "Do the task yourself, in this folder."),
+            SessionExists(name) => {
+                ("session-exists", &format!("Choose another name, or open it with `tmux attach -t {name}`."))
+            }
+            RunExists(_) => ("run-exists", "Choose another name."),
+            PathExists(_) => ("path-exists", "Choose another name, or move that folder away."),
+            BranchExists(_) => ("branch-exists", "Choose another name, or rename that branch."),
+            BranchInTheWay { obstacle, .. } => {
+                ("branch-in-the-way", &format!("Rename it with `git branch -m {obstacle} NEW-NAME`."))
+            }
+            WindowVanished(_) => (
+                "window-vanished",
+                "Lanes need destroy-unattached off, and a default-command and shell start-up files that do not exit.",
+            ),
+            NotStarted(_) => ("not-started", "Check that a new tmux window can run /bin/sh, then try again."),
+            NoPorts => ("no-ports", "Clean the runs that you have finished with."),
+            UnsupportedOpencode(_) => {
+                ("unsupported-opencode", "Update opencode-multi-model, or put opencode 1 or 2 first on PATH.")
+            }
+            Service(_) => ("service", "Run `opencode service restart`, then try again."),
+            DamagedRecord { .. } => (
+                "damaged-record",
+                "Repair the file, or move the run's folder away; the lanes are ordinary git worktrees.",
+            ),
+            NewerRecord { .. } => ("newer-record", "Update opencode-multi-model."),
+            Busy(_) => ("busy", "Try again when it has finished."),
+            Command { .. } => ("command-failed", ""),
+            TimedOut { .. } => ("timed-out", "Run that command by hand to see what it waits for."),
+            Io { .. } => ("io", "Check the path, its permissions and the free space on its disk."),
+            Cancelled => ("cancelled", ""),
+            Unscripted(_) => ("unscripted-command", "Add a key that is a prefix of that line to `script`."),
+            Internal(_) => ("internal", "This is a bug in opencode-multi-model; please report it."),
+        };
+        (code, (!hint.is_empty()).then(|| hint.to_owned()))
+    }
+}
+
+/// An error as data: what results carry and records store.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Problem {
+    pub code: String,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub hint: Option<String>,
+}
+
+impl From<&Error> for Problem {
+    fn from(error: &Error) -> Self {
+        let (code, hint) = error.advice();
+        Self { code: code.to_owned(), message: error.to_string(), hint }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::from(&error)
+    }
+}
+
+/// Names the action and the path in a failed file operation.
+pub trait At<T> {
+    fn at(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| Error::Io { action, path: path.as_ref().to_owned(), source: source.into() })
+    }
+}
+
+/// A sentence to append to a message, or nothing when no name comes close.
+pub fn did_you_mean(close: &[String]) -> String {
+    match close {
+        [] => String::new(),
+        [only] => format!(" Did you mean {only}?"),
+        [most @ .., last] => format!(" Did you mean {} or {last}?", most.join(", ")),
+    }
+}
+
+fn quoted(words: &str) -> String {
+    if words.is_empty() { String::new() } else { format!("\n{words}") }
+}

@@ -1,0 +1,144 @@
+//! What to run, and what came of it.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+/// How many of a failed command's last lines an error quotes.
+const QUOTED_LINES: usize = 12;
+
+/// Only `argv` and `cwd` are ever logged, so secrets and prompts belong in the other fields.
+pub struct Command<'a> {
+    pub(super) argv: Vec<OsString>,
+    pub(super) kind: Kind<'a>,
+    pub(super) cwd: Option<PathBuf>,
+    pub(super) env: Vec<(String, OsString)>,
+    pub(super) input: Vec<u8>,
+    pub(super) time_limit: Duration,
+}
+
+pub(super) enum Kind<'a> {
+    Process(Io<'a>),
+    Lookup,
+    Http(Request),
+}
+
+/// Where a process's output goes.
+pub enum Io<'a> {
+    /// Into the [`Output`].
+    Capture,
+    /// Both streams to a function, as they come. Whatever the process leaves running ends with it.
+    Stream(&'a (dyn Fn(&[u8]) + Sync)),
+    /// The process takes over the caller's terminal.
+    Terminal,
+}
+
+pub struct Request {
+    pub origin: String,
+    pub user: &'static str,
+    pub password: String,
+}
+
+impl<'a> Command<'a> {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self {
+            argv: vec![program.as_ref().to_owned()],
+            kind: Kind::Process(Io::Capture),
+            cwd: None,
+            env: Vec::new(),
+            input: Vec::new(),
+            time_limit: DEFAULT_TIME_LIMIT,
+        }
+    }
+
+    /// `command -v PROGRAM`, answered from `PATH` without a shell.
+    pub fn lookup(program: &str) -> Self {
+        Self { kind: Kind::Lookup, ..Self::new("command").args(["-v", program]) }
+    }
+
+    /// An HTTP request, logged as `METHOD PATH`. Its code is 0 on success, else the HTTP status.
+    pub fn http(method: &str, path: &str, request: Request) -> Self {
+        Self { kind: Kind::Http(request), ..Self::new(method).arg(path) }
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.argv.push(argument.as_ref().to_owned());
+        self
+    }
+
+    pub fn args(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        arguments.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cwd: Some(folder.into()), ..self }
+    }
+
+    pub fn env(mut self, name: impl Into<String>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.into(), value.as_ref().to_owned()));
+        self
+    }
+
+    /// Standard input, or the body of a request.
+    pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { input: bytes.into(), ..self }
+    }
+
+    pub fn io(self, io: Io<'a>) -> Self {
+        Self { kind: Kind::Process(io), ..self }
+    }
+
+    pub fn time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    pub(super) fn words(&self) -> Vec<String> {
+        self.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
+    pub(super) fn line(&self) -> String {
+        self.words().join(" ")
+    }
+
+    pub(super) fn timed_out(&self) -> Error {
+        Error::TimedOut { line: self.line(), seconds: self.time_limit.as_secs() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Output {
+    /// The exit status, or 128 plus the number of the signal that ended the process.
+    pub code: i32,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Output {
+    pub fn ok(&self) -> bool {
+        self.code == 0
+    }
+
+    /// Standard output without its last newline.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(self.stdout.strip_suffix(b"\n").unwrap_or(&self.stdout)).into_owned()
+    }
+
+    /// The program's own account of a failure.
+    pub fn words(&self) -> String {
+        let said = if self.stderr.trim_ascii().is_empty() { &self.stdout } else { &self.stderr };
+        let said = String::from_utf8_lossy(said.trim_ascii());
+        let lines: Vec<_> = said.lines().collect();
+        match lines[..] {
+            [] => format!("exit status {}", self.code),
+            _ => lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n"),
+        }
+    }
+
+    /// Turns a failure into "Failed to `action`: ...".
+    pub fn or_fail(self, action: impl Into<String>) -> Result<Self> {
+        if self.ok() { Ok(self) } else { Err(Error::Command { action: action.into(), words: self.words() }) }
+    }
+}

@@ -1,0 +1,103 @@
+//! What an operation is given: the host, a runner, the log, and the caller's wish to stop.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::log::{Entry, Sink};
+use super::{Command, Log, Output, Runner};
+use crate::error::{Error, Result};
+use crate::host::Host;
+
+/// How often a wait looks at the [`Cancel`] flag.
+pub(super) const TICK: Duration = Duration::from_millis(25);
+
+#[derive(Debug, Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Progress {
+    pub message: String,
+}
+
+#[derive(Clone)]
+pub struct Context {
+    pub host: Arc<Host>,
+    pub(super) sink: Arc<dyn Sink>,
+    runner: Arc<dyn Runner>,
+    cancel: Cancel,
+    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Context {
+    pub fn new(
+        host: Host,
+        runner: Arc<dyn Runner>,
+        log: Arc<Log>,
+        cancel: Cancel,
+        on_progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Self {
+        Self { host: Arc::new(host), sink: log, runner, cancel, on_progress: Arc::new(on_progress) }
+    }
+
+    pub fn run(&self, command: Command) -> Result<Output> {
+        self.cancel.check()?;
+        let began = Instant::now();
+        let result = self.runner.run(&command, &self.host, &self.cancel);
+        self.sink.add(Entry {
+            line: command.line(),
+            argv: command.words(),
+            cwd: command.cwd.as_ref().unwrap_or(&self.host.cwd).display().to_string(),
+            code: result.as_ref().ok().map(|output| output.code),
+            duration_ms: (began.elapsed().as_secs_f64() * 1e4).round() / 10.0,
+        });
+        result
+    }
+
+    /// Where `program` is on the caller's `PATH`.
+    pub fn find(&self, program: &str) -> Result<PathBuf> {
+        let found = self.run(Command::lookup(program))?;
+        if found.ok() { Ok(found.text().into()) } else { Err(Error::MissingProgram(program.to_owned())) }
+    }
+
+    pub fn progress(&self, message: impl Into<String>) {
+        (self.on_progress)(Progress { message: message.into() });
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        self.cancel.check()
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        let end = Instant::now() + duration;
+        while let Some(left) = end.checked_duration_since(Instant::now()) {
+            self.cancel.check()?;
+            std::thread::sleep(left.min(TICK));
+        }
+        Ok(())
+    }
+
+    /// The same context under another flag.
+    pub fn cancelled_by(&self, cancel: Cancel) -> Self {
+        Self { cancel, ..self.clone() }
+    }
+
+    /// For an undo, or a write that must not stop half way.
+    pub fn uncancellable(&self) -> Self {
+        self.cancelled_by(Cancel::default())
+    }
+}

@@ -1,0 +1,48 @@
+//! One HTTP request to a local service.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::context::TICK;
+use super::{Cancel, Command, Output, Request};
+use crate::error::{Error, Result};
+
+pub(super) fn send(command: &Command, request: &Request, cancel: &Cancel) -> Result<Output> {
+    let words = command.words();
+    let credentials = BASE64_STANDARD.encode(format!("{}:{}", request.user, request.password));
+    let message = ureq::http::Request::builder()
+        .method(words[0].as_str())
+        .uri(format!("{}{}", request.origin, words[1]))
+        .header("authorization", format!("Basic {credentials}"))
+        .header("content-type", "application/json")
+        .body(command.input.clone())
+        .map_err(|error| Error::Service(error.to_string()))?;
+    // A proxy or a redirect would be handed the password.
+    let agent = ureq::Agent::config_builder()
+        .proxy(None)
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .timeout_global(Some(command.time_limit))
+        .build()
+        .new_agent();
+
+    // The request blocks, so it gets a thread that a cancelled caller can walk away from.
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let _ = sender.send(agent.run(message).and_then(|mut response| {
+            let status = response.status();
+            let code = if status.is_success() { 0 } else { status.as_u16().into() };
+            Ok(Output { code, stdout: response.body_mut().read_to_vec()?, stderr: Vec::new() })
+        }));
+    });
+    loop {
+        match receiver.recv_timeout(TICK) {
+            Ok(result) => {
+                return result.map_err(|error| Error::Service(format!("{}: {error}", command.line())));
+            }
+            Err(RecvTimeoutError::Timeout) => cancel.check()?,
+            Err(error) => return Err(Error::Internal(error.to_string())),
+        }
+    }
+}

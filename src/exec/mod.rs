@@ -1,0 +1,25 @@
+//! The one way out to other programs: every process and every request passes through a [`Runner`].
+
+mod command;
+mod context;
+mod http;
+mod log;
+mod parallel;
+mod processes;
+mod scripted;
+mod system;
+
+pub use command::{Command, Io, Output, Request};
+pub use context::{Cancel, Context, Progress};
+pub use log::{Entry, Log};
+pub use parallel::{Relay, Turn};
+pub use scripted::{Answer, Scripted};
+pub use system::System;
+
+use crate::error::Result;
+use crate::host::Host;
+
+pub trait Runner: Send + Sync {
+    /// Runs the command to its end. An exit status other than zero is an [`Output`], not an error.
+    fn run(&self, command: &Command, host: &Host, cancel: &Cancel) -> Result<Output>;
+}

@@ -1,0 +1,117 @@
+//! File operations whose errors name their path.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{At, Result};
+
+/// Whether anything is at `path`, a dangling link included.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).at("create", path)
+}
+
+pub fn create_private_folder(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).at("create", path)
+}
+
+/// Replaces the file in one step, so a reader or a crash never meets half of it. Its mode is 0600.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let replace = || -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.as_file_mut().write_all(content.as_ref())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().at("write", path)
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, serde_json::to_vec_pretty(value).at("write", path)?)
+}
+
+/// The file's text, or `None` when there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    unless_missing(fs::read_to_string(path)).at("read", path)
+}
+
+/// For caches and reports, where a file that cannot be read is as good as none.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// The folder's entries in name order; none when there is no such folder.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = unless_missing(fs::read_dir(folder)).at("list", folder)?.into_iter().flatten();
+    let mut paths =
+        entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().at("list", folder)?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// Removes a file or a whole folder, if it is there. Links are never followed.
+pub fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            make_writable(path);
+            fs::remove_dir_all(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+        Err(error) => Err(error),
+    };
+    unless_missing(removed).map(drop).at("remove", path)
+}
+
+/// Package caches, Go's among them, make their folders read-only.
+fn make_writable(folder: &Path) {
+    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let inside = fs::read_dir(folder).into_iter().flatten().flatten();
+    inside
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .for_each(|entry| make_writable(&entry.path()));
+}
+
+/// Copies a file or a folder with its modes, by reflink where the file system has them.
+/// Each link is made anew, to what `retarget` returns for the link's path and its target.
+pub fn copy(from: &Path, to: &Path, retarget: &dyn Fn(&Path, PathBuf) -> PathBuf) -> Result<()> {
+    let found = from.symlink_metadata().at("read", from)?;
+    create_folder(to.parent().unwrap_or(to))?;
+    if found.is_symlink() {
+        let target = retarget(from, from.read_link().at("read", from)?);
+        return std::os::unix::fs::symlink(target, to).at("create", to);
+    }
+    if found.is_dir() {
+        create_folder(to)?;
+        for entry in list(from)? {
+            copy(&entry, &to.join(entry.file_name().unwrap_or_default()), retarget)?;
+        }
+    } else if found.is_file() {
+        reflink_copy::reflink_or_copy(from, to).at("copy", from)?;
+    } else {
+        return Ok(());
+    }
+    fs::set_permissions(to, found.permissions()).at("set the mode of", to)
+}
+
+/// `path` with the links resolved in as much of it as exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolved(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,109 @@
+//! git, through its own command, so that the user's hooks, filters and settings apply.
+
+mod refs;
+mod snapshot;
+mod worktree;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use worktree::{Checkout, admin_folder};
+
+use crate::error::{Error, Result};
+use crate::exec::{Command, Context, Output};
+
+/// A checkout may download LFS objects or submodules.
+const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+#[derive(Clone)]
+pub struct Git<'a> {
+    cx: &'a Context,
+    folder: PathBuf,
+    /// An index to use in place of the worktree's own.
+    index: Option<PathBuf>,
+}
+
+impl<'a> Git<'a> {
+    pub fn new(cx: &'a Context, folder: impl Into<PathBuf>) -> Self {
+        Self { cx, folder: folder.into(), index: None }
+    }
+
+    /// Every git command is built here.
+    fn command<'c>(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command<'c> {
+        let command = Command::new("git").args(arguments).cwd(&self.folder).time_limit(TIME_LIMIT);
+        match &self.index {
+            Some(index) => command.env("GIT_INDEX_FILE", index),
+            None => command,
+        }
+    }
+
+    fn ask(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output> {
+        self.cx.run(self.command(arguments))
+    }
+
+    fn must(&self, action: &str, command: Command) -> Result<Output> {
+        self.cx.run(command)?.or_fail(action)
+    }
+
+    pub fn version(&self) -> Result<String> {
+        Ok(self.must("ask git for its version", self.command(["--version"]))?.text())
+    }
+
+    /// A bare repository and the inside of `.git` answer "false", with a status of zero.
+    pub fn require_work_tree(&self) -> Result<()> {
+        let answer = self.ask(["rev-parse", "--is-inside-work-tree"])?;
+        if answer.ok() && answer.text() != "false" {
+            return Ok(());
+        }
+        let words = if answer.ok() { String::new() } else { answer.words() };
+        Err(Error::NotARepository { cwd: self.folder.clone(), words })
+    }
+
+    /// The top of this checkout, and the git folder that its worktrees share.
+    pub fn locate(&self) -> Result<(PathBuf, PathBuf)> {
+        let [root, git_dir] = self.locate_and([])?;
+        Ok((root.into(), git_dir.into()))
+    }
+
+    /// As [`Git::locate`], with the commit at the tip of `branch`, in one command.
+    pub fn locate_with_tip(&self, branch: &str) -> Result<(PathBuf, PathBuf, crate::names::CommitId)> {
+        let [root, git_dir, tip] = self.locate_and([format!("refs/heads/{branch}")])?;
+        Ok((root.into(), git_dir.into(), tip.try_into()?))
+    }
+
+    fn locate_and<const MORE: usize, const ALL: usize>(
+        &self,
+        revisions: [String; MORE],
+    ) -> Result<[String; ALL]> {
+        let action = "find the repository";
+        let command =
+            self.command(["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]);
+        let answer = self.must(action, command.args(revisions))?.text();
+        let lines: Vec<_> = answer.lines().map(str::to_owned).collect();
+        lines
+            .try_into()
+            .map_err(|_| Error::Command { action: action.into(), words: format!("git said {answer:?}") })
+    }
+
+    /// Whether there is uncommitted work. The index is not refreshed, so it stays as it was.
+    pub fn is_dirty(&self) -> Result<bool> {
+        let command = self.command(["status", "--porcelain"]).env("GIT_OPTIONAL_LOCKS", "0");
+        Ok(!self.must("read the checkout's status", command)?.stdout.is_empty())
+    }
+}
+
+/// The fields of `-z` output.
+fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split_inclusive(|&byte| byte == 0).map(|field| field.strip_suffix(&[0]).unwrap_or(field))
+}
+
+fn path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+/// Input for `-z --stdin`.
+fn joined(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_ref().as_os_str().as_bytes(), &[0]].concat()).collect()
+}

@@ -1,0 +1,71 @@
+//! Branches, refs and commits.
+
+use super::Git;
+use crate::error::Result;
+use crate::names::{CommitId, TreeId};
+
+impl Git<'_> {
+    /// The commit that `revision` names, if it names one.
+    pub fn commit(&self, revision: &str) -> Result<Option<CommitId>> {
+        let verify = |revision: &str| {
+            let answer = self.ask(["rev-parse", "-q", "--verify", "--end-of-options", revision])?;
+            Ok(CommitId::try_from(answer.text()).ok().filter(|_| answer.ok()))
+        };
+        // In `:/fix the login`, a suffix would become part of the search.
+        if revision.starts_with(":/") { verify(revision) } else { verify(&format!("{revision}^{{commit}}")) }
+    }
+
+    pub fn branch_exists(&self, branch: &str) -> Result<bool> {
+        Ok(self.ask(["show-ref", "--verify", "--quiet", &format!("refs/heads/{branch}")])?.ok())
+    }
+
+    pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
+        self.commit(&format!("refs/heads/{branch}"))
+    }
+
+    /// A branch that git cannot have beside `branch`, because one name is a folder of the other.
+    pub fn branch_in_the_way(&self, branch: &str) -> Result<Option<String>> {
+        let top = branch.split('/').next().unwrap_or(branch);
+        let related = self.refs(&format!("refs/heads/{top}"))?;
+        let below =
+            |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
+        let mut names = related.iter().filter_map(|name| name.strip_prefix("refs/heads/"));
+        Ok(names.find(|other| below(branch, other) || below(other, branch)).map(str::to_owned))
+    }
+
+    /// `prefix` itself and the refs below it.
+    pub fn refs(&self, prefix: &str) -> Result<Vec<String>> {
+        let listed = self.must("list refs", self.command(["for-each-ref", "--format=%(refname)", prefix]))?;
+        Ok(listed.text().lines().map(str::to_owned).collect())
+    }
+
+    pub fn delete_branch(&self, branch: &str) -> Result<()> {
+        self.must(&format!("delete the branch {branch}"), self.command(["branch", "-D", branch])).map(drop)
+    }
+
+    pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {
+        self.must("write a ref", self.command(["update-ref", name, commit])).map(drop)
+    }
+
+    /// A commit under the tool's own name, so that it works where the user has set none.
+    pub fn commit_tree<'p>(
+        &self,
+        tree: &TreeId,
+        parents: impl IntoIterator<Item = &'p CommitId>,
+        message: &str,
+    ) -> Result<CommitId> {
+        let mut command = self.command(["commit-tree", "--no-gpg-sign", tree]).input(format!("{message}\n"));
+        for role in ["AUTHOR", "COMMITTER"] {
+            command = command.env(format!("GIT_{role}_NAME"), "multi-model");
+            command = command.env(format!("GIT_{role}_EMAIL"), "multi-model@localhost");
+        }
+        let command = command.args(parents.into_iter().flat_map(|parent| ["-p", parent]));
+        self.must("store a snapshot", command)?.text().try_into()
+    }
+
+    pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
+        self.must("read a commit", self.command(["rev-parse", &format!("{commit}^{{tree}}")]))?
+            .text()
+            .try_into()
+    }
+}

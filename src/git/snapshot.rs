@@ -1,0 +1,146 @@
+//! A worktree's whole state as a tree, made without touching its files, its index or the stash.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::{Git, admin_folder, fields, joined, path};
+use crate::error::{At, Result};
+use crate::files;
+use crate::names::TreeId;
+
+pub struct Snapshot {
+    /// Every file that is tracked, or untracked and not ignored, as it is on disk.
+    pub tree: TreeId,
+    /// Untracked repositories inside the worktree, which a tree cannot hold.
+    pub nested: Vec<PathBuf>,
+}
+
+/// git on a throwaway index.
+pub(super) struct Scratch<'a> {
+    pub git: Git<'a>,
+    _folder: TempDir,
+}
+
+impl<'a> Git<'a> {
+    /// The folder must be the top of a worktree.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        self.snapshot_with(&[]).map(|(snapshot, _)| snapshot)
+    }
+
+    /// Takes in `also` even where it is ignored, and hands back an index that matches the files.
+    pub(super) fn snapshot_with(&self, also: &[PathBuf]) -> Result<(Snapshot, Scratch<'a>)> {
+        let action = "take a snapshot";
+        let (scratch, had_index) = self.copy_of_index()?;
+        let git = &scratch.git;
+        let listed = git.must(
+            action,
+            git.command(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]),
+        )?;
+        let Listing { mut untracked, nested, unwatched } = Listing::parse(&listed.stdout);
+
+        // A sparse checkout's absent files are unwatched too, and must not count as deleted.
+        let unwatched: Vec<_> =
+            unwatched.into_iter().filter(|file| files::exists(&self.folder.join(file))).collect();
+        git.update_index(&["--no-assume-unchanged"], &unwatched)?;
+        git.update_index(&["--no-skip-worktree"], &unwatched)?;
+
+        // With no index, the checkout never finished, and a missing file was never there to delete.
+        let tracked: &[_] = if had_index { &["--update"] } else { &["--ignore-removal", "."] };
+        git.must(action, git.command(["-c", "core.safecrlf=false", "add", "--sparse"]).args(tracked))?;
+        let is_file =
+            |file: &&PathBuf| self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        untracked.extend(also.iter().filter(is_file).cloned());
+        git.update_index(&["--add", "--remove", "--replace"], &untracked)?;
+        Ok((Snapshot { tree: git.write_tree()?, nested }, scratch))
+    }
+
+    pub(super) fn empty_index(&self) -> Result<Scratch<'a>> {
+        let folder = tempfile::tempdir().at("create a folder in", std::env::temp_dir())?;
+        Ok(Scratch { git: Git { index: Some(folder.path().join("index")), ..self.clone() }, _folder: folder })
+    }
+
+    /// A copy of the index and true, or where there is none, one read from `HEAD` and false.
+    pub(super) fn copy_of_index(&self) -> Result<(Scratch<'a>, bool)> {
+        let git_dir = match admin_folder(&self.folder) {
+            Some(folder) => folder,
+            None => {
+                self.must("find the index", self.command(["rev-parse", "--absolute-git-dir"]))?.text().into()
+            }
+        };
+        let (index, scratch) = (git_dir.join("index"), self.empty_index()?);
+        let had_index = index.exists();
+        match &scratch.git.index {
+            Some(copy) if had_index => copy_with_time(&index, copy).at("copy", &index)?,
+            _ => scratch.git.read_tree("HEAD")?,
+        }
+        Ok((scratch, had_index))
+    }
+
+    pub(super) fn read_tree(&self, tree: &str) -> Result<()> {
+        self.must("read a tree", self.command(["read-tree", tree])).map(drop)
+    }
+
+    pub(super) fn write_tree(&self) -> Result<TreeId> {
+        self.must("write a tree", self.command(["write-tree"]))?.text().try_into()
+    }
+
+    pub(super) fn update_index(&self, flags: &[&str], paths: &[PathBuf]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let command =
+            self.command(["-c", "core.safecrlf=false", "update-index"]).args(flags).args(["-z", "--stdin"]);
+        self.must("take a snapshot", command.input(joined(paths))).map(drop)
+    }
+}
+
+/// git trusts an entry's size and time only if the index is newer, so the copy must be no newer.
+fn copy_with_time(from: &Path, to: &Path) -> io::Result<()> {
+    let modified = from.metadata()?.modified()?;
+    fs::copy(from, to)?;
+    File::open(to)?.set_modified(modified)
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Listing {
+    untracked: Vec<PathBuf>,
+    nested: Vec<PathBuf>,
+    /// Tracked files whose edits git has been told not to look for.
+    unwatched: Vec<PathBuf>,
+}
+
+impl Listing {
+    /// Reads `ls-files -z -v --cached --others`.
+    fn parse(output: &[u8]) -> Self {
+        let mut listing = Self::default();
+        for entry in fields(output) {
+            match entry {
+                [b'?', b' ', folder @ .., b'/'] => listing.nested.push(path(folder)),
+                [b'?', b' ', file @ ..] => listing.untracked.push(path(file)),
+                [b'h' | b's' | b'S', b' ', file @ ..] => listing.unwatched.push(path(file)),
+                _ => {}
+            }
+        }
+        listing
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_sorts_files_by_their_tag() {
+        assert_eq!(
+            Listing::parse(b"? new file\0? vendor/lib/\0H kept\0h local\0S sparse\0"),
+            Listing {
+                untracked: vec!["new file".into()],
+                nested: vec!["vendor/lib".into()],
+                unwatched: vec!["local".into(), "sparse".into()],
+            }
+        );
+    }
+}

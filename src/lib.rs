@@ -1,0 +1,39 @@
+//! Lets several models try one task in opencode, each in its own git worktree and tmux window.
+//!
+//! Modules are listed from the top layer down, and import only from groups below their own.
+
+pub mod node;
+
+mod cli;
+
+mod call;
+
+mod render;
+
+mod ops;
+
+mod git;
+mod opencode;
+mod tmux;
+
+mod config;
+mod store;
+
+mod exec;
+
+mod models;
+mod names;
+mod plan;
+mod text;
+
+mod files;
+mod host;
+
+mod error;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,98 @@
+//! Rules for the list of models that a caller names, and suggestions for names that match nothing.
+
+use std::collections::HashSet;
+
+use crate::error::{Error, Result, did_you_mean};
+use crate::names::{ModelId, without_variant};
+
+const SUGGESTIONS: usize = 3;
+
+pub fn normalize(models: &[String]) -> Vec<String> {
+    models.iter().map(|model| model.trim()).filter(|model| !model.is_empty()).map(str::to_owned).collect()
+}
+
+/// Each repeated id once, in the order in which they first repeat.
+pub fn duplicates(models: &[String]) -> Vec<String> {
+    let (mut seen, mut reported) = (HashSet::new(), HashSet::new());
+    models.iter().filter(|&model| !seen.insert(model) && reported.insert(model)).cloned().collect()
+}
+
+/// Accepts the ids that opencode offers. It lists models without their variants.
+pub fn validate(models: &[String], available: &[String]) -> Result<Vec<ModelId>> {
+    let is_offered = |id: &str| available.iter().any(|known| known == id || known == without_variant(id));
+    let invalid: Vec<_> = models.iter().filter(|id| !is_offered(id)).cloned().collect();
+    if !invalid.is_empty() {
+        return Err(Error::InvalidModels(describe_invalid(&invalid, available)));
+    }
+    models.iter().cloned().map(ModelId::try_from).collect()
+}
+
+pub fn describe_invalid(invalid: &[String], available: &[String]) -> String {
+    let describe = |id: &String| format!("Invalid model {id:?}.{}", did_you_mean(&suggest(id, available)));
+    invalid.iter().map(describe).collect::<Vec<_>>().join("\n")
+}
+
+/// Up to three of `known` that `wanted` may be a slip for, nearest first.
+///
+/// Only the part after the last `/` decides what is near enough, since a shared provider would
+/// otherwise make any two short names look alike.
+pub fn suggest(wanted: &str, known: &[impl AsRef<str>]) -> Vec<String> {
+    let wanted = without_variant(wanted).trim().to_lowercase();
+    let name = last_segment(&wanted);
+    let length = name.chars().count();
+    let slips_allowed = ((length + 1) / 3).min(3);
+
+    let mut near: Vec<_> = known
+        .iter()
+        .filter_map(|id| {
+            let candidate = id.as_ref().to_lowercase();
+            let slips = strsim::osa_distance(name, last_segment(&candidate));
+            let is_near = slips <= slips_allowed || (length >= 3 && last_segment(&candidate).contains(name));
+            let whole = strsim::levenshtein(&wanted, &candidate);
+            is_near.then_some((whole.min(slips + 1), slips, whole, id.as_ref()))
+        })
+        .collect();
+    near.sort_unstable();
+    near.dedup();
+    near.into_iter().take(SUGGESTIONS).map(|(.., id)| id.to_owned()).collect()
+}
+
+pub fn last_segment(id: &str) -> &str {
+    id.rsplit('/').find(|segment| !segment.is_empty()).unwrap_or("")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KNOWN: [&str; 5] =
+        ["openai/gpt-4o", "openai/gpt-4o-mini", "azure/gpt-4o", "openai/o3", "anthropic/claude-sonnet-4"];
+
+    #[test]
+    fn a_slip_finds_its_model_first() {
+        for (wanted, first) in [
+            ("openai/gpt4o", "openai/gpt-4o"),
+            ("OpenAI/GPT-4O", "openai/gpt-4o"),
+            ("azur/gpt-4o", "azure/gpt-4o"),
+            ("claude-sonnet-4", "anthropic/claude-sonnet-4"),
+            ("sonnet", "anthropic/claude-sonnet-4"),
+            ("openai/03#high", "openai/o3"),
+        ] {
+            assert_eq!(suggest(wanted, &KNOWN)[0], first, "{wanted}");
+        }
+    }
+
+    #[test]
+    fn nothing_far_fetched_is_suggested() {
+        for wanted in ["openai/zz", "openai/banana", "", "x"] {
+            assert_eq!(suggest(wanted, &KNOWN), [""; 0], "{wanted}");
+        }
+    }
+
+    #[test]
+    fn a_variant_is_valid_when_its_model_is() {
+        let available = KNOWN.map(String::from);
+        assert!(validate(&["openai/o3#high".into()], &available).is_ok());
+        assert!(validate(&["openai/o4#high".into()], &available).is_err());
+    }
+}

@@ -1,0 +1,233 @@
+// Runs inside a lane's opencode 1. It hands over the prompt and follow-ups unaltered, keeps the lane
+// on its model, and writes what happens to report.json. All its files are in its own folder.
+
+import fs from "node:fs";
+import path from "node:path";
+
+/**
+ * @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client
+ * @typedef {import("@opencode-ai/plugin").Hooks} Hooks
+ * @typedef {{ providerID: string, modelID: string }} Model
+ * @typedef {{ title: string, model: Model, agent?: string, prompt?: { placeholder: string, file: string } }} Brief
+ * @typedef {object} Report
+ * @property {"starting" | "working" | "needs-input" | "idle" | "failed"} state
+ * @property {string} [conversation]
+ * @property {string} [answeredBy]
+ * @property {number} [cost]
+ * @property {number} [tokens]
+ * @property {number} [beganAt]
+ * @property {number} [endedAt]
+ * @property {string} [lastWords]
+ * @property {string} [error]
+ */
+
+const LAST_WORDS = 2000;
+const INBOX_POLL_MS = 200;
+
+/** @param {string} name */
+const file = (name) => path.join(import.meta.dirname, name);
+/** @param {string} name */
+const readJson = (name) => JSON.parse(fs.readFileSync(file(name), "utf8"));
+/** @param {Model} model */
+const idOf = (model) => `${model.providerID}/${model.modelID}`;
+
+/** An opencode that the agent itself starts inherits this plugin, and must leave the lane alone. */
+function isOwner() {
+  if (!fs.existsSync(file("owner"))) fs.writeFileSync(file("owner"), String(process.pid));
+  return readJson("owner") === process.pid;
+}
+
+/** Folds opencode's events into the lane's report. */
+class Reporter {
+  /** Conversations at work, subagents included. @type {Set<string>} */
+  busy = new Set();
+  /** Open permission prompts and questions, and whose they are. @type {Map<string, string>} */
+  asked = new Map();
+  /** What each answer has been counted at so far. @type {Map<string, { cost: number, tokens: number }>} */
+  counted = new Map();
+  /** @type {Set<string>} */
+  subagents = new Set();
+  /** Whether a message has been handed to opencode that it has not begun on. */
+  expecting = false;
+  written = "";
+
+  /** @param {boolean} prompted */
+  constructor(prompted) {
+    this.prompted = prompted;
+    /** @type {Report} */
+    this.report = fs.existsSync(file("report.json")) ? readJson("report.json") : { state: "idle" };
+    this.report.error = undefined;
+    this.save();
+  }
+
+  /** @param {string} message */
+  fail(message) {
+    this.report.error = message;
+    this.expecting = this.prompted = false;
+    this.save();
+  }
+
+  /** @param {string} conversation */
+  expect(conversation) {
+    Object.assign(this.report, { conversation, error: undefined, beganAt: this.report.beganAt ?? Date.now() });
+    this.expecting = true;
+    this.prompted = false;
+    this.save();
+  }
+
+  /** @param {{ type: string, properties: any }} event */
+  hear({ type, properties: about }) {
+    const { report } = this;
+    const isOurs = about.sessionID === report.conversation;
+    if (type === "session.created" && about.info.parentID) this.subagents.add(about.info.id);
+    else if (type === "session.status") this.setStatus(about.sessionID, about.status.type);
+    else if (/^(permission|question)\.asked$/.test(type)) this.asked.set(about.id, about.sessionID);
+    else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.asked.delete(about.requestID);
+    else if (type === "message.updated" && about.info.role === "assistant") this.count(about.info);
+    else if (type === "message.part.updated") this.quote(about.part);
+    else if (type === "session.error" && isOurs && about.error?.name !== "MessageAbortedError") {
+      this.fail(about.error?.data?.message ?? about.error?.name ?? "The turn failed.");
+    } else return;
+    this.save();
+  }
+
+  /** @param {string} conversation @param {string} status */
+  setStatus(conversation, status) {
+    if (status === "idle") {
+      if (this.busy.delete(conversation)) this.report.endedAt = Date.now();
+      for (const [request, owner] of this.asked) if (owner === conversation) this.asked.delete(request);
+    } else {
+      this.busy.add(conversation);
+      if (conversation === this.report.conversation) this.expecting = false;
+    }
+  }
+
+  /** @param {any} answer */
+  count(answer) {
+    const { report } = this;
+    const { input, output, reasoning, cache } = answer.tokens;
+    const now = { cost: answer.cost, tokens: input + output + reasoning + cache.read + cache.write };
+    const before = this.counted.get(answer.id) ?? { cost: 0, tokens: 0 };
+    this.counted.set(answer.id, now);
+    report.cost = (report.cost ?? 0) + now.cost - before.cost;
+    report.tokens = (report.tokens ?? 0) + now.tokens - before.tokens;
+    if (answer.sessionID === report.conversation && answer.finish && !answer.error) {
+      // opencode recovers from some errors by itself, a full context among them.
+      if (now.tokens > before.tokens) report.error = undefined;
+      report.answeredBy = idOf(answer);
+    }
+  }
+
+  /** @param {any} part */
+  quote(part) {
+    const isAnswer = part.sessionID === this.report.conversation && this.counted.has(part.messageID);
+    if (isAnswer && part.type === "text" && part.text) this.report.lastWords = part.text.slice(0, LAST_WORDS).toWellFormed();
+  }
+
+  /** @returns {Report["state"]} */
+  get state() {
+    if (this.asked.size > 0) return "needs-input";
+    if (this.busy.size > 0 || this.expecting) return "working";
+    if (this.report.error) return "failed";
+    return this.prompted ? "starting" : "idle";
+  }
+
+  save() {
+    const text = JSON.stringify({ ...this.report, state: this.state });
+    if (text === this.written) return;
+    try {
+      fs.writeFileSync(file("report.new"), text);
+      fs.renameSync(file("report.new"), file("report.json"));
+      this.written = text;
+    } catch {
+      // A full disk must not take the agent down; the next event tries again.
+    }
+  }
+}
+
+/**
+ * Sends the oldest follow-up once the agent is free. Its file goes only when the report already
+ * says "working", so a reader always sees one or the other.
+ * @param {Client} client @param {Brief} brief @param {Reporter} reporter
+ */
+async function deliver(client, brief, reporter) {
+  if (!["idle", "failed"].includes(reporter.state) || !fs.existsSync(file("inbox"))) return;
+  const name = fs.readdirSync(file("inbox")).filter((entry) => !entry.startsWith(".")).sort()[0];
+  if (!name) return;
+  const message = path.join(file("inbox"), name);
+  try {
+    const id = reporter.report.conversation ?? (await openConversation(client, brief));
+    const parts = [{ type: /** @type {const} */ ("text"), text: fs.readFileSync(message, "utf8") }];
+    reporter.expect(id);
+    const body = { model: brief.model, agent: brief.agent ?? undefined, parts };
+    await client.session.promptAsync({ path: { id }, body, throwOnError: true });
+  } catch (error) {
+    reporter.fail(`opencode did not take the message: ${error instanceof Error ? error.message : JSON.stringify(error)}`);
+  }
+  fs.rmSync(message, { force: true });
+}
+
+/** Starts a conversation and shows it. @param {Client} client @param {Brief} brief */
+async function openConversation(client, brief) {
+  const { data } = await client.session.create({ body: { title: brief.title }, throwOnError: true });
+  const body = /** @type {any} */ ({ type: "tui.session.select", properties: { sessionID: data.id } });
+  // The screen may not be listening yet, and cannot say when it is.
+  for (const delay of [0, 2000, 8000]) setTimeout(() => client.tui.publish({ body }).catch(() => {}), delay).unref();
+  return data.id;
+}
+
+/** @param {Client} client @returns {Hooks} */
+function bridge(client) {
+  /** @type {Brief} */
+  const brief = readJson("brief.json");
+  const reporter = new Reporter(Boolean(brief.prompt));
+  const ownModel = idOf(brief.model);
+
+  const poll = () => setTimeout(() => deliver(client, brief, reporter).catch(() => {}).then(poll), INBOX_POLL_MS).unref();
+  poll();
+
+  /** opencode raises no event for a hook that throws, so the report is written first. @param {string} message */
+  const refuse = (message) => {
+    reporter.fail(message);
+    throw new Error(message);
+  };
+  /** @param {string} model */
+  const requireOwnModel = (model) =>
+    model === ownModel || refuse(`opencode chose ${model} instead of ${ownModel}, so nothing was sent.`);
+
+  return {
+    async config(config) {
+      config.model = config.small_model = ownModel;
+      for (const agent of Object.values(config.agent ?? {})) delete agent?.model;
+    },
+    async event({ event }) {
+      reporter.hear(event);
+    },
+    async "chat.message"({ sessionID }, { message, parts }) {
+      requireOwnModel(idOf(message.model));
+      if (reporter.subagents.has(sessionID)) return;
+      const [first] = parts;
+      if (brief.prompt && first?.type === "text" && first.text.trim() === brief.prompt.placeholder) {
+        if (brief.agent && message.agent !== brief.agent) refuse(`opencode has no primary agent named ${brief.agent}.`);
+        first.text = fs.readFileSync(brief.prompt.file, "utf8");
+        await client.session.update({ path: { id: sessionID }, body: { title: brief.title } });
+      }
+      reporter.expect(sessionID);
+    },
+    async "chat.params"({ model }) {
+      requireOwnModel(`${model.providerID}/${model.id}`);
+    },
+  };
+}
+
+/** opencode can set a plugin up more than once in a process. @type {Hooks | undefined} */
+let hooks;
+
+export default {
+  id: "multi-model-bridge",
+  /** @param {{ client: Client }} input @returns {Promise<Hooks>} */
+  async server({ client }) {
+    hooks ??= isOwner() ? bridge(client) : {};
+    return hooks;
+  },
+};

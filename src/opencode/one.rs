@@ -1,0 +1,95 @@
+//! opencode 1: the agent lives in its window's process, and a small plugin there, the bridge,
+//! trades files with us.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::{Invocation, Opencode, approval_flag};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::files;
+use crate::host::Env;
+use crate::store::Lane;
+
+const BRIDGE: &str = include_str!("bridge.js");
+const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+/// opencode reads `--prompt` as if it were typed, so it gets this, and the bridge puts the task in its place.
+const PLACEHOLDER: &str = "The task of this lane could not be loaded. Say so and do nothing.";
+
+pub(super) struct One;
+
+impl Opencode for One {
+    fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, _: &Env) -> Result<Invocation> {
+        if lane.model.variant().is_some() {
+            let problem = format!("{} names a variant, which opencode 1 cannot start on", lane.model);
+            return Err(Error::BadArgument { what: "The model", problem, hint: "Leave out the #variant." });
+        }
+        let mut arguments = vec!["--model".to_owned(), lane.model.to_string()];
+        arguments.extend(lane.run.agent.iter().map(|agent| format!("--agent={agent}")));
+        arguments.extend(prompt.map(|_| format!("--prompt={PLACEHOLDER}")));
+        files::remove(&lane.own_folder().join("report.json"))?;
+        invocation(cx, lane, arguments, prompt.is_some())
+    }
+
+    fn discard(&self, _: &Context, _: Lane) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Installs the bridge beside the lane's other files, with what it needs to know.
+fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bool) -> Result<Invocation> {
+    if matches!(cx.host.var("OPENCODE_PURE"), Some("1" | "true")) {
+        let problem = "turns off the plugin that keeps a lane on its model".into();
+        return Err(Error::BadArgument { what: "OPENCODE_PURE", problem, hint: "Unset it and try again." });
+    }
+    let folder = lane.own_folder();
+    let brief = json!({
+        "title": format!("{}/{}", lane.run.name, lane.name),
+        "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
+        "agent": lane.run.agent,
+        "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.run.prompt_file() })),
+    });
+    files::write_json(&folder.join("brief.json"), &brief)?;
+    files::write(&folder.join("bridge.js"), BRIDGE)?;
+    files::remove(&folder.join("owner"))?;
+
+    arguments.extend(approval_flag(lane));
+    let config = with_plugin(cx.host.var(INLINE_CONFIG).unwrap_or("{}"), &folder.join("bridge.js"))?;
+    Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into(), go_ahead: None })
+}
+
+/// The caller's own inline settings, with one more plugin.
+fn with_plugin(config: &str, plugin: &Path) -> Result<String> {
+    let mut config: Map<String, Value> = jsonc_parser::parse_to_serde_value(config, &Default::default())
+        .map_err(|error| {
+            let problem = format!("is not a JSON object (line {})", error.line_display());
+            Error::BadArgument { what: INLINE_CONFIG, problem, hint: "Correct it or unset it." }
+        })?;
+    let mut plugins = config.get("plugin").and_then(Value::as_array).cloned().unwrap_or_default();
+    plugins.push(file_url(plugin).into());
+    config.insert("plugin".into(), plugins.into());
+    Ok(Value::from(config).to_string())
+}
+
+/// Escaping also keeps opencode from reading `{env:...}` or `{file:...}` in the path.
+fn file_url(path: &Path) -> String {
+    const KEPT: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-');
+    format!("file://{}", percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), KEPT))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bridge_joins_the_callers_inline_settings() {
+        let config =
+            with_plugin(r#"{ "theme": "x", "plugin": ["mine",] }"#, Path::new("/a b/{env:X}/bridge.js"));
+        assert_eq!(
+            config.unwrap(),
+            r#"{"theme":"x","plugin":["mine","file:///a%20b/%7Benv%3AX%7D/bridge.js"]}"#
+        );
+    }
+}

@@ -1,0 +1,125 @@
+//! `doctor`: what a launch depends on, each with its remedy.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::error::{At, Problem, Result};
+use crate::exec::Context;
+use crate::git::Git;
+use crate::store::Store;
+use crate::tmux::Tmux;
+use crate::{files, opencode};
+
+const PACKAGE: &str = "opencode-multi-model";
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Diagnosis {
+    pub checks: Vec<Finding>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Finding {
+    pub name: &'static str,
+    pub level: Level,
+    pub detail: String,
+    pub remedy: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Ok,
+    Warning,
+    Failed,
+}
+
+pub fn doctor(cx: &Context) -> Result<Diagnosis> {
+    let git = || Git::new(cx, &cx.host.cwd).version();
+    let opencode = || Ok(opencode::version(cx, &cx.find("opencode")?)?.text);
+    let checks = vec![
+        at_least("git", (2, 39), git()),
+        at_least("tmux", (3, 2), Tmux::new(cx, None).version()),
+        finding("opencode", opencode()),
+        finding("data folder", data_folder(cx)),
+        finding("settings", settings(cx)),
+        plugin_entry(cx)?,
+    ];
+    cx.check_cancelled()?;
+    Ok(Diagnosis { checks })
+}
+
+fn finding(name: &'static str, result: Result<String>) -> Finding {
+    match result.map_err(Problem::from) {
+        Ok(detail) => Finding { name, level: Level::Ok, detail, remedy: None },
+        Err(Problem { message, hint, .. }) => {
+            let remedy = hint.or_else(|| Some(format!("Repair or reinstall {name}.")));
+            Finding { name, level: Level::Failed, detail: message, remedy }
+        }
+    }
+}
+
+fn at_least(name: &'static str, oldest: (u32, u32), version: Result<String>) -> Finding {
+    let found = finding(name, version);
+    if found.level == Level::Ok && first_two_numbers(&found.detail).is_some_and(|version| version < oldest) {
+        let remedy = Some(format!("Install {name} {}.{} or later.", oldest.0, oldest.1));
+        return Finding { level: Level::Failed, remedy, ..found };
+    }
+    found
+}
+
+fn first_two_numbers(text: &str) -> Option<(u32, u32)> {
+    let mut numbers =
+        text.split(|character: char| !character.is_ascii_digit()).filter_map(|number| number.parse().ok());
+    numbers.next().zip(numbers.next())
+}
+
+fn data_folder(cx: &Context) -> Result<String> {
+    let store = Store::of(&cx.host)?;
+    let nearest = store.root().ancestors().find(|folder| folder.exists()).unwrap_or(store.root());
+    tempfile::tempfile_in(nearest).at("write in", nearest)?;
+    Ok(store.root().display().to_string())
+}
+
+fn settings(cx: &Context) -> Result<String> {
+    let settings = super::settings_here(cx, &Store::of(&cx.host)?)?;
+    let said: Vec<_> =
+        settings.sources.iter().map(|file| file.display().to_string()).chain(settings.notes).collect();
+    Ok(if said.is_empty() { "none, which is fine".into() } else { said.join("; ") })
+}
+
+/// Only a warning, since the command works without the plugin.
+fn plugin_entry(cx: &Context) -> Result<Finding> {
+    let own = cx.host.opencode_config()?;
+    let folders = cx
+        .host
+        .cwd
+        .ancestors()
+        .flat_map(|folder| [folder.to_owned(), folder.join(".opencode")])
+        .chain([own.clone()]);
+    let candidates =
+        folders.flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
+    let lists_us = |file: &PathBuf| {
+        let text = files::read(file).ok().flatten().unwrap_or_default();
+        let config: Value =
+            jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())
+                .unwrap_or_default();
+        ["plugin", "plugins"].iter().any(|key| config[key].to_string().contains(PACKAGE))
+    };
+    Ok(match candidates.chain(cx.host.var("OPENCODE_CONFIG").map(PathBuf::from)).find(lists_us) {
+        Some(file) => finding("plugin", Ok(format!("listed in {}", file.display()))),
+        None => Finding {
+            name: "plugin",
+            level: Level::Warning,
+            detail: "not listed, so opencode does not offer the tool".into(),
+            remedy: Some(format!(
+                "Add \"plugin\": [\"{PACKAGE}\"] to {}.",
+                own.join("opencode.json").display()
+            )),
+        },
+    })
+}

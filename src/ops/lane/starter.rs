@@ -1,0 +1,139 @@
+//! Our side of `starter.sh`: gets it running in a pane exactly once, and reads how far it has come.
+//!
+//! What the starter needs, the caller's environment included, waits in a private file, the ticket.
+//! Whoever renames the ticket has it: the starter, to begin, or we, to try another way or give up.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Programs;
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::files;
+use crate::host::Env;
+use crate::opencode::Invocation;
+use crate::store::{self, Lane};
+use crate::text::shell_quote;
+use crate::tmux::{PaneId, Tmux};
+
+const SCRIPT: &str = include_str!("starter.sh");
+/// How long the user's shell has to finish its start-up files and run a typed line.
+const TYPED_LIMIT: Duration = Duration::from_secs(3);
+const DIRECT_LIMIT: Duration = Duration::from_secs(20);
+
+pub struct Starter<'a> {
+    pub lane: Lane<'a>,
+    pub pane: &'a PaneId,
+    pub programs: &'a Programs,
+    pub env: &'a Env,
+    pub invocation: Invocation,
+}
+
+impl Starter<'_> {
+    /// Returns once the starter has the ticket. After an error, it never will.
+    pub fn run(&self, cx: &Context) -> Result<()> {
+        let folder = self.lane.own_folder();
+        let script = folder.join("start");
+        let channel = format!("multi-model-{}", store::random_id());
+        files::write(&script, SCRIPT)?;
+        files::remove(&folder.join("phase"))?;
+        files::remove(&folder.join("stopped"))?;
+
+        let tmux = Tmux::new(cx, self.programs.socket.as_deref());
+        let mark = self.lane.mark();
+        let attempt = |name: &str, limit, begin: &dyn Fn() -> Result<()>| {
+            let ticket = folder.join(format!("ticket-{name}"));
+            files::write(&ticket, self.ticket(&channel))?;
+            let answered =
+                begin().and_then(|()| tmux.wait_for(&format!("{channel}-{name}"), self.pane, limit));
+            let taken = fs::remove_file(&ticket).is_err();
+            match answered {
+                Ok(false) | Err(Error::Cancelled) if taken => Ok(true),
+                answered => answered,
+            }
+        };
+
+        // Line editors act on control characters, and without a UTF-8 locale on all that is not ASCII.
+        let line = format!(" exec /bin/sh {} typed", shell_quote(&script.to_string_lossy()));
+        let can_type = line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        let direct = ["/bin/sh".as_ref(), script.as_os_str(), "direct".as_ref()];
+        let started = (can_type
+            && attempt("typed", TYPED_LIMIT, &|| tmux.type_line(self.pane, &line, &mark))?)
+            || attempt("direct", DIRECT_LIMIT, &|| tmux.respawn(self.pane, direct, &mark))?;
+
+        match Phase::of(self.lane) {
+            _ if !started => Err(Error::NotStarted("nothing answered from its window")),
+            Some(Phase::Lost) => Err(Error::NotStarted("its window could not enter the worktree")),
+            _ => Ok(()),
+        }
+    }
+
+    fn ticket(&self, channel: &str) -> String {
+        let run = self.lane.run;
+        let path = |path: &Path| shell_quote(&path.to_string_lossy());
+        let opencode = |arguments: &[String]| {
+            arguments.iter().fold(path(&self.programs.opencode), |line, word| line + " " + &shell_quote(word))
+        };
+        let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
+        let setup = run.setup.as_deref().filter(|_| !set_up_marker(self.lane).exists());
+
+        // `command` keeps a read-only name, such as bash's UID, from ending the script.
+        let exported = self.env.iter().filter(|(name, _)| is_passed_on(name));
+        let mut lines: Vec<_> =
+            exported.map(|pair| format!("command export {} 2>/dev/null", assignment(pair))).collect();
+        let agent_env: String = self.invocation.env.iter().map(|pair| assignment(pair) + " ").collect();
+        lines.extend([
+            format!("mm_tmux={}", path(&self.programs.tmux)),
+            format!("mm_socket={}", path(run.tmux_socket.as_deref().unwrap_or("".as_ref()))),
+            format!("mm_pane={}", self.pane),
+            format!("mm_channel={channel}"),
+            format!("mm_worktree={}", path(&self.lane.path())),
+            format!("mm_setup={}", shell_quote(setup.unwrap_or(""))),
+            format!(
+                "mm_go_ahead() {{ {}; }}",
+                self.invocation.go_ahead.as_deref().map_or(":".into(), opencode)
+            ),
+            format!("mm_agent() {{ {agent_env}{}; }}\n", opencode(&self.invocation.arguments)),
+        ]);
+        lines.join("\n")
+    }
+}
+
+/// Leaves out what describes the caller's terminal or shell, and names that `sh` cannot hold.
+fn is_passed_on(name: &str) -> bool {
+    const THE_PANES_OWN: [&str; 12] = [
+        "COLUMNS",
+        "LINES",
+        "OLDPWD",
+        "OPTIND",
+        "PWD",
+        "SHLVL",
+        "TERM",
+        "TERM_PROGRAM",
+        "TERM_PROGRAM_VERSION",
+        "TMUX",
+        "TMUX_PANE",
+        "_",
+    ];
+    let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_identifier && !THE_PANES_OWN.contains(&name)
+}
+
+/// The starter leaves this when set-up succeeds, so that it runs once for each worktree.
+pub fn set_up_marker(lane: Lane) -> PathBuf {
+    lane.own_folder().join("set-up")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Phase {
+    Lost,
+}
+
+impl Phase {
+    fn of(lane: Lane) -> Option<Self> {
+        let text = fs::read_to_string(lane.own_folder().join("phase")).ok()?;
+        text.ends_with("lost\n").then_some(Self::Lost)
+    }
+}

@@ -1,0 +1,74 @@
+#!/bin/sh
+# Runs in a lane's tmux window: takes the launch's ticket, runs set-up and then opencode, and leaves
+# a shell. Names begin with mm_ to stay clear of the caller's variables.
+
+# The tmux server's environment may be days old, so only what describes the pane is kept.
+if [ $# -eq 1 ]; then
+  exec /usr/bin/env -i TERM="$TERM" TERM_PROGRAM="$TERM_PROGRAM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE" \
+    /bin/sh "$0" "$1" "${SHELL:-/bin/sh}" "$PATH:/usr/bin:/bin"
+fi
+mm_folder=${0%/*} mm_attempt=$1 mm_shell=$2 mm_tools=$3
+
+mm_tool() { PATH=$mm_tools "$@"; }
+mm_phase() { echo "$$ $*" >"$mm_folder/phase"; }
+mm_answer() { "$mm_tmux" -S "$mm_socket" wait-for -S "$mm_channel-$mm_attempt"; }
+
+# Only one rename of a ticket can succeed: this one, or the launch's as it tries another way.
+mm_tool mv "$mm_folder/ticket-$mm_attempt" "$mm_folder/ticket" 2>/dev/null || exec "$mm_shell"
+. "$mm_folder/ticket"
+mm_tool rm -f "$mm_folder/ticket"
+
+# If the user's shell was not seen to stay in the worktree, its start-up files may leave it again.
+mm_strays=yes
+[ "$mm_attempt" = typed ] && [ . -ef "$mm_worktree" ] && mm_strays=
+if ! cd "$mm_worktree"; then
+  mm_phase lost
+  mm_answer
+  exec "$mm_shell"
+fi
+
+# Runs a command as the terminal's own job. There is no prompt to suspend it to, so Ctrl-Z resumes it.
+mm_job() {
+  "$@"
+  mm_status=$?
+  while [ "$mm_status" -gt 128 ] && [ "$(kill -l "$mm_status" 2>/dev/null)" = TSTP ]; do
+    fg >/dev/null
+    mm_status=$?
+  done
+  return "$mm_status"
+}
+
+mm_work() {
+  if [ -n "$mm_setup" ]; then
+    if ! mm_job /bin/sh -c "$mm_setup"; then
+      mm_phase setup-failed "$mm_status"
+      printf '\nmulti-model: set-up failed with status %s, so the agent was not started.\n' "$mm_status"
+      return
+    fi
+    : >"$mm_folder/set-up"
+  fi
+  [ -e "$mm_folder/stopped" ] && return
+  mm_phase agent
+  mm_go_ahead >/dev/null 2>&1 || mm_go_ahead >/dev/null
+  mm_job mm_agent
+  mm_phase exited "$mm_status"
+  if [ "$mm_status" -gt 128 ]; then
+    # A killed opencode leaves the terminal raw, on its other screen and reporting the mouse.
+    mm_tool stty sane
+    printf '\033[?1049l\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?25h'
+  fi
+}
+
+mm_phase setup
+mm_answer
+trap : INT QUIT
+set -m
+mm_work
+set +m
+
+unset MULTI_MODEL_AGENT
+if [ -n "$mm_strays" ]; then
+  export MULTI_MODEL_WORKTREE="$mm_worktree"
+  "$mm_tmux" -S "$mm_socket" send-keys -t "$mm_pane" ' cd "$MULTI_MODEL_WORKTREE"' Enter
+fi
+exec "$mm_shell"

@@ -1,0 +1,164 @@
+//! `launch`: one worktree, one window and one agent for each model.
+
+mod request;
+
+use serde::Serialize;
+
+pub use request::LaunchArgs;
+use request::Request;
+
+use super::lane::{Opener, Programs, require_unclaimed};
+use super::view::RunView;
+use crate::config::Settings;
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::git::Git;
+use crate::names::{CommitId, ModelId};
+use crate::store::{self, LaneRecord, Locked, Record, Run, Stage, Store};
+use crate::tmux::Tmux;
+use crate::{files, models, opencode, plan};
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Launched {
+    pub run: RunView,
+    pub dry_run: bool,
+    /// The command that shows the lanes.
+    pub attach: String,
+    pub notes: Vec<String>,
+}
+
+/// `known_models` spares a host that has the list the wait for `opencode models`.
+pub fn launch(cx: &Context, args: LaunchArgs, known_models: Option<Vec<String>>) -> Result<Launched> {
+    let store = Store::of(&cx.host)?;
+    let settings = super::settings_here(cx, &store)?;
+    let request = Request::new(args, &settings)?;
+    let Settings { mut notes, .. } = settings;
+    let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
+
+    git.require_work_tree()?;
+    let programs = Programs::find(cx)?;
+    let mut base = request
+        .base
+        .as_deref()
+        .map(|revision| resolve(&git, revision, request.include_changes))
+        .transpose()?;
+    cx.progress("Checking the models");
+    let available = known_models.map_or_else(|| opencode::models(cx), Ok)?;
+    let models = models::validate(&request.models, &available)?;
+
+    let lock = (!request.dry_run).then(|| store.lock_name(cx, &request.name)).transpose()?;
+    if tmux.has_session(&request.name)? {
+        return Err(Error::SessionExists(request.name.to_string()));
+    }
+    store.require_free(&request.name)?;
+
+    let run = if let Some(lock) = lock {
+        let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };
+        let includes_changes = carried.is_some();
+        base = carried.or(base);
+        let record = Record { includes_changes, ..record(cx, &request, &models, base) };
+        open_lanes(cx, store.create(cx, store.draft(record), lock)?, &programs, request.prompt.as_deref())?
+    } else {
+        let base = base.map_or_else(|| git.commit("HEAD")?.ok_or(Error::NoCommits), Ok)?;
+        rehearse(cx, &store, record(cx, &request, &models, Some(base)))?
+    };
+
+    if !request.include_changes && git.is_dirty().unwrap_or(false) {
+        notes.push("Your uncommitted work was left behind. To bring it, launch with --include-changes (includeChanges).".into());
+    }
+    let verb = if tmux.is_callers_server() { "switch-client" } else { "attach" };
+    Ok(Launched {
+        run: RunView::launched(&run),
+        dry_run: request.dry_run,
+        attach: format!("tmux {verb} -t {}", run.name),
+        notes,
+    })
+}
+
+/// The first lane is the gate: if it cannot start, the rest are not tried and nothing is left.
+fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&str>) -> Result<Run> {
+    let opener = Opener { run: &run, programs, prompt };
+    let draft = run.get();
+    let stored = prompt.map_or(Ok(()), |prompt| files::write(&draft.prompt_file(), prompt));
+    if let Err(error) = stored.and_then(|()| opener.open_first(cx, 0)) {
+        if run.get().lanes[0].stage == Stage::Planned {
+            let _ = run.discard();
+        }
+        return Err(error);
+    }
+    opener.open_rest(cx, 1..draft.lanes.len());
+
+    if let Some(base) = draft.base.as_ref().filter(|_| draft.includes_changes) {
+        // The lanes' branches hold the snapshot too, but only until an agent rewrites them.
+        let _ = Git::new(&cx.uncancellable(), &draft.cwd).set_ref(&draft.keeper("base"), base);
+    }
+    Ok(run.get())
+}
+
+/// The run that a launch would make, with the failures that can be foreseen.
+fn rehearse(cx: &Context, store: &Store, mut record: Record) -> Result<Run> {
+    let run = store.draft(record.clone());
+    for lane in run.each_lane() {
+        match require_unclaimed(cx, lane) {
+            Err(error) if lane.index == 0 => return Err(error),
+            result => record.lanes[lane.index].error = result.err().map(Into::into),
+        }
+    }
+    let (root, git_dir) = Git::new(cx, &run.cwd).locate()?;
+    Ok(store.draft(Record { repository: Some(store::Repository { root, git_dir }), ..record }))
+}
+
+fn resolve(git: &Git, revision: &str, include_changes: bool) -> Result<CommitId> {
+    let commit = git.commit(revision)?.ok_or_else(|| Error::BadRevision(revision.to_owned()))?;
+    if include_changes && git.commit("HEAD")?.as_ref() != Some(&commit) {
+        let problem = format!("{revision:?} is not HEAD, which your uncommitted work is based on");
+        return Err(Error::BadArgument {
+            what: "The base",
+            problem,
+            hint: "Give either base or includeChanges.",
+        });
+    }
+    Ok(commit)
+}
+
+/// The user's uncommitted work as a commit on top of `HEAD`, or `None` if there is none.
+fn snapshot_checkout(cx: &Context, git: &Git, notes: &mut Vec<String>) -> Result<Option<CommitId>> {
+    let head = git.commit("HEAD")?.ok_or(Error::NoCommits)?;
+    let snapshot = Git::new(cx, git.locate()?.0).snapshot()?;
+    notes.extend(
+        snapshot
+            .nested
+            .iter()
+            .map(|path| format!("{} is a repository of its own and was left behind.", path.display())),
+    );
+    let changed = snapshot.tree != git.tree_of(&head)?;
+    changed.then(|| git.commit_tree(&snapshot.tree, [&head], "Uncommitted work at launch")).transpose()
+}
+
+fn record(cx: &Context, request: &Request, models: &[ModelId], base: Option<CommitId>) -> Record {
+    let models: Vec<_> =
+        models.iter().flat_map(|model| std::iter::repeat_n(model, request.samples)).collect();
+    let names = plan::lane_names(&models.iter().map(|model| &***model).collect::<Vec<_>>());
+    Record {
+        version: Record::VERSION,
+        id: store::random_id(),
+        name: request.name.clone(),
+        created_at: store::now(),
+        cwd: cx.host.cwd.clone(),
+        repository: None,
+        base,
+        includes_changes: false,
+        opencode: None,
+        tmux_socket: None,
+        agent: request.agent.clone(),
+        auto_approve: request.auto_approve,
+        setup: request.setup.clone(),
+        lanes: names
+            .into_iter()
+            .zip(models)
+            .map(|(name, model)| LaneRecord::planned(name, model.clone()))
+            .collect(),
+    }
+}

@@ -1,0 +1,101 @@
+//! The caller's arguments and the settings, made into one checked request. No command runs here.
+
+use serde::Deserialize;
+
+use crate::config::Settings;
+use crate::error::{Error, Kind, Result};
+use crate::names::RunName;
+use crate::{models, plan};
+
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct LaunchArgs {
+    /// Names the run, its tmux session and its branches.
+    pub session_name: String,
+    /// Ids such as `openai/gpt-5`. With none, the preset is used.
+    pub models: Option<Vec<String>>,
+    /// The task that every lane starts on.
+    pub prompt: Option<String>,
+    /// Lanes for each model.
+    pub samples: Option<f64>,
+    /// The revision that lanes start from; `HEAD` by default.
+    pub base: Option<String>,
+    /// Start the lanes with the checkout's uncommitted work.
+    pub include_changes: Option<bool>,
+    /// A list of models from the settings, added to `models`.
+    pub preset: Option<String>,
+    /// The opencode agent.
+    pub agent: Option<String>,
+    /// Approve whatever a lane asks for, unless the user's permissions deny it.
+    pub auto_approve: Option<bool>,
+    /// Check everything and show the plan, but make nothing.
+    pub dry_run: Option<bool>,
+}
+
+pub(super) struct Request {
+    pub name: RunName,
+    pub models: Vec<String>,
+    pub samples: usize,
+    pub prompt: Option<String>,
+    pub base: Option<String>,
+    pub include_changes: bool,
+    pub agent: Option<String>,
+    pub auto_approve: bool,
+    pub setup: Option<String>,
+    pub dry_run: bool,
+}
+
+impl Request {
+    pub fn new(args: LaunchArgs, settings: &Settings) -> Result<Self> {
+        let name = RunName::parse(&args.session_name)?;
+        let models = choose_models(&args.models.unwrap_or_default(), given(args.preset), settings)?;
+        let samples = args.samples.or(settings.samples.map(|samples| samples.get().into())).unwrap_or(1.0);
+        if samples < 1.0 || samples.fract() != 0.0 {
+            let hint = "Give a whole number, 1 or more.";
+            return Err(Error::BadArgument { what: "samples", problem: format!("is {samples}"), hint });
+        }
+        plan::check_lane_count(models.len().saturating_mul(samples as usize))?;
+        args.prompt.as_deref().map(plan::check_prompt).transpose()?;
+
+        // An argument that contradicts a setting wins over it.
+        let base = given(args.base);
+        let include_changes = args.include_changes.unwrap_or(settings.include_changes && base.is_none());
+        let default_base = given(settings.base.clone()).filter(|_| args.include_changes != Some(true));
+        Ok(Self {
+            name,
+            models,
+            samples: samples as usize,
+            prompt: args.prompt,
+            base: base.or(default_base),
+            include_changes,
+            agent: given(args.agent).or_else(|| given(settings.agent.clone())),
+            auto_approve: args.auto_approve.unwrap_or(settings.auto_approve),
+            setup: given(settings.setup.clone()),
+            dry_run: args.dry_run.unwrap_or(false),
+        })
+    }
+}
+
+fn given(text: Option<String>) -> Option<String> {
+    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn choose_models(named: &[String], preset: Option<String>, settings: &Settings) -> Result<Vec<String>> {
+    let named = models::normalize(named);
+    let listed = match preset {
+        Some(name) => Some(settings.presets.get(&name).ok_or_else(|| {
+            let close = models::suggest(&name, &settings.presets.keys().collect::<Vec<_>>());
+            Error::Unknown { kind: Kind::Preset, name, close }
+        })?),
+        None => settings.presets.get("default").filter(|_| named.is_empty()),
+    };
+    let mut chosen = models::normalize(listed.map_or(&[], Vec::as_slice));
+    chosen.retain(|model| !named.contains(model));
+    chosen.extend(named);
+    match models::duplicates(&chosen) {
+        _ if chosen.is_empty() => Err(Error::NoModels),
+        repeated if !repeated.is_empty() => Err(Error::DuplicateModels(repeated)),
+        _ => Ok(chosen),
+    }
+}

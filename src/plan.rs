@@ -1,0 +1,78 @@
+//! From a list of models to the names of their lanes, and the limits of a run.
+
+use std::collections::HashSet;
+
+use crate::error::{Error, Result};
+use crate::models::last_segment;
+use crate::names::{LaneName, RunName};
+
+pub const MAX_LANES: usize = 32;
+pub const MAX_PROMPT_BYTES: usize = 1 << 20;
+const LANE_NAME_CHARACTERS: usize = 24;
+
+pub fn base_name(model: &str) -> LaneName {
+    LaneName::fitted(last_segment(model), "", LANE_NAME_CHARACTERS)
+}
+
+/// One name for each model. They differ in more than letter case, since macOS folders ignore it,
+/// and a numbered name never takes the one that another model has by right.
+pub fn lane_names(models: &[impl AsRef<str>]) -> Vec<LaneName> {
+    let key = |name: &LaneName| name.to_lowercase().to_uppercase();
+    let bases: Vec<_> = models.iter().map(|model| base_name(model.as_ref())).collect();
+    let mut reserved: HashSet<_> = bases.iter().map(key).collect();
+    let mut given = HashSet::new();
+    let mut unique = |base: LaneName| {
+        if given.insert(key(&base)) {
+            return base;
+        }
+        let mut numbered = (2..).map(|n| LaneName::fitted(&base, &format!("-{n}"), LANE_NAME_CHARACTERS));
+        numbered.find(|name| reserved.insert(key(name))).expect("numbers do not run out")
+    };
+    bases.into_iter().map(&mut unique).collect()
+}
+
+pub fn branch(run: &RunName, lane: &LaneName) -> String {
+    format!("opencode/{run}/{lane}")
+}
+
+pub fn check_lane_count(lanes: usize) -> Result<()> {
+    if lanes > MAX_LANES {
+        return Err(Error::Limit { what: format!("A run of {lanes} lanes"), limit: "32 lanes" });
+    }
+    Ok(())
+}
+
+pub fn check_prompt(text: &str) -> Result<()> {
+    if text.len() > MAX_PROMPT_BYTES {
+        return Err(Error::Limit { what: "The prompt".into(), limit: "1 MiB" });
+    }
+    if text.trim().is_empty() {
+        let hint = "Write what the agents should do.";
+        return Err(Error::BadArgument { what: "The prompt", problem: "is empty".into(), hint });
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_model_really_called_dash_two_keeps_its_name() {
+        let names = lane_names(&["a/gpt-4o", "b/GPT-4o", "c/gpt-4o-2"]);
+        assert_eq!(names.iter().map(|name| &**name).collect::<Vec<_>>(), ["gpt-4o", "GPT-4o-3", "gpt-4o-2"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn lane_names_are_short_and_unique(models in prop::collection::vec("p/(a{21,26})?[aA2./-]{0,3}", 0..33)) {
+            let names = lane_names(&models);
+            prop_assert!(names.iter().all(|name| (1..=24).contains(&name.chars().count())));
+            prop_assert_eq!(names.iter().map(|name| name.to_lowercase()).collect::<HashSet<_>>().len(), models.len());
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The findings of `doctor`.
+
+use super::{Outcome, Report, paragraph};
+use crate::error::Problem;
+use crate::ops::doctor::{Diagnosis, Finding, Level};
+
+impl Report for Diagnosis {
+    fn text(&self) -> String {
+        let describe = |Finding { name, level, detail, remedy }: &Finding| {
+            let level = match level {
+                Level::Ok => "ok",
+                Level::Warning => "warning",
+                Level::Failed => "failed",
+            };
+            let remedy = remedy.as_ref().map(|remedy| format!("\n{:22}{remedy}", "")).unwrap_or_default();
+            format!("{level:9}{name:13}{detail}{remedy}")
+        };
+        paragraph(self.checks.iter().map(describe))
+    }
+
+    fn outcome(&self) -> Outcome {
+        let failed: Vec<_> =
+            self.checks.iter().filter(|check| check.level == Level::Failed).map(|check| check.name).collect();
+        if failed.is_empty() {
+            return Outcome::Done;
+        }
+        let message = format!("A launch will not work until this is mended: {}.", failed.join(", "));
+        Outcome::Failed(Problem { code: "unhealthy".into(), message, hint: None })
+    }
+}

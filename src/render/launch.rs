@@ -1,0 +1,40 @@
+//! The result of a launch.
+
+use super::{Outcome, Report, indent, page, paragraph, problem};
+use crate::error::{Error, Problem};
+use crate::ops::launch::Launched;
+use crate::ops::view::LaneView;
+use crate::text::count;
+
+impl Report for Launched {
+    fn text(&self) -> String {
+        let (name, lanes) = (&self.run.name, &self.run.lanes);
+        let started = lanes.iter().filter(|lane| lane.error.is_none()).count();
+        let of = if started < lanes.len() { format!("{started} of ") } else { String::new() };
+        let base = self.run.base.as_ref().map_or("HEAD", |base| base.short());
+        let (verb, last) = match self.dry_run {
+            true => ("Would launch", "This was a dry run; nothing was made.".to_owned()),
+            false => ("Launched", format!("Attach with: {}", self.attach)),
+        };
+        let headline = format!("{verb} {of}{} in the run {name}, from {base}.", count(lanes.len(), "lane"));
+        page([headline, paragraph(lanes.iter().map(lane)), paragraph(&self.notes), last])
+    }
+
+    fn outcome(&self) -> Outcome {
+        let cancelled = Problem::from(Error::Cancelled);
+        let errors: Vec<_> = self.run.lanes.iter().filter_map(|lane| lane.error.as_ref()).collect();
+        match errors[..] {
+            [] => Outcome::Done,
+            _ if errors.contains(&&cancelled) => Outcome::Failed(cancelled),
+            _ => Outcome::Partial,
+        }
+    }
+}
+
+fn lane(lane: &LaneView) -> String {
+    let (mark, details) = match &lane.error {
+        None => ("", format!("branch  {}\nfolder  {}", lane.branch, lane.path.display())),
+        Some(error) => (" failed", problem(error)),
+    };
+    format!("{} ({}){mark}\n{}", lane.name, lane.model, indent(&details))
+}

@@ -1,0 +1,54 @@
+//! Results as text, and what each result means for the caller.
+
+mod doctor;
+mod launch;
+
+use serde::Serialize;
+
+use crate::error::Problem;
+use crate::ops::whereabouts::Whereabouts;
+
+pub enum Outcome {
+    Done,
+    /// Some of the work was done, and the text says which.
+    Partial,
+    Failed(Problem),
+}
+
+pub trait Report: Serialize {
+    fn text(&self) -> String;
+
+    fn outcome(&self) -> Outcome {
+        Outcome::Done
+    }
+}
+
+impl Report for Whereabouts {
+    fn text(&self) -> String {
+        String::new()
+    }
+}
+
+pub fn problem(problem: &Problem) -> String {
+    paragraph([Some(&problem.message), problem.hint.as_ref()].into_iter().flatten())
+}
+
+/// The lines that are not empty, one under another.
+fn paragraph(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    join(lines, "\n")
+}
+
+/// The paragraphs that are not empty, with a blank line between them.
+fn page(paragraphs: impl IntoIterator<Item = String>) -> String {
+    join(paragraphs, "\n\n")
+}
+
+fn join(parts: impl IntoIterator<Item = impl AsRef<str>>, separator: &str) -> String {
+    let parts: Vec<_> =
+        parts.into_iter().map(|part| part.as_ref().to_owned()).filter(|part| !part.is_empty()).collect();
+    parts.join(separator)
+}
+
+fn indent(text: &str) -> String {
+    paragraph(text.lines().map(|line| format!("  {line}")))
+}

@@ -1,0 +1,154 @@
+//! A run and its lanes: the record, and the places that follow from it.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use super::{LaneRecord, Lock, Record};
+use crate::error::Result;
+use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
+use crate::{files, plan};
+
+const OWN_FOLDER: &str = ".run";
+const RECORD_FILE: &str = "run.json";
+
+/// A run as it stood when it was read.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub(super) record: Record,
+    folder: PathBuf,
+    own_folder: PathBuf,
+}
+
+impl Run {
+    pub(super) fn live(folder: PathBuf, record: Record) -> Self {
+        Self { record, own_folder: folder.join(OWN_FOLDER), folder }
+    }
+
+    pub(super) fn load(folder: PathBuf) -> Result<Option<Self>> {
+        let record = Record::read(&folder.join(OWN_FOLDER).join(RECORD_FILE))?;
+        Ok(record.map(|record| Self::live(folder, record)))
+    }
+
+    /// The folder that holds the worktrees.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The run's own files, outside every worktree.
+    pub fn own_folder(&self) -> &Path {
+        &self.own_folder
+    }
+
+    /// The user's checkout.
+    pub fn checkout(&self) -> &Path {
+        self.repository.as_ref().map_or(&self.cwd, |repository| &repository.root)
+    }
+
+    pub fn prompt_file(&self) -> PathBuf {
+        self.own_folder.join("prompt")
+    }
+
+    /// The name of a ref that keeps something of this run from git's garbage collection.
+    pub fn keeper(&self, what: &str) -> String {
+        format!("refs/multi-model/{}-{}/{what}", self.name, self.id)
+    }
+
+    pub fn lane(&self, index: usize) -> Lane<'_> {
+        Lane { run: self, index }
+    }
+
+    pub fn each_lane(&self) -> impl Iterator<Item = Lane<'_>> {
+        (0..self.lanes.len()).map(|index| self.lane(index))
+    }
+}
+
+impl Deref for Run {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        &self.record
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Lane<'a> {
+    pub run: &'a Run,
+    pub index: usize,
+}
+
+impl Lane<'_> {
+    pub fn path(&self) -> PathBuf {
+        self.run.folder.join(&*self.name)
+    }
+
+    pub fn branch(&self) -> String {
+        plan::branch(&self.run.name, &self.name)
+    }
+
+    /// Where the starter and the agent keep their files.
+    pub fn own_folder(&self) -> PathBuf {
+        self.run.own_folder.join("lanes").join(&*self.name)
+    }
+
+    /// Marks the lane's tmux panes and processes. It is plain ASCII, and no other lane ever has it.
+    pub fn mark(&self) -> String {
+        format!("{}-{}", self.run.id, self.index)
+    }
+
+    pub fn variables(&self) -> Env {
+        self.run.variables(&self.name, self.port)
+    }
+}
+
+impl Record {
+    /// What a command that runs for `lane` is told about it.
+    pub fn variables(&self, lane: &str, port: u16) -> Env {
+        let variables =
+            [(RUN_VARIABLE, &*self.name), (LANE_VARIABLE, lane), (PORT_VARIABLE, &port.to_string())];
+        variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
+    }
+}
+
+impl Deref for Lane<'_> {
+    type Target = LaneRecord;
+
+    fn deref(&self) -> &LaneRecord {
+        &self.run.lanes[self.index]
+    }
+}
+
+/// A run whose lock is held: the only way to change a record.
+pub struct Locked {
+    run: Mutex<Run>,
+    _lock: Lock,
+}
+
+impl Locked {
+    pub(super) fn new(run: Run, lock: Lock) -> Self {
+        Self { run: Mutex::new(run), _lock: lock }
+    }
+
+    pub fn get(&self) -> Run {
+        self.run.lock().clone()
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let mut run = self.run.lock();
+        change(&mut run.record);
+        files::write_json(&run.own_folder.join(RECORD_FILE), &run.record)
+    }
+
+    pub fn update_lane(&self, index: usize, change: impl FnOnce(&mut LaneRecord)) -> Result<()> {
+        self.update(|record| change(&mut record.lanes[index]))
+    }
+
+    /// Forgets a run that made nothing. Its folder stays if anybody else has put something there.
+    pub fn discard(self) -> Result<()> {
+        let run = self.run.into_inner();
+        files::remove(&run.own_folder)?;
+        let _ = std::fs::remove_dir(&run.folder);
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! Keeps text from turning into something else in a shell or on a terminal.
+
+/// One word that sh, bash, zsh and fish all read back as `text`.
+///
+/// fish gives a backslash meaning inside single quotes, so it goes outside them, as a quote does.
+pub fn shell_quote(text: &str) -> String {
+    let mut word = String::from("'");
+    for character in text.chars() {
+        match character {
+            '\'' | '\\' => word.extend(['\'', '\\', character, '\'']),
+            _ => word.push(character),
+        }
+    }
+    word + "'"
+}
+
+/// Whether a terminal would act on the character, or reorder text around it, instead of showing it.
+pub fn is_active(character: char) -> bool {
+    (character.is_control() && !matches!(character, '\n' | '\t'))
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with each active character replaced by a visible stand-in, such as ␛ for escape.
+pub fn printable(text: &str) -> String {
+    let picture = |character| match character {
+        '\0'..='\x1f' => char::from_u32(0x2400 + u32::from(character)),
+        _ => None,
+    };
+    let shown = |c| if is_active(c) { picture(c).unwrap_or(char::REPLACEMENT_CHARACTER) } else { c };
+    text.replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+/// `text` on one line of at most `limit` characters.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= limit { line } else { line.chars().take(limit - 1).chain(['…']).collect() }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn control_sequences_become_visible() {
+        assert_eq!(printable("a\x1b[2J\r\nb\t\u{9b}\u{202e}\r"), "a␛[2J\nb\t\u{fffd}\u{fffd}␍");
+    }
+
+    #[test]
+    fn an_excerpt_is_one_short_line() {
+        assert_eq!(excerpt(" one\n two ", 10), "one two");
+        assert_eq!(excerpt("日本語のテキスト", 4), "日本語…");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(48))]
+
+        #[test]
+        fn every_shell_reads_a_quoted_word_back(text in r#"[\\'"$`!#*~ \n\ta-z日(){};-]{0,24}"#) {
+            for (shell, no_rc) in [("sh", "-f"), ("bash", "-f"), ("zsh", "-f"), ("fish", "--no-config")] {
+                let home = tempfile::tempdir().unwrap();
+                let output = std::process::Command::new(shell)
+                    .args([no_rc, "-c", &format!("printf '<%s>' {}", shell_quote(&text))])
+                    .env("HOME", home.path())
+                    .output()
+                    .unwrap();
+                prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("<{text}>"), "{}", shell);
+            }
+        }
+    }
+}
