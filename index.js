@@ -6,7 +6,10 @@ import { native } from "./lib/native.js";
 /** @type {(name: string) => (args?: object, options?: object) => Promise<unknown>} */
 const verb = (name) => (args, options) => call(name, args, options);
 /** @type {(name: string) => (...args: unknown[]) => unknown} */
-const helper = (name) => (...args) => native()[name](...args);
+const helper =
+  (name) =>
+  (...args) =>
+    native()[name](...args);
 
 export const execute = verb("execute");
 export const doctor = verb("doctor");

@@ -53,7 +53,8 @@ function lane(name: string, position: number, run = "test-session") {
           "opencode --version",
         ]
       : [],
-    answer: `tmux wait-for multi-model-ID-typed ; has-session -t ${pane}`,
+    // No starter takes its ticket here, so the launch makes sure that the server is still up.
+    answer: ["tmux wait-for multi-model-ID-typed", `tmux list-panes -t ${pane}`],
     close: first ? `tmux kill-session -t =${run}:` : `tmux kill-pane -t ${pane}`,
     explain: [
       ...(first ? ["git rev-parse -q --verify --end-of-options HEAD^{commit}"] : []),
@@ -64,7 +65,7 @@ function lane(name: string, position: number, run = "test-session") {
     finish: "git status --porcelain",
   };
   const upToTyping = [plan.check, plan.add, plan.open, ...ours.learn, plan.type];
-  return { ...plan, ...ours, path, branch, upToTyping, all: [...upToTyping, ours.answer] };
+  return { ...plan, ...ours, path, branch, upToTyping, all: [...upToTyping, ...ours.answer] };
 }
 
 async function launch(args: object, answers = {}) {
@@ -82,7 +83,9 @@ async function launch(args: object, answers = {}) {
     "tmux -u list-panes": yes("%0 /socket\n"),
     "tmux new-window": yes("%1\n"),
     ...Object.fromEntries(["worktree", "branch -D", "for-each-ref", "status"].map((verb) => [`git ${verb}`, yes()])),
-    ...Object.fromEntries(["new-session", "send-keys", "wait-for", "kill-"].map((verb) => [`tmux ${verb}`, yes()])),
+    ...Object.fromEntries(
+      ["new-session", "send-keys", "wait-for", "list-panes", "kill-"].map((verb) => [`tmux ${verb}`, yes()]),
+    ),
     ...answers,
   };
   const context = { metadata: mock() };
@@ -137,16 +140,25 @@ describe("__testing_helpers", () => {
       [["日本", "日本語"], 1],
     ],
     suggestModels: [
-      [["openai/gpt4o", AVAILABLE], [GPT, "anthropic/gpt-4o"]],
+      [
+        ["openai/gpt4o", AVAILABLE],
+        [GPT, "anthropic/gpt-4o"],
+      ],
       [["Claude-Sonnet", AVAILABLE], [CLAUDE]],
       [["p/abcdef", ["p/abcxyz", "p/abcdyz"]], ["p/abcdyz"]],
-      [["p/m-1", ["p/m-5", "p/m-4", "p/m-3", "p/M-1"]], ["p/M-1", "p/m-3", "p/m-4"]],
+      [
+        ["p/m-1", ["p/m-5", "p/m-4", "p/m-3", "p/M-1"]],
+        ["p/M-1", "p/m-3", "p/m-4"],
+      ],
       [["openai/banana", AVAILABLE], []],
       [[GPT, []], []],
     ],
     formatInvalidModelError: [
       [[[], AVAILABLE], ""],
-      [[["claude-sonet", "x/y"], AVAILABLE], `Invalid model "claude-sonet". Did you mean ${CLAUDE}?\nInvalid model "x/y".`],
+      [
+        [["claude-sonet", "x/y"], AVAILABLE],
+        `Invalid model "claude-sonet". Did you mean ${CLAUDE}?\nInvalid model "x/y".`,
+      ],
     ],
   };
   for (const [name, rows] of Object.entries(cases)) {
@@ -171,7 +183,13 @@ describe("a launch stops early", () => {
     ["without opencode", {}, { "command -v opencode": no() }, 3, "`opencode` was not found"],
     ["when the models cannot be listed", {}, { "opencode models": no("bad config") }, 4, "bad config"],
     ["for a model that is nearly right", { models: ["openai/gpt4o"] }, {}, 4, `Did you mean ${GPT}`],
-    ["for several invalid models", { models: ["x/y", GPT, "x/z"] }, {}, 4, 'Invalid model "x/y".\nInvalid model "x/z".'],
+    [
+      "for several invalid models",
+      { models: ["x/y", GPT, "x/z"] },
+      {},
+      4,
+      'Invalid model "x/y".\nInvalid model "x/z".',
+    ],
   ])("%s", async (_, args, answers, ran, message) => {
     const { output, commands } = await launch({ models: [GPT], ...args }, answers);
     expect(output).toContain(message);
@@ -286,7 +304,9 @@ describe("the tool", () => {
   test("launches nothing when the user refuses autoApprove", async () => {
     const context = { metadata: mock(), ask: mock(() => Promise.reject(new Error("refused"))) };
     const tool = helpers.createTool({ script: {}, cwd: home, env: { HOME: home } });
-    await expect(tool.execute({ sessionName: "x", models: [GPT], autoApprove: true }, context)).rejects.toThrow("refused");
+    await expect(tool.execute({ sessionName: "x", models: [GPT], autoApprove: true }, context)).rejects.toThrow(
+      "refused",
+    );
     expect(context.metadata).not.toHaveBeenCalled();
   });
 });

@@ -9,7 +9,10 @@ const AWKWARD = `/init "q" 'q' $(id) \`id\` @README.md !ls\r\n\t日本語 \\n {e
 
 describe.each(VERSIONS)("opencode %i", (version) => {
   test("with no prompt, each window shows an opencode that works on its own model in its own worktree", async () => {
-    await using box = new Sandbox({ version, script: ({ model, results }) => (results.length ? undefined : { shell: `echo ${model} >who` }) });
+    await using box = new Sandbox({
+      version,
+      script: ({ model, results }) => (results.length ? undefined : { shell: `echo ${model} >who` }),
+    });
     await box.launchAgents(2);
     for (const lane of ["alpha", "beta"]) {
       await box.until(() => new RegExp(`Build · ${lane}`).test(box.screen(lane)));
@@ -37,7 +40,10 @@ describe.each(VERSIONS)("opencode %i", (version) => {
 
   test("set-up runs first, and it and the agent's commands see the lane's and the caller's variables", async () => {
     const report = 'echo "$MULTI_MODEL_RUN $MULTI_MODEL_LANE $MULTI_MODEL_PORT $CALLERS"';
-    await using box = new Sandbox({ version, script: ({ results }) => (results.length ? undefined : { shell: `cat setup >agent; ${report} >>agent` }) });
+    await using box = new Sandbox({
+      version,
+      script: ({ results }) => (results.length ? undefined : { shell: `cat setup >agent; ${report} >>agent` }),
+    });
     box.settings({ setup: `until [ -e "$HOME/go" ]; do sleep 0.05; done; ${report} >setup` });
     if (version === 2) await box.start(["opencode", "service", "start"]);
     const { run } = await box.launchAgents(1, { prompt: "Work", samples: 2 }, { env: { CALLERS: "mine" } });

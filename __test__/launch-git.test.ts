@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { isAlive, Sandbox } from "./rig/sandbox.ts";
 import { watchStarts } from "./rig/starts.ts";
 
-const afterCheckout = (box: Sandbox, script: string) => box.write(".git/hooks/post-checkout", `#!/bin/sh\n${script}\n`, 0o755);
+const afterCheckout = (box: Sandbox, script: string) =>
+  box.write(".git/hooks/post-checkout", `#!/bin/sh\n${script}\n`, 0o755);
 /** Keeps lanes in set-up, where a test has no use for their agents. */
 const HELD = { setup: "sleep 600" };
 
@@ -87,11 +88,15 @@ test("many lanes of several runs register at once, each with ports of its own", 
   box.settings(HELD);
   box.git("config", "branch.autoSetupMerge", "always");
   box.terminal();
-  const results = await Promise.all(["a", "b", "c", "d"].map((sessionName) => box.launch(2, { sessionName, samples: 3 })));
+  const results = await Promise.all(
+    ["a", "b", "c", "d"].map((sessionName) => box.launch(2, { sessionName, samples: 3 })),
+  );
   const lanes = results.flatMap((result) => result.run.lanes);
   expect(lanes.map((lane) => lane.error)).toEqual(Array(24).fill(null));
   expect(new Set(lanes.map((lane) => Math.floor(lane.port / 10))).size).toBe(24);
-  expect(box.panes().slice(0, 6)).toEqual(["alpha", "alpha-2", "alpha-3", "beta", "beta-2", "beta-3"].map((name) => `a/${name}`));
+  expect(box.panes().slice(0, 6)).toEqual(
+    ["alpha", "alpha-2", "alpha-3", "beta", "beta-2", "beta-3"].map((name) => `a/${name}`),
+  );
 });
 
 test("an add that is killed is undone, though it leaves its worktree locked", async () => {

@@ -26,7 +26,12 @@ async function expectSoundLane(box: Sandbox, env = {}, sessionName = "run") {
   return { agent, result };
 }
 
-const RC_FILES = { bash: [".bash_profile", ".bashrc"], zsh: [".zshrc"], fish: [".config/fish/config.fish"], dash: [".profile"] };
+const RC_FILES = {
+  bash: [".bash_profile", ".bashrc"],
+  zsh: [".zshrc"],
+  fish: [".config/fish/config.fish"],
+  dash: [".profile"],
+};
 
 describe.each(Object.entries(RC_FILES))("under %s, the agent starts once and leaves a shell", (shell, files) => {
   test.each([
@@ -100,20 +105,28 @@ test("windows named like targets each get their own agent", async () => {
   ]);
 });
 
-test.each(["set -g destroy-unattached on", "set -g default-command false"])("%j is named, and nothing is left", async (conf) => {
-  await using box = new Sandbox();
-  box.write(join(box.home, ".tmux.conf"), `${conf}\n`);
-  // The window is then sure to have gone before the launch looks for it.
-  box.wrap("tmux", 'if [ "$1" = -u ]; then while "$REAL" has-session 2>/dev/null; do :; done; fi');
-  const { ok, output } = await box.launch();
-  expect([ok, box.leftovers()]).toEqual([false, []]);
-  expect(output).toContain(conf.slice("set -g ".length));
-});
+test.each(["set -g destroy-unattached on", "set -g default-command false"])(
+  "%j is named, and nothing is left",
+  async (conf) => {
+    await using box = new Sandbox();
+    box.write(join(box.home, ".tmux.conf"), `${conf}\n`);
+    // The window is then sure to have gone before the launch looks for it.
+    box.wrap("tmux", 'if [ "$1" = -u ]; then while "$REAL" has-session 2>/dev/null; do :; done; fi');
+    const { ok, output } = await box.launch();
+    expect([ok, box.leftovers()]).toEqual([false, []]);
+    expect(output).toContain(conf.slice("set -g ".length));
+  },
+);
 
 test("a running server's old environment gives way to the caller's, which no file keeps", async () => {
   await using box = new Sandbox();
   box.run(["tmux", "new-session", "-d", "-s", "old"], { env: { ...box.env, KEY: "old", STALE: "1" } });
-  const { agent, result } = await expectSoundLane(box, { TERM: "callers", TMUX_PANE: "%77", "not.a.name": "x", UID: "5" });
+  const { agent, result } = await expectSoundLane(box, {
+    TERM: "callers",
+    TMUX_PANE: "%77",
+    "not.a.name": "x",
+    UID: "5",
+  });
   expect(agent.env).toMatchObject({ PATH: box.env.PATH, TMUX_PANE: box.pane("alpha") });
   expect(agent.env.STALE).toBeUndefined();
   expect(agent.env.TERM).not.toBe("callers");

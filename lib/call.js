@@ -16,7 +16,12 @@ export const toJson = (value) =>
 export async function call(verb, args, options) {
   const { cwd, env, signal, onCommand, onProgress, ...rest } = options ?? {};
   const addon = native();
-  const settings = { ...rest, cwd: resolvePath(cwd ?? "."), env: { ...(env ?? process.env) }, aborted: signal?.aborted };
+  const settings = {
+    ...rest,
+    cwd: resolvePath(cwd ?? "."),
+    env: { ...(env ?? process.env) },
+    aborted: signal?.aborted,
+  };
   /** @type {Record<string, ((value: any) => unknown) | undefined>} */
   const listeners = { command: onCommand, progress: onProgress };
 

@@ -6,7 +6,7 @@ import { COMMAND, inputSchema, TOOLS, withModels } from "./tools.ts";
 
 type Transform<Editor> = (change: (editor: Editor) => void) => Promise<unknown>;
 type Hook<Event> = (name: string, listener: (event: Event) => unknown) => Promise<unknown>;
-type Agent = { id: string; model?: unknown };
+type Target = { sessionID: string };
 
 /** The part of opencode's plugin context that is used. */
 interface Host {
@@ -14,8 +14,12 @@ interface Host {
   model: { list(): Promise<{ data: { providerID: string; id: string }[] }> };
   tool: { transform: Transform<{ add(tool: object): void }> };
   command: { transform: Transform<{ add(command: object): void }> };
-  agent: { transform: Transform<{ list(): Agent[]; update(id: string, change: (agent: Agent) => void): void }> };
-  session: { prompt(input: object): Promise<unknown> };
+  session: {
+    get(target: Target): Promise<{ parentID?: string; model?: object }>;
+    switchModel(input: Target & { model: object }): Promise<unknown>;
+    prompt(input: object): Promise<unknown>;
+    hook: Hook<Target>;
+  };
   permission: { assert(request: object): Promise<void>; hook: Hook<{ action: string; effect: string }> };
   shell: { hook: Hook<{ env: Record<string, string | undefined> }> };
 }
@@ -52,8 +56,16 @@ function offerTools(host: Host) {
   return host.tool.transform((tools) => {
     for (const name of Object.keys(TOOLS)) {
       const tool = withModels(name, models);
-      const execute = async (args: object, call: ToolCall) => ({ content: await tool.execute(args, contextOf(host, call)) });
-      tools.add({ name, description: tool.description, input: inputSchema(tool), options: { codemode: false }, execute });
+      const execute = async (args: object, call: ToolCall) => ({
+        content: await tool.execute(args, contextOf(host, call)),
+      });
+      tools.add({
+        name,
+        description: tool.description,
+        input: inputSchema(tool),
+        options: { codemode: false },
+        execute,
+      });
     }
   });
 }
@@ -81,10 +93,11 @@ async function adoptSubagents(host: Host) {
       (result) => result.environment,
       () => undefined,
     );
-  const mark = (await laneEnvironment())?.MULTI_MODEL_AGENT;
-  if (!mark) return;
-  await host.agent.transform((agents) => {
-    for (const { id } of agents.list()) agents.update(id, (agent) => delete agent.model);
+  if (!(await laneEnvironment())) return;
+  await host.session.hook("prompt", async ({ sessionID }) => {
+    const { parentID } = await host.session.get({ sessionID });
+    const model = parentID && (await host.session.get({ sessionID: parentID })).model;
+    if (model) await host.session.switchModel({ sessionID, model });
   });
   await host.shell.hook("create.before", async ({ env }) => {
     const lane = await laneEnvironment();

@@ -28,7 +28,9 @@ function installPrograms(programs) {
 }
 
 function installPackages() {
-  const wanted = createHash("sha256").update(readFileSync(join(ROOT, "package-lock.json"))).digest("hex");
+  const wanted = createHash("sha256")
+    .update(readFileSync(join(ROOT, "package-lock.json")))
+    .digest("hex");
   const stamp = join(ROOT, "node_modules/.installed");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
   run(["npm", "ci", "--include=dev", "--ignore-scripts"]);

@@ -23,7 +23,8 @@ export function run(argv, options) {
 }
 
 /** @param {string} program */
-export const isInstalled = (program) => attempt(["sh", "-c", 'command -v "$0"', program], { stdio: "ignore" }).status === 0;
+export const isInstalled = (program) =>
+  attempt(["sh", "-c", 'command -v "$0"', program], { stdio: "ignore" }).status === 0;
 
 /** @param {string} message @returns {never} */
 export function stop(message) {

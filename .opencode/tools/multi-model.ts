@@ -81,7 +81,10 @@ export function createTool(options: Options = {}): Tool {
     },
     execute(args, context) {
       // Such a lane can run any command, so whoever must be asked about commands is asked about this.
-      const unattended: Consent[] = [[UNATTENDED, String(args?.sessionName)], ["bash", "opencode --auto"]];
+      const unattended: Consent[] = [
+        [UNATTENDED, String(args?.sessionName)],
+        ["bash", "opencode --auto"],
+      ];
       return perform("execute", args, args?.autoApprove === true ? unattended : [], context, options);
     },
   };

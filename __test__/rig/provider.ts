@@ -46,7 +46,11 @@ function answer(step: Step, turn: Turn) {
   const call = step.shell ? [shell, { command: step.shell, description: "Run a command" }] : step.call;
   const id = `call_${crypto.randomUUID()}`;
   const delta = call
-    ? { tool_calls: [{ index: 0, id, type: "function", function: { name: call[0], arguments: JSON.stringify(call[1]) } }] }
+    ? {
+        tool_calls: [
+          { index: 0, id, type: "function", function: { name: call[0], arguments: JSON.stringify(call[1]) } },
+        ],
+      }
     : { content: step.say };
   const chunks = [
     { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },

@@ -62,7 +62,10 @@ export class Sandbox {
     for (const folder of [this.repo, this.bin, this.env.TMPDIR]) fs.mkdirSync(folder);
     fs.symlinkSync(opencodeBinary(version), join(this.bin, "opencode"));
     this.configure(config);
-    this.write(join(this.home, ".gitconfig"), "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n");
+    this.write(
+      join(this.home, ".gitconfig"),
+      "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n",
+    );
     this.git("init", "-q");
     if (files) this.commit(files);
   }
@@ -145,7 +148,11 @@ export class Sandbox {
 
   /** Launches a run called "run" on the first few models, and spares the wait for `opencode models`. */
   launch = (lanes = 1, args = {}, options = {}) =>
-    this.call("execute", { sessionName: "run", models: MODELS.slice(0, lanes), ...args }, { knownModels: MODELS, ...options });
+    this.call(
+      "execute",
+      { sessionName: "run", models: MODELS.slice(0, lanes), ...args },
+      { knownModels: MODELS, ...options },
+    );
 
   /** Launches as users do, and fails unless every lane starts. */
   async launchAgents(lanes = 1, args = {}, options = {}) {
@@ -155,20 +162,41 @@ export class Sandbox {
   }
 
   panes(format = "#{session_name}/#{window_name}") {
-    return this.attempt([program("tmux"), "-u", "list-panes", "-a", "-F", format]).stdout.split("\n").filter(Boolean);
+    return this.attempt([program("tmux"), "-u", "list-panes", "-a", "-F", format])
+      .stdout.split("\n")
+      .filter(Boolean);
   }
 
-  pane = (window: string) => this.panes("#{pane_id} #{window_name}").findLast((line) => line.endsWith(` ${window}`))?.split(" ")[0] ?? "%999";
-  screen = (window: string) => this.attempt([program("tmux"), "-u", "capture-pane", "-pJ", "-t", this.pane(window)]).stdout;
+  pane = (window: string) =>
+    this.panes("#{pane_id} #{window_name}")
+      .findLast((line) => line.endsWith(` ${window}`))
+      ?.split(" ")[0] ?? "%999";
+  screen = (window: string) =>
+    this.attempt([program("tmux"), "-u", "capture-pane", "-pJ", "-t", this.pane(window)]).stdout;
   type = (window: string, line: string) => this.tmux("send-keys", "-t", this.pane(window), "-l", `${line}\r`);
 
   /** Opens a window with a shell in the repository, as a user's terminal. */
   terminal(name = "user", columns = 100, rows = 30) {
-    this.tmux("new-session", "-d", "-s", name, "-n", name, "-x", `${columns}`, "-y", `${rows}`, "-c", this.repo, "/bin/sh -i");
+    this.tmux(
+      "new-session",
+      "-d",
+      "-s",
+      name,
+      "-n",
+      name,
+      "-x",
+      `${columns}`,
+      "-y",
+      `${rows}`,
+      "-c",
+      this.repo,
+      "/bin/sh -i",
+    );
   }
 
   /** Waits for a condition, and shows every window if it never holds. */
-  until = (condition: () => unknown) => until(condition, () => this.panes("#{window_name}").map(this.screen).join("\n"));
+  until = (condition: () => unknown) =>
+    until(condition, () => this.panes("#{window_name}").map(this.screen).join("").replace(/\s*\n/g, "\n"));
   sees = (window: string, text: string) => this.until(() => this.screen(window).includes(text));
 
   /** All that launches have made and not removed. */
@@ -185,7 +213,10 @@ export class Sandbox {
   /** The processes that this sandbox started, known by a variable that they inherit. */
   processes(): { pid: number; command: string }[] {
     const listed = Bun.spawnSync(["ps", process.platform === "darwin" ? "-xEww" : "xeww", "-o", "pid=,command="]);
-    const ours = listed.stdout.toString().split("\n").filter((line) => `${line} `.includes(` SANDBOX=${this.root} `));
+    const ours = listed.stdout
+      .toString()
+      .split("\n")
+      .filter((line) => `${line} `.includes(` SANDBOX=${this.root} `));
     return ours.map((line) => ({ pid: Number.parseInt(line, 10), command: line.trim().replace(/^\d+ | \w+=.*/g, "") }));
   }
 
@@ -213,4 +244,9 @@ function freePort() {
   return port;
 }
 
-export const isAlive = (pid: number) => /^[^Z]/.test(Bun.spawnSync(["ps", "-o", "stat=", "-p", `${pid}`]).stdout.toString().trim());
+export const isAlive = (pid: number) =>
+  /^[^Z]/.test(
+    Bun.spawnSync(["ps", "-o", "stat=", "-p", `${pid}`])
+      .stdout.toString()
+      .trim(),
+  );

@@ -1,5 +1,9 @@
 /** Polls until `condition` gives something truthy, and returns it. `explain` adds to the error if time runs out. */
-export async function until(condition: () => unknown, explain: () => string = () => "", seconds = 90): Promise<any> {
+export async function until(
+  condition: () => unknown,
+  explain: () => string = () => "",
+  seconds = Number(process.env.TEST_PATIENCE ?? 60),
+): Promise<any> {
   const deadline = Date.now() + seconds * 1000;
   for (let pause = 10; ; pause = Math.min(pause * 1.5, 200)) {
     const value = await condition();

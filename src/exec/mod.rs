@@ -13,6 +13,7 @@ pub use command::{Command, Io, Output, Request};
 pub use context::{Cancel, Context, Progress};
 pub use log::{Entry, Log};
 pub use parallel::{Relay, Turn};
+pub use processes::is_running;
 pub use scripted::{Answer, Scripted};
 pub use system::System;
 

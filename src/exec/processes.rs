@@ -1,6 +1,9 @@
 //! Finds the processes that belong to lanes, by a variable that they inherit. Unlike parentage, it
 //! survives `nohup`, `setsid` and the death of a parent.
 
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+
 use super::Context;
 use crate::error::Result;
 use crate::host::{AGENT_VARIABLE, Env};
@@ -29,6 +32,10 @@ impl Context {
         let command = super::Command::new("/bin/ps").args(["-xEww", "-o", "pid=,command="]);
         Ok(parse_ps(&self.run(command)?.or_fail("list processes")?.text()))
     }
+}
+
+pub fn is_running(pid: i32) -> bool {
+    Pid::from_raw(pid.max(0)).is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH))
 }
 
 fn from_proc() -> Vec<Process> {

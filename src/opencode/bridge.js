@@ -121,7 +121,8 @@ class Reporter {
   /** @param {any} part */
   quote(part) {
     const isAnswer = part.sessionID === this.report.conversation && this.counted.has(part.messageID);
-    if (isAnswer && part.type === "text" && part.text) this.report.lastWords = part.text.slice(0, LAST_WORDS).toWellFormed();
+    if (isAnswer && part.type === "text" && part.text)
+      this.report.lastWords = part.text.slice(0, LAST_WORDS).toWellFormed();
   }
 
   /** @returns {Report["state"]} */
@@ -152,7 +153,10 @@ class Reporter {
  */
 async function deliver(client, brief, reporter) {
   if (!["idle", "failed"].includes(reporter.state) || !fs.existsSync(file("inbox"))) return;
-  const name = fs.readdirSync(file("inbox")).filter((entry) => !entry.startsWith(".")).sort()[0];
+  const name = fs
+    .readdirSync(file("inbox"))
+    .filter((entry) => !entry.startsWith("."))
+    .sort()[0];
   if (!name) return;
   const message = path.join(file("inbox"), name);
   try {
@@ -162,7 +166,9 @@ async function deliver(client, brief, reporter) {
     const body = { model: brief.model, agent: brief.agent ?? undefined, parts };
     await client.session.promptAsync({ path: { id }, body, throwOnError: true });
   } catch (error) {
-    reporter.fail(`opencode did not take the message: ${error instanceof Error ? error.message : JSON.stringify(error)}`);
+    reporter.fail(
+      `opencode did not take the message: ${error instanceof Error ? error.message : JSON.stringify(error)}`,
+    );
   }
   fs.rmSync(message, { force: true });
 }
@@ -183,7 +189,14 @@ function bridge(client) {
   const reporter = new Reporter(Boolean(brief.prompt));
   const ownModel = idOf(brief.model);
 
-  const poll = () => setTimeout(() => deliver(client, brief, reporter).catch(() => {}).then(poll), INBOX_POLL_MS).unref();
+  const poll = () =>
+    setTimeout(
+      () =>
+        deliver(client, brief, reporter)
+          .catch(() => {})
+          .then(poll),
+      INBOX_POLL_MS,
+    ).unref();
   poll();
 
   /** opencode raises no event for a hook that throws, so the report is written first. @param {string} message */

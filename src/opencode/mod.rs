@@ -5,7 +5,7 @@ mod service;
 mod two;
 mod version;
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 pub use version::version;
 
@@ -46,7 +46,10 @@ pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {
 /// In opencode 1 this also creates the database, which lanes that start together would fight over.
 pub fn models(cx: &Context) -> Result<Vec<String>> {
     let command = Command::new("opencode").arg("models").time_limit(Duration::from_secs(90));
-    Ok(parse_models(&cx.run(command)?.or_fail("list models with `opencode models`")?.text()))
+    let began = SystemTime::now();
+    let listed = cx.run(command);
+    one::release_abandoned_locks(&cx.host, began);
+    Ok(parse_models(&listed?.or_fail("list models with `opencode models`")?.text()))
 }
 
 /// A plugin's `console.log` lands among the ids.

@@ -2,6 +2,7 @@
 //! trades files with us.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
@@ -9,7 +10,7 @@ use super::{Invocation, Opencode, approval_flag};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
-use crate::host::Env;
+use crate::host::{Env, Host};
 use crate::store::Lane;
 
 const BRIDGE: &str = include_str!("bridge.js");
@@ -34,6 +35,20 @@ impl Opencode for One {
 
     fn discard(&self, _: &Context, _: Lane) -> Result<()> {
         Ok(())
+    }
+}
+
+/// `opencode models` begins to install packages for a new settings folder and exits with the lock
+/// held. Every lane would then sit blank for the minute that opencode takes to give up on it.
+pub(super) fn release_abandoned_locks(host: &Host, taken_since: SystemTime) {
+    let locks = host.opencode_state().and_then(|state| files::list(&state.join("locks")));
+    for lock in locks.unwrap_or_default() {
+        let is_recent =
+            lock.metadata().and_then(|found| found.modified()).is_ok_and(|time| time >= taken_since);
+        let holder = files::read_json::<Value>(&lock.join("meta.json")).and_then(|meta| meta["pid"].as_i64());
+        if is_recent && holder.is_some_and(|pid| !crate::exec::is_running(pid as i32)) {
+            let _ = files::remove(&lock);
+        }
     }
 }
 

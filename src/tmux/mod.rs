@@ -146,14 +146,17 @@ impl<'a> Tmux<'a> {
         if self.run(sequence)?.ok() { Ok(()) } else { Err(self.vanished()) }
     }
 
-    /// Whether `channel` is signalled in time. A server that is going down wakes every waiter, so
-    /// the pane must still be there afterwards.
-    pub fn wait_for(&self, channel: &str, pane: &PaneId, limit: Duration) -> Result<bool> {
-        let sequence = Sequence::of(["wait-for", channel]).then(["has-session", "-t", &pane.0]);
-        match self.cx.run(self.command(sequence).time_limit(limit)) {
+    /// Whether the wait for `channel` ends in time. A server that is going down ends it too.
+    pub fn wait_for(&self, channel: &str, limit: Duration) -> Result<bool> {
+        match self.cx.run(self.command(Sequence::of(["wait-for", channel])).time_limit(limit)) {
             Err(Error::TimedOut { .. }) => Ok(false),
             ended => ended?.or_fail("hear from the lane's window").map(|_| true),
         }
+    }
+
+    pub fn require_pane(&self, pane: &PaneId) -> Result<()> {
+        let listed = self.run(Sequence::of(["list-panes", "-t", &pane.0]))?;
+        listed.or_fail("hear from the lane's window").map(drop)
     }
 
     /// Closes the pane, unless it is gone already.

@@ -45,11 +45,12 @@ impl Starter<'_> {
         let attempt = |name: &str, limit, begin: &dyn Fn() -> Result<()>| {
             let ticket = folder.join(format!("ticket-{name}"));
             files::write(&ticket, self.ticket(&channel))?;
-            let answered =
-                begin().and_then(|()| tmux.wait_for(&format!("{channel}-{name}"), self.pane, limit));
+            let answered = begin().and_then(|()| tmux.wait_for(&format!("{channel}-{name}"), limit));
             let taken = fs::remove_file(&ticket).is_err();
             match answered {
-                Ok(false) | Err(Error::Cancelled) if taken => Ok(true),
+                // From here on the agent may be at work, so the lane is never undone.
+                _ if taken => Ok(true),
+                Ok(true) => tmux.require_pane(self.pane).map(|()| true),
                 answered => answered,
             }
         };

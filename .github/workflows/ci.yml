@@ -1,0 +1,85 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: npm test
+
+  # Each binary is built, then installed from its tarball and made to launch on its own system.
+  package:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { platform: linux-x64-gnu, os: ubuntu-24.04, image: "almalinux:8" }
+          - { platform: linux-arm64-gnu, os: ubuntu-24.04-arm, image: "almalinux:8" }
+          - { platform: linux-x64-musl, os: ubuntu-24.04, image: "node:20-alpine" }
+          - { platform: linux-arm64-musl, os: ubuntu-24.04-arm, image: "node:20-alpine" }
+          - { platform: darwin-x64, os: macos-15-intel }
+          - { platform: darwin-arm64, os: macos-15 }
+    runs-on: ${{ matrix.os }}
+    env:
+      PLATFORM: ${{ matrix.platform }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: rustup target add "$(jq -r .rustTarget "npm/$PLATFORM/package.json")"
+      - run: npm run dist -- "$PLATFORM"
+      - if: matrix.image
+        env:
+          IMAGE: ${{ matrix.image }}
+        run: docker run --rm -v "$PWD:/src:ro" "$IMAGE" sh /src/.github/smoke.sh /src/dist
+      - if: ${{ !matrix.image }}
+        run: sh .github/smoke.sh "$PWD/dist"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: dist/*-${{ matrix.platform }}-*.tgz
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [test, package]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      id-token: write
+    env:
+      NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: test "v$(jq -r .version package.json)" = "$GITHUB_REF_NAME"
+      - uses: actions/download-artifact@v4
+        with:
+          path: platforms
+          merge-multiple: true
+      - run: node -e 'import("./scripts/pack.js").then((pack) => pack.packMain(process.cwd() + "/dist"))'
+      - name: Publish the binaries, then the package that needs them
+        run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NODE_AUTH_TOKEN"
+          for tarball in ./platforms/*.tgz ./dist/*.tgz; do
+            npm publish "$tarball" --provenance --access public
+          done

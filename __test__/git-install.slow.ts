@@ -1,0 +1,27 @@
+// Compiles from scratch, so it has a script of its own: `npm run test:git-install`. It installs HEAD.
+
+import { expect, test } from "bun:test";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { ROOT } from "./rig/programs.ts";
+import { Sandbox } from "./rig/sandbox.ts";
+
+test("a local git URL builds the addon as it installs", async () => {
+  await using box = new Sandbox();
+  const app = join(box.root, "app");
+  box.write(join(app, "package.json"), "{}");
+  // The build needs the user's own Rust and package settings.
+  const install = Bun.spawn(["npm", "install", `git+file://${ROOT}`], {
+    cwd: app,
+    env: { ...process.env, HOME: homedir() },
+  });
+  expect(await install.exited).toBe(0);
+  const { stdout } = await box.start([
+    join(app, "node_modules/.bin/multi-model"),
+    "launch",
+    "run",
+    "-m",
+    "scripted/alpha",
+  ]);
+  expect(stdout).toStartWith("Launched 1 lane");
+}, 1_800_000);

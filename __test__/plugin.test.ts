@@ -1,0 +1,51 @@
+// The plugin inside both opencodes: permission prompts, abort, and lanes.
+
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { askHost, hostCalls, usePlugin } from "./rig/host.ts";
+import { ROOT, VERSIONS } from "./rig/programs.ts";
+import { MODELS, Sandbox } from "./rig/sandbox.ts";
+
+const PLUGIN = join(ROOT, "plugin");
+const launch = (more = {}) => ({ call: ["multi-model", { sessionName: "run", models: [MODELS[0]], ...more }] }) as any;
+
+describe.each(VERSIONS)("opencode %i", (version) => {
+  test("autoApprove waits for the user, and interrupting the launch undoes it", async () => {
+    await using box = new Sandbox({ version, script: hostCalls([launch({ autoApprove: true })]) });
+    usePlugin(box, PLUGIN);
+    box.write(".git/hooks/post-checkout", `#!/bin/sh\ntouch '${box.root}/hook'; sleep 600\n`, 0o755);
+    await askHost(box);
+    await box.sees("user", "multi-model-auto-approve");
+    expect(box.leftovers()).toEqual([]);
+
+    box.tmux("send-keys", "-t", box.pane("user"), "Enter");
+    await box.until(() => box.exists("../hook"));
+    await box.until(() => {
+      box.tmux("send-keys", "-t", box.pane("user"), "Escape");
+      return box.leftovers().length === 0;
+    });
+  });
+
+  test("a lane cannot launch, and its subagents keep its model and environment", async () => {
+    const task = { description: "Help", prompt: "Subagent task" };
+    await using box = new Sandbox({
+      version,
+      script({ prompt, results }) {
+        if (prompt.includes(task.prompt))
+          return results.length ? undefined : { shell: 'echo "$MULTI_MODEL_LANE $CALLERS" >sub' };
+        const delegate =
+          version === 1 ? ["task", { ...task, subagent_type: "general" }] : ["subagent", { ...task, agent: "general" }];
+        return [launch({ sessionName: "inner" }), { call: delegate }][results.length];
+      },
+    });
+    usePlugin(box, PLUGIN, { agent: { general: { model: "scripted/beta" } } });
+    if (version === 2) await box.start(["opencode", "service", "start"]);
+    await box.launchAgents(1, { prompt: "Work" }, { env: { CALLERS: "mine" } });
+    const { results } = await box.until(() => box.provider.turns.find((turn) => turn.results.length === 2));
+    expect(results[0]).toContain("inside a lane of the run run");
+    expect(box.read(box.lane("alpha", "sub"))).toBe(
+      process.platform === "linux" || version === 1 ? "alpha mine\n" : "alpha \n",
+    );
+    expect(new Set(box.provider.billed)).toEqual(new Set(["alpha"]));
+  });
+});
