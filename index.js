@@ -12,6 +12,17 @@ const helper =
     native()[name](...args);
 
 export const execute = verb("execute");
+export const list = verb("list");
+export const status = verb("status");
+export const wait = verb("wait");
+export const send = verb("send");
+export const path = verb("path");
+export const exec = verb("exec");
+export const stop = verb("stop");
+export const resume = verb("resume");
+export const clean = verb("clean");
+export const restore = verb("restore");
+export const prune = verb("prune");
 export const doctor = verb("doctor");
 
 export const shellQuote = helper("shellQuote");

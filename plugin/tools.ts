@@ -1,9 +1,9 @@
 // What the plugin offers, in terms that both versions of opencode share.
 
-import { createTool, type Tool } from "../.opencode/tools/multi-model.ts";
+import { createRunsTool, createTool, type Tool } from "../.opencode/tools/multi-model.ts";
 import type { Options } from "../index.js";
 
-export const TOOLS: Record<string, (options?: Options) => Tool> = { "multi-model": createTool };
+export const TOOLS: Record<string, (options?: Options) => Tool> = { "multi-model": createTool, "multi-model_runs": createRunsTool };
 
 export const COMMAND = {
   name: "multi-model",

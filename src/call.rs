@@ -16,6 +16,8 @@ use crate::text::printable;
 pub struct Call {
     pub host: Host,
     pub cancel: Cancel,
+    /// The columns that the text may take.
+    pub width: usize,
     pub script: Option<Scripted>,
     pub on_command: Box<dyn Fn(&Entry) + Send + Sync>,
     pub on_progress: Box<dyn Fn(Progress) + Send + Sync>,
@@ -48,7 +50,7 @@ impl Call {
         let cx = Context::new(self.host, runner, log.clone(), self.cancel, self.on_progress);
 
         let result =
-            catch_unwind(AssertUnwindSafe(|| operation(&cx).and_then(|report| Envelope::of(&report))));
+            catch_unwind(AssertUnwindSafe(|| operation(&cx).and_then(|report| Envelope::of(&report, self.width))));
         let result = script
             .map_or(Ok(()), |script| script.verify())
             .and(result.unwrap_or_else(|panic| Err(internal(&*panic))));
@@ -61,12 +63,12 @@ impl Envelope {
         Self::new(String::new(), Outcome::Failed(problem), Map::new())
     }
 
-    fn of(report: &impl Report) -> Result<Self> {
+    fn of(report: &impl Report, width: usize) -> Result<Self> {
         let data = match serde_json::to_value(report).map_err(|error| Error::Internal(error.to_string()))? {
             Value::Object(fields) => fields,
             _ => Map::new(),
         };
-        Ok(Self::new(report.text(), report.outcome(), data))
+        Ok(Self::new(report.text(width), report.outcome(), data))
     }
 
     fn new(text: String, outcome: Outcome, data: Map<String, Value>) -> Self {

@@ -54,6 +54,27 @@ pub enum Error {
     #[error("No range of ten free ports is left.")]
     NoPorts,
 
+    #[error("The lane {0} has no worktree.")]
+    NoWorktree(String),
+    #[error("The lane {0} has been cleaned.")]
+    LaneCleaned(String),
+    #[error("The run {0} has been cleaned.")]
+    RunCleaned(String),
+    #[error("The lane has no running agent.")]
+    NotRunning,
+    #[error("Set-up failed with status {0}.")]
+    SetupFailed(i32),
+    #[error("{0}")]
+    Agent(String),
+    #[error("Lanes were still at work after {0} s.")]
+    WaitTimedOut(f64),
+    #[error("No snapshot can hold the work in {}.", listed(.0))]
+    CannotKeep(Vec<PathBuf>),
+    #[error("The run's repository, {}, is gone.", .0.display())]
+    NoRepository(PathBuf),
+    #[error("It failed in every lane.")]
+    EveryLaneFailed,
+
     #[error("opencode reports the version {0:?}; this release works with opencode 1 and 2.")]
     UnsupportedOpencode(String),
     #[error("opencode's service did not answer: {0}")]
@@ -85,6 +106,12 @@ pub enum Error {
 pub enum Kind {
     #[error("preset")]
     Preset,
+    #[error("run")]
+    Run,
+    #[error("cleaned run")]
+    CleanedRun,
+    #[error("lane")]
+    Lane,
 }
 
 impl Error {
@@ -111,12 +138,21 @@ impl Error {
             BadRevision(_) => ("bad-revision", "Name a branch, a tag or a commit."),
             MissingProgram(_) => ("missing-program", "Install it, or add its folder to PATH."),
             InsideLane(_) => ("inside-lane", "Do the task yourself, in this folder."),
-            SessionExists(name) => {
-                ("session-exists", &format!("Choose another name, or open it with `tmux attach -t {name}`."))
-            }
-            RunExists(_) => ("run-exists", "Choose another name."),
-            PathExists(_) => ("path-exists", "Choose another name, or move that folder away."),
-            BranchExists(_) => ("branch-exists", "Choose another name, or rename that branch."),
+            Unknown { kind: Kind::Run | Kind::CleanedRun, .. } => ("unknown-run", "`multi-model list` shows the runs."),
+            Unknown { kind: Kind::Lane, .. } => ("unknown-lane", "`multi-model status RUN` shows the lanes."),
+            SessionExists(name) => ("session-exists", &format!("Choose another name. If it is a run, `multi-model attach {name}` opens it and `multi-model clean {name}` frees the name.")),
+            RunExists(name) => ("run-exists", &format!("`multi-model resume {name}` reopens it, and `multi-model clean {name}` frees the name.")),
+            PathExists(_) => ("path-exists", "Choose another name or move that folder away; if a run made it, `multi-model clean` that run."),
+            BranchExists(_) => ("branch-exists", "Choose another name or rename that branch; if a run made it, `multi-model clean` that run."),
+            NoWorktree(_) => ("no-worktree", "`multi-model resume` makes it again; `multi-model clean` gives the run up."),
+            LaneCleaned(_) | RunCleaned(_) => ("cleaned", "`multi-model restore` brings it back."),
+            NotRunning => ("not-running", "`multi-model resume` starts it."),
+            SetupFailed(_) => ("setup-failed", "Its output is in the lane's window; `multi-model resume` tries again."),
+            Agent(_) => ("agent-failed", "Mend the cause; `multi-model resume` then tries again."),
+            WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
+            CannotKeep(_) => ("cannot-keep", "Push that work or move it out of the lane, then clean again."),
+            NoRepository(_) => ("no-repository", "Put it back at that path, or `multi-model clean` the run."),
+            EveryLaneFailed => ("every-lane-failed", ""),
             BranchInTheWay { obstacle, .. } => {
                 ("branch-in-the-way", &format!("Rename it with `git branch -m {obstacle} NEW-NAME`."))
             }
@@ -193,4 +229,8 @@ pub fn did_you_mean(close: &[String]) -> String {
 
 fn quoted(words: &str) -> String {
     if words.is_empty() { String::new() } else { format!("\n{words}") }
+}
+
+fn listed(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
 }

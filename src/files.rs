@@ -57,6 +57,11 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    create_folder(to.parent().unwrap_or(to))?;
+    fs::rename(from, to).at("move", from)
+}
+
 /// Removes a file or a whole folder, if it is there. Links are never followed.
 pub fn remove(path: &Path) -> Result<()> {
     let removed = match path.symlink_metadata() {

@@ -42,6 +42,7 @@ function addon(): Addon {
 }
 
 const optional = (type: string, description: string, more = {}) => ({ type: [type, "null"], description, ...more });
+const ACTIONS = ["list", "status", "send", "resume", "clean", "restore"];
 const STRINGS = { items: { type: "string" } };
 
 /** A refused prompt is thrown on, as opencode expects. Any other failure is an answer that the model can act on. */
@@ -90,7 +91,25 @@ export function createTool(options: Options = {}): Tool {
   };
 }
 
+export function createRunsTool(options: Options = {}): Tool {
+  return {
+    description: "Follow or finish a multi-model run. clean removes its lanes; restore brings them back.",
+    args: {
+      action: { type: "string", enum: ACTIONS, description: "What to do" },
+      run: optional("string", "The run's name. Not for list"),
+      text: optional("string", "send: the follow-up"),
+      lanes: optional("array", "send: only these lanes", STRINGS),
+    },
+    async execute({ action, ...args }, context) {
+      if (!ACTIONS.includes(action)) return `Error: action must be one of ${ACTIONS.join(", ")}.`;
+      return perform(action, args, [], context, options);
+    },
+  };
+}
+
 export default createTool();
+/** opencode calls this one multi-model_runs. */
+export const runs = createRunsTool();
 
 const HELPERS = [
   "shellQuote",

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import type { Sandbox } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 
 /** Everything about a worktree that its user would miss: files, modes, links, HEAD and the index. */
 export function fingerprint(box: Sandbox, folder: string) {
@@ -20,4 +20,25 @@ export function fingerprint(box: Sandbox, folder: string) {
     index: git("ls-files", "-s"),
     status: git("status", "--porcelain"),
   };
+}
+
+/** Waits until the lanes are in the given states, and returns them. */
+export async function reach(box: Sandbox, ...states: string[]) {
+  let lanes: any[] = [];
+  const matches = async () => {
+    lanes = (await box.call("status", { run: "run" })).run.lanes;
+    return lanes.map((lane) => lane.state).join() === states.join();
+  };
+  await box.until(matches).catch((error) => {
+    throw new Error(`Expected ${states}, got ${JSON.stringify(lanes, null, 1)}\n${error.message}`);
+  });
+  return lanes;
+}
+
+/** A sandbox with a run whose lanes stay in set-up, for tests that edit them by hand. */
+export async function heldRun(lanes: number, files?: Record<string, string>, args = {}) {
+  const box = new Sandbox({ files });
+  box.settings({ setup: "sleep 600" });
+  await box.launch(lanes, args);
+  return box;
 }

@@ -26,6 +26,53 @@ pub struct Cli {
 pub enum Verb {
     /// Give each model its own git worktree, tmux window and agent
     Launch(Launch),
+    /// Show every run
+    List,
+    /// Show each lane's state, cost, changes and last words
+    Status { run: String },
+    /// Return once no lane is starting or working: 0 if all are idle, 3 if some are not
+    Wait {
+        run: String,
+        /// Give up, with status 1, after this long [default: a day]
+        #[arg(long, value_name = "SECONDS")]
+        timeout: Option<f64>,
+    },
+    /// Open the run's tmux session, or one lane's window
+    Attach { run: String, lane: Option<String> },
+    /// Queue a follow-up for the agents
+    Send {
+        run: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Only this lane; repeat for more
+        #[arg(long = "lane", value_name = "LANE")]
+        lanes: Vec<String>,
+    },
+    /// Print a lane's folder
+    Path { run: String, lane: String },
+    /// Run a command in every lane
+    Exec {
+        run: String,
+        /// Only this lane; repeat for more
+        #[arg(long = "lane", value_name = "LANE")]
+        lanes: Vec<String>,
+        #[arg(last = true, required = true)]
+        command: Vec<String>,
+    },
+    /// End the agents and what they started; the work stays
+    Stop { run: String },
+    /// Reopen stopped lanes on their conversations, and try failed ones again
+    Resume { run: String },
+    /// Snapshot the lanes, then remove their windows, worktrees and branches
+    Clean { run: String },
+    /// Bring back the newest cleaned run of that name
+    Restore { run: String },
+    /// Discard, for good, what clean kept
+    Prune {
+        /// Only runs cleaned at least this long ago
+        #[arg(long, value_name = "DAYS")]
+        older_than: f64,
+    },
     /// Check git, tmux, opencode, the data folder and the settings
     Doctor,
     /// Print a completion script

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::call::Envelope;
 use crate::exec::Entry;
+use crate::host::Host;
 use crate::text::printable;
 
 #[derive(Clone)]
@@ -64,9 +65,13 @@ impl Console {
     }
 }
 
-/// A reader that has gone away, as `head` does, is not an error.
-pub fn write_line(mut stream: impl Write, text: &str) {
-    if !text.is_empty() {
-        let _ = writeln!(stream, "{text}").and_then(|()| stream.flush());
-    }
+/// Says whether anybody is still reading. A reader that has gone away, as `head` does, is no error.
+pub fn write_line(mut stream: impl Write, text: &str) -> bool {
+    text.is_empty() || writeln!(stream, "{text}").and_then(|()| stream.flush()).is_ok()
+}
+
+/// The terminal's width, else `COLUMNS`, else no limit.
+pub fn width(host: &Host) -> usize {
+    let of_terminal = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col.into());
+    of_terminal.or_else(|| host.var("COLUMNS")?.parse().ok()).filter(|&columns| columns > 0).unwrap_or(usize::MAX)
 }

@@ -19,7 +19,13 @@ use crate::ops;
 use crate::ops::launch::{LaunchArgs, Launched};
 use crate::render::Report;
 use crate::text::printable;
-use crate::tmux::Tmux;
+use crate::ops::RunArgs;
+use crate::ops::exec::ExecArgs;
+use crate::ops::prune::PruneArgs;
+use crate::ops::send::SendArgs;
+use crate::ops::visit::LaneArgs;
+use crate::ops::wait::WaitArgs;
+use crate::render::figures::labelled;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
 pub fn main(arguments: Vec<String>, cwd: PathBuf, env: Env, cancel: Cancel) -> u8 {
@@ -61,6 +67,18 @@ impl Door {
     fn open(&self, verb: Verb) -> u8 {
         match verb {
             Verb::Launch(launch) => self.launch(launch),
+            Verb::List => self.run(ops::status::list),
+            Verb::Status { run } => self.run(|cx| ops::status::status(cx, RunArgs { run })),
+            Verb::Wait { run, timeout } => self.run(|cx| ops::wait::wait(cx, WaitArgs { run, timeout })),
+            Verb::Attach { run, lane } => self.attach(&run, lane.as_deref()),
+            Verb::Send { run, text, lanes } => self.run(|cx| ops::send::send(cx, SendArgs { run, text, lanes: Some(lanes) })),
+            Verb::Path { run, lane } => self.run(|cx| ops::visit::path(cx, LaneArgs { run, lane })),
+            Verb::Exec { run, lanes, command } => self.exec(ExecArgs { run, command, lanes: Some(lanes) }),
+            Verb::Stop { run } => self.run(|cx| ops::stop::stop(cx, RunArgs { run })),
+            Verb::Resume { run } => self.run(|cx| ops::resume::resume(cx, RunArgs { run })),
+            Verb::Clean { run } => self.run(|cx| ops::clean::clean(cx, RunArgs { run })),
+            Verb::Restore { run } => self.run(|cx| ops::restore::restore(cx, RunArgs { run })),
+            Verb::Prune { older_than } => self.run(|cx| ops::prune::prune(cx, PruneArgs { older_than })),
             Verb::Doctor => self.run(ops::doctor::doctor),
             Verb::Completions { shell } => self.run(|_| Ok(completions(shell))),
         }
@@ -72,6 +90,7 @@ impl Door {
         let call = Call {
             host: self.host.clone(),
             cancel: self.cancel.clone(),
+            width: console::width(&self.host),
             script: None,
             on_command: Box::new(move |entry| {
                 if verbose {
@@ -91,11 +110,23 @@ impl Door {
             Ok(launched)
         });
         match name.filter(|_| attach && status != 1) {
-            Some(name) if self.run(|cx| Tmux::new(cx, None).attach(&name).map(|()| Text::default())) != 0 => {
-                3
-            }
+            Some(name) if self.attach(&name, None) != 0 => 3,
             _ => status,
         }
+    }
+
+    fn attach(&self, run: &str, lane: Option<&str>) -> u8 {
+        self.run(|cx| ops::visit::attach(cx, run, lane).map(|()| Text::default()))
+    }
+
+    /// Lines are printed as they come. A reader that goes away ends the commands, as in any pipeline.
+    fn exec(&self, args: ExecArgs) -> u8 {
+        let print = |lane: &str, line: &str| {
+            if !write_line(io::stdout(), &printable(&labelled(lane, line))) {
+                self.cancel.cancel();
+            }
+        };
+        self.run(|cx| ops::exec::exec(cx, args, (!self.console.json).then_some(&print)))
     }
 }
 
@@ -123,7 +154,7 @@ impl Launch {
 struct Text(String);
 
 impl Report for Text {
-    fn text(&self) -> String {
+    fn text(&self, _: usize) -> String {
         self.0.clone()
     }
 }

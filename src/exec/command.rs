@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::host::Env;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How many of a failed command's last lines an error quotes.
@@ -82,6 +83,10 @@ impl<'a> Command<'a> {
         self
     }
 
+    pub fn envs(self, variables: Env) -> Self {
+        variables.into_iter().fold(self, |command, (name, value)| command.env(name, value))
+    }
+
     /// Standard input, or the body of a request.
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { input: bytes.into(), ..self }
@@ -135,6 +140,11 @@ impl Output {
             [] => format!("exit status {}", self.code),
             _ => lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n"),
         }
+    }
+
+    /// For a question that a program answers with no by status 1. Any other failure is an error.
+    pub fn answer(self, action: &str) -> Result<Option<String>> {
+        if self.code == 1 { Ok(None) } else { self.or_fail(action).map(|output| Some(output.text())) }
     }
 
     /// Turns a failure into "Failed to `action`: ...".

@@ -1,5 +1,6 @@
 //! The one way out to other programs: every process and every request passes through a [`Runner`].
 
+mod clip;
 mod command;
 mod context;
 mod http;
@@ -9,11 +10,12 @@ mod processes;
 mod scripted;
 mod system;
 
+pub use clip::Clip;
 pub use command::{Command, Io, Output, Request};
 pub use context::{Cancel, Context, Progress};
 pub use log::{Entry, Log};
-pub use parallel::{Relay, Turn};
-pub use processes::is_running;
+pub use parallel::{Relay, Turn, default_jobs};
+pub use processes::{Process, is_running};
 pub use scripted::{Answer, Scripted};
 pub use system::System;
 

@@ -7,6 +7,11 @@ use parking_lot::{Condvar, Mutex};
 use super::Context;
 use super::log::{Entry, Sink};
 
+/// Enough threads to keep the processors busy while some wait for the disk.
+pub fn default_jobs() -> usize {
+    std::thread::available_parallelism().map_or(4, usize::from).max(4)
+}
+
 impl Context {
     /// Maps `items` on up to `jobs` threads. Items begin in order, and results and log entries
     /// come in that order.

@@ -1,11 +1,15 @@
 //! Finds the processes that belong to lanes, by a variable that they inherit. Unlike parentage, it
 //! survives `nohup`, `setsid` and the death of a parent.
 
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
 use rustix::io::Errno;
-use rustix::process::{Pid, test_kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 use super::Context;
-use crate::error::Result;
+use super::system::GRACE;
+use crate::error::{Error, Result};
 use crate::host::{AGENT_VARIABLE, Env};
 
 #[derive(Debug, PartialEq)]
@@ -26,6 +30,29 @@ impl Context {
         let mut found = if cfg!(target_os = "linux") { from_proc() } else { self.ask_ps()? };
         found.retain(|process| process.mark().is_some() && process.pid.unsigned_abs() != std::process::id());
         Ok(found)
+    }
+
+    /// Ends the marked processes that `select` keeps, and any that they start meanwhile.
+    pub fn end_processes(&self, select: impl Fn(Vec<Process>) -> Vec<Process>) -> Result<()> {
+        let (began, mut asked) = (Instant::now(), HashSet::new());
+        loop {
+            let running = select(self.marked_processes()?);
+            if running.is_empty() {
+                return Ok(());
+            }
+            if began.elapsed() > GRACE * 5 {
+                let words = format!("process {} is still running", running[0].pid);
+                return Err(Error::Command { action: "stop the agents".into(), words });
+            }
+            for pid in running.iter().filter_map(|process| Pid::from_raw(process.pid)) {
+                if began.elapsed() > GRACE {
+                    let _ = kill_process(pid, Signal::KILL);
+                } else if asked.insert(pid) {
+                    let _ = kill_process(pid, Signal::TERM);
+                }
+            }
+            self.sleep(Duration::from_millis(20))?;
+        }
     }
 
     fn ask_ps(&self) -> Result<Vec<Process>> {

@@ -20,7 +20,7 @@ use crate::error::{At, Error, Result};
 use crate::host::Host;
 
 /// Time for a process to clean up after `SIGTERM`; git uses it to remove its lock files.
-const GRACE: Duration = Duration::from_secs(2);
+pub(super) const GRACE: Duration = Duration::from_secs(2);
 /// How long output is still read after the process has gone, should an escaped child hold the pipe.
 const LINGER: Duration = Duration::from_millis(500);
 

@@ -1,5 +1,7 @@
 //! git, through its own command, so that the user's hooks, filters and settings apply.
 
+mod changes;
+mod keep;
 mod refs;
 mod snapshot;
 mod worktree;
@@ -9,7 +11,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use worktree::{Checkout, admin_folder};
+pub use changes::FileChange;
+pub use worktree::{Checkout, admin_folder, is_checked_out};
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output};

@@ -9,14 +9,15 @@ impl Git<'_> {
     pub fn commit(&self, revision: &str) -> Result<Option<CommitId>> {
         let verify = |revision: &str| {
             let answer = self.ask(["rev-parse", "-q", "--verify", "--end-of-options", revision])?;
-            Ok(CommitId::try_from(answer.text()).ok().filter(|_| answer.ok()))
+            answer.answer("read a revision")?.map(CommitId::try_from).transpose()
         };
         // In `:/fix the login`, a suffix would become part of the search.
         if revision.starts_with(":/") { verify(revision) } else { verify(&format!("{revision}^{{commit}}")) }
     }
 
     pub fn branch_exists(&self, branch: &str) -> Result<bool> {
-        Ok(self.ask(["show-ref", "--verify", "--quiet", &format!("refs/heads/{branch}")])?.ok())
+        let asked = self.ask(["show-ref", "--verify", "--quiet", &format!("refs/heads/{branch}")])?;
+        Ok(asked.answer("look for the branch")?.is_some())
     }
 
     pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
@@ -41,6 +42,18 @@ impl Git<'_> {
 
     pub fn delete_branch(&self, branch: &str) -> Result<()> {
         self.must(&format!("delete the branch {branch}"), self.command(["branch", "-D", branch])).map(drop)
+    }
+
+    /// Fails if the branch exists.
+    pub fn create_branch(&self, branch: &str, commit: &CommitId) -> Result<()> {
+        let command = self.command(["branch", "--no-track", "--", branch, commit]);
+        self.must(&format!("create the branch {branch}"), command).map(drop)
+    }
+
+    /// Deletes `prefix` and every ref below it, all or none.
+    pub fn delete_refs(&self, prefix: &str) -> Result<()> {
+        let script: String = self.refs(prefix)?.iter().map(|name| format!("delete {name}\n")).collect();
+        self.must("delete refs", self.command(["update-ref", "--stdin"]).input(script)).map(drop)
     }
 
     pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {

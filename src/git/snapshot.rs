@@ -83,6 +83,12 @@ impl<'a> Git<'a> {
         self.must("read a tree", self.command(["read-tree", tree])).map(drop)
     }
 
+    /// Changes the files that differ between two trees, and no others. The index must match `from`.
+    pub(super) fn switch_files(&self, from: &str, to: &TreeId) -> Result<()> {
+        let command = self.command(["read-tree", "-m", "-u", "--no-recurse-submodules", "--no-sparse-checkout", from, to]);
+        self.must("write the files", command).map(drop)
+    }
+
     pub(super) fn write_tree(&self) -> Result<TreeId> {
         self.must("write a tree", self.command(["write-tree"]))?.text().try_into()
     }

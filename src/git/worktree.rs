@@ -14,6 +14,8 @@ use crate::names::CommitId;
 pub enum Checkout<'a> {
     /// A new branch at a commit, or at `HEAD`.
     NewBranch(&'a str, Option<&'a CommitId>),
+    Branch(&'a str),
+    Detached(&'a CommitId),
 }
 
 /// The folder where git keeps a linked worktree's `HEAD` and index, once the worktree is registered.
@@ -22,7 +24,38 @@ pub enum Checkout<'a> {
 pub fn admin_folder(worktree: &Path) -> Option<PathBuf> {
     let link = std::fs::read_to_string(worktree.join(".git")).ok()?;
     let folder = worktree.join(link.strip_prefix("gitdir: ")?.strip_suffix('\n')?);
-    folder.join("commondir").metadata().is_ok_and(|written| written.len() > 0).then_some(folder)
+    let way_back = std::fs::read_to_string(folder.join("gitdir")).ok()?;
+    let is_ours = folder.join(way_back.trim_end_matches('\n')).canonicalize().ok()? == worktree.join(".git").canonicalize().ok()?;
+    (is_ours && folder.join("commondir").metadata().ok()?.len() > 0).then_some(folder)
+}
+
+/// Whether the worktree is registered and its first checkout ran to the end.
+pub fn is_checked_out(worktree: &Path) -> bool {
+    admin_folder(worktree).is_some_and(|folder| folder.join("index").exists())
+}
+
+/// An entry in git's list of worktrees. Its folder may be gone.
+#[derive(Debug, Default, PartialEq)]
+pub struct Registered {
+    pub folder: PathBuf,
+    pub head: Option<CommitId>,
+    pub branch: Option<String>,
+}
+
+/// Reads `worktree list --porcelain -z`.
+fn parse_worktrees(output: &[u8]) -> Vec<Registered> {
+    let mut all = Vec::new();
+    for field in fields(output) {
+        let text = String::from_utf8_lossy(field);
+        if let Some(folder) = field.strip_prefix(b"worktree ") {
+            all.push(Registered { folder: path(folder), ..Registered::default() });
+        } else if let (Some(last), Some(head)) = (all.last_mut(), text.strip_prefix("HEAD ")) {
+            last.head = CommitId::try_from(head.to_owned()).ok().filter(|head| head.contains(|digit| digit != '0'));
+        } else if let (Some(last), Some(branch)) = (all.last_mut(), text.strip_prefix("branch refs/heads/")) {
+            last.branch = Some(branch.to_owned());
+        }
+    }
+    all
 }
 
 impl Git<'_> {
@@ -33,6 +66,8 @@ impl Git<'_> {
         let command = self.command(["worktree", "add"]);
         let command = match checkout {
             Checkout::NewBranch(branch, start) => command.args(["-b", branch]).arg(folder).args(start),
+            Checkout::Branch(branch) => command.arg(folder).arg(branch),
+            Checkout::Detached(commit) => command.arg("--detach").arg(folder).arg(commit),
         };
         let (running, ended) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
@@ -54,6 +89,20 @@ impl Git<'_> {
         }
         // An add that was killed leaves its worktree locked.
         self.must("remove the git worktree", remove(&["-f", "-f"])).map(drop)
+    }
+
+    pub fn worktrees(&self) -> Result<Vec<Registered>> {
+        let listed = self.must("list the worktrees", self.command(["worktree", "list", "--porcelain", "-z"]))?;
+        Ok(parse_worktrees(&listed.stdout))
+    }
+
+    /// Drops the entry of a worktree whose folder is gone. `worktree prune` would drop the user's too.
+    pub fn forget_worktree(&self, folder: &Path) -> Result<()> {
+        let folder = files::resolved(folder);
+        if self.worktrees()?.iter().any(|entry| entry.folder == folder) {
+            self.must("remove the git worktree", self.command(["worktree", "remove", "-f", "-f"]).arg(folder))?;
+        }
+        Ok(())
     }
 
     pub fn has_submodules(&self) -> bool {
@@ -81,5 +130,23 @@ impl Git<'_> {
         let ignored = self.cx.run(self.command(["check-ignore", "-z", "--stdin"]).input(matched))?;
         let ignored = if ignored.code == 1 { ignored } else { ignored.or_fail(action)? };
         Ok(fields(&ignored.stdout).map(|file| path(file).iter().skip(1).collect()).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worktree_with_no_commit_has_no_head() {
+        let (hash, zeros) = ("a".repeat(40), "0".repeat(40));
+        let output = format!("worktree /a b\0HEAD {hash}\0branch refs/heads/x/y\0\0worktree /c\0HEAD {zeros}\0detached\0\0");
+        assert_eq!(
+            parse_worktrees(output.as_bytes()),
+            [
+                Registered { folder: "/a b".into(), head: hash.try_into().ok(), branch: Some("x/y".into()) },
+                Registered { folder: "/c".into(), head: None, branch: None },
+            ]
+        );
     }
 }

@@ -64,6 +64,7 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
         let call = Call {
             host: Host::new(options.cwd, options.env),
             cancel,
+            width: usize::MAX,
             script: options.script.map(Scripted::new),
             on_command: Box::new(move |entry| send(&for_commands, "command", json!(entry).to_string())),
             on_progress: Box::new(move |progress| {

@@ -6,6 +6,14 @@ use super::{Job, Options, job, parse};
 use crate::ops::doctor::{self, Diagnosis};
 use crate::ops::launch::{self, LaunchArgs, Launched};
 use crate::ops::whereabouts::whereabouts;
+use crate::ops::exec::{self, ExecArgs, Executed};
+use crate::ops::prune::{self, PruneArgs, Pruned};
+use crate::ops::send::{self, SendArgs};
+use crate::ops::status::{self, Listing, Status};
+use crate::ops::view::Actions;
+use crate::ops::visit::{self, Folder, LaneArgs};
+use crate::ops::wait::{self, WaitArgs, Waited};
+use crate::ops::{RunArgs, clean, restore, resume, stop};
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -38,6 +46,28 @@ macro_rules! verbs {
 verbs! {
     /// Launches a run: a git worktree, a tmux window and an agent for each model.
     execute(LaunchArgs) -> Launched = launch::launch;
+    /// Every run, with the state of its lanes.
+    list(NoArgs) -> Listing = |cx, _, _| status::list(cx);
+    /// Each lane's state, cost, changes and last words.
+    status(RunArgs) -> Status = |cx, args, _| status::status(cx, args);
+    /// Resolves once no lane is starting or working; with `partial` unless all are idle.
+    wait(WaitArgs) -> Waited = |cx, args, _| wait::wait(cx, args);
+    /// Queues a follow-up for all lanes, or some.
+    send(SendArgs) -> Actions = |cx, args, _| send::send(cx, args);
+    /// A lane's folder.
+    path(LaneArgs) -> Folder = |cx, args, _| visit::path(cx, args);
+    /// Runs a command in every lane, or some.
+    exec(ExecArgs) -> Executed = |cx, args, _| exec::exec(cx, args, None);
+    /// Ends the agents and what they started, and keeps the work.
+    stop(RunArgs) -> Actions = |cx, args, _| stop::stop(cx, args);
+    /// Reopens stopped lanes on their conversations, and tries failed ones again.
+    resume(RunArgs) -> Actions = |cx, args, _| resume::resume(cx, args);
+    /// Snapshots the lanes, then removes their windows, worktrees and branches.
+    clean(RunArgs) -> Actions = |cx, args, _| clean::clean(cx, args);
+    /// Brings back the newest cleaned run of that name.
+    restore(RunArgs) -> Actions = |cx, args, _| restore::restore(cx, args);
+    /// Discards, for good, what `clean` kept.
+    prune(PruneArgs) -> Pruned = |cx, args, _| prune::prune(cx, args);
     /// Checks what a launch depends on.
     doctor(NoArgs) -> Diagnosis = |cx, _, _| doctor::doctor(cx);
 }

@@ -1,26 +1,41 @@
 //! opencode. Nothing outside this module knows that there are two major versions.
 
+mod conversation;
 mod one;
+mod report;
 mod service;
 mod two;
 mod version;
 
 use std::time::{Duration, SystemTime};
 
+pub use report::{Report, State};
 pub use version::version;
 
 use crate::error::{Error, Result};
-use crate::exec::{Command, Context};
+use crate::exec::{Command, Context, Process};
 use crate::host::Env;
-use crate::store::Lane;
+use crate::store::{Lane, Record};
 
 /// What one major version does in its own way.
 pub trait Opencode: Sync {
     /// Prepares a new conversation. No model is called until the starter runs the [`Invocation`].
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation>;
 
+    /// As `start`, on the conversation that the lane has, or `None` if it has none.
+    fn resume(&self, cx: &Context, lane: Lane, env: &Env) -> Result<Option<Invocation>>;
+
     /// Takes back what `start` prepared.
     fn discard(&self, cx: &Context, lane: Lane) -> Result<()>;
+
+    /// Starts nothing and changes nothing in opencode.
+    fn state(&self, cx: &Context, lane: Lane) -> Result<Report>;
+
+    /// Queues a message behind whatever the agent is doing. None is taken up until `is_started`.
+    fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()>;
+
+    /// Ends the lanes' work, and every process that it started.
+    fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()>;
 }
 
 /// How the starter runs opencode in the lane's window.
@@ -29,8 +44,6 @@ pub struct Invocation {
     pub arguments: Vec<String>,
     /// For this opencode alone, not for set-up or the lane's shell.
     pub env: Env,
-    /// Arguments for a call to opencode that comes first, once set-up has succeeded.
-    pub go_ahead: Option<Vec<String>>,
 }
 
 pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {
@@ -39,6 +52,22 @@ pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {
         2 => Ok(&two::Two),
         _ => Err(Error::UnsupportedOpencode(major.to_string())),
     }
+}
+
+/// The opencode that holds the run's conversations, once it has any.
+pub fn of(run: &Record) -> Result<Option<&'static dyn Opencode>> {
+    run.opencode.map(for_major).transpose()
+}
+
+/// The settings files to which opencode 1 adds a `$schema` key as it loads them.
+pub const SETTINGS_FILES: [&str; 4] = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+
+/// Whether that is all that happened to such a file, so that it is not the lane's work.
+pub fn only_added_schema(before: &str, after: &str) -> bool {
+    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+    let key = r#""$schema":"https://opencode.ai/config.json""#;
+    let (before, after) = (squeeze(before), squeeze(after));
+    after != before && [format!("{key},"), format!(",{key}"), key.to_owned()].iter().any(|added| after.replacen(added, "", 1) == before)
 }
 
 /// The ids that opencode offers in the caller's folder.
@@ -65,9 +94,20 @@ fn approval_flag(lane: Lane) -> Option<String> {
     lane.run.auto_approve.then(|| "--auto".to_owned())
 }
 
+fn belongs_to(process: &Process, lanes: &[Lane]) -> bool {
+    lanes.iter().any(|lane| process.mark() == Some(&lane.mark()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_added_schema_is_told_from_an_edit() {
+        let with_schema = "{\n  \"$schema\": \"https://opencode.ai/config.json\",\n  \"a\": 1\n}";
+        assert!(only_added_schema("{ \"a\": 1 }", with_schema));
+        assert!(!only_added_schema("{ \"a\": 2 }", with_schema));
+    }
 
     #[test]
     fn plugin_chatter_is_not_a_model() {

@@ -1,17 +1,17 @@
 //! opencode 1: the agent lives in its window's process, and a small plugin there, the bridge,
 //! trades files with us.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
-use super::{Invocation, Opencode, approval_flag};
+use super::{Invocation, Opencode, Report, State, approval_flag, belongs_to};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::host::{Env, Host};
-use crate::store::Lane;
+use crate::store::{self, Lane};
 
 const BRIDGE: &str = include_str!("bridge.js");
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
@@ -29,13 +29,46 @@ impl Opencode for One {
         let mut arguments = vec!["--model".to_owned(), lane.model.to_string()];
         arguments.extend(lane.run.agent.iter().map(|agent| format!("--agent={agent}")));
         arguments.extend(prompt.map(|_| format!("--prompt={PLACEHOLDER}")));
-        files::remove(&lane.own_folder().join("report.json"))?;
+        files::remove(&Report::file(lane))?;
         invocation(cx, lane, arguments, prompt.is_some())
+    }
+
+    /// By id, since `--continue` may choose another lane's conversation.
+    fn resume(&self, cx: &Context, lane: Lane, _: &Env) -> Result<Option<Invocation>> {
+        let last = Report::last(lane);
+        let Some(id) = last.conversation.clone() else { return Ok(None) };
+        files::write_json(&Report::file(lane), &Report { state: None, error: None, ..last })?;
+        invocation(cx, lane, vec!["--session".into(), id], false).map(Some)
     }
 
     fn discard(&self, _: &Context, _: Lane) -> Result<()> {
         Ok(())
     }
+
+    /// The inbox is read first: the bridge reports "working" before it takes a message out.
+    fn state(&self, _: &Context, lane: Lane) -> Result<Report> {
+        let has_mail = files::list(&inbox(lane))?.iter().any(|file| file.extension().is_some());
+        let mut report = Report::last(lane);
+        let is_unprompted = matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
+        report.pending = has_mail || (is_unprompted && lane.run.prompt_file().exists());
+        if has_mail && matches!(report.state, Some(State::Idle | State::Failed)) {
+            (report.state, report.error) = (Some(State::Working), None);
+        }
+        Ok(report)
+    }
+
+    fn send(&self, _: &Context, lane: Lane, text: &str, _: &dyn Fn() -> bool) -> Result<()> {
+        files::create_folder(&inbox(lane))?;
+        files::write(&inbox(lane).join(format!("{}-{}.txt", store::now(), store::random_id())), text)
+    }
+
+    fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
+        cx.end_processes(|marked| marked.into_iter().filter(|process| belongs_to(process, lanes)).collect())
+    }
+}
+
+fn inbox(lane: Lane) -> PathBuf {
+    lane.own_folder().join("inbox")
 }
 
 /// `opencode models` begins to install packages for a new settings folder and exits with the lock
@@ -71,7 +104,7 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
 
     arguments.extend(approval_flag(lane));
     let config = with_plugin(cx.host.var(INLINE_CONFIG).unwrap_or("{}"), &folder.join("bridge.js"))?;
-    Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into(), go_ahead: None })
+    Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into() })
 }
 
 /// The caller's own inline settings, with one more plugin.

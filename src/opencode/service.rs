@@ -17,6 +17,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 struct Address {
     url: String,
     password: String,
+    pid: i32,
 }
 
 pub(super) struct Service<'a>(pub &'a Context);
@@ -45,9 +46,28 @@ impl Service<'_> {
         }
     }
 
+    /// The `data` of an answer, or null if there is no such thing. It never starts the service,
+    /// which would set every interrupted conversation going.
+    pub fn get(&self, path: &str) -> Result<Value> {
+        let answer = self.request("GET", path, None)?;
+        match answer.code {
+            0 => Ok(serde_json::from_slice::<Value>(&answer.stdout).map_err(|error| Error::Service(error.to_string()))?["data"].take()),
+            404 => Ok(Value::Null),
+            _ => Err(Error::Service(reason(&answer))),
+        }
+    }
+
+    pub fn list(&self, path: &str) -> Result<Vec<Value>> {
+        Ok(if let Value::Array(items) = self.get(path)? { items } else { Vec::new() })
+    }
+
+    pub fn pid(&self) -> Option<i32> {
+        Some(self.address().ok()??.pid)
+    }
+
     /// The address is read each time, since a restart may change it.
     fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Output> {
-        let Address { url, password } =
+        let Address { url, password, .. } =
             self.address()?.ok_or_else(|| Error::Service("it is not running.".into()))?;
         let command = Command::http(method, path, Request { origin: url, user: "opencode", password });
         let answer = self
@@ -65,7 +85,7 @@ impl Service<'_> {
 
     fn start(&self, attempt: u32) -> Result<()> {
         self.0.sleep(Duration::from_millis(500) * (attempt - 1))?;
-        let started = self.0.run(Command::new("opencode").args(["service", "start"]))?;
+        let started = self.0.run(Command::new("opencode").args(["service", "start"]).cwd("/"))?;
         if started.ok() { Ok(()) } else { Err(Error::Service(started.words())) }
     }
 }

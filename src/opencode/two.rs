@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::conversation::Conversation;
 use super::service::Service;
-use super::{Invocation, Opencode, approval_flag};
-use crate::error::Result;
-use crate::exec::Context;
+use super::{Invocation, Opencode, Report, approval_flag, belongs_to};
+use crate::error::{Error, Result};
+use crate::exec::{Context, Process};
 use crate::files;
 use crate::host::Env;
 use crate::store::{self, Lane};
+use crate::text::shell_quote;
 
 pub(super) struct Two;
 
@@ -33,8 +35,18 @@ impl Opencode for Two {
             conversation["agent"] = agent.as_str().into();
         }
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
+        files::remove(&Report::file(lane))?;
         let held = prompt.map(|text| post(cx, &id, text, false)).transpose()?;
-        invocation(cx, lane, &id, held, env)
+        invocation(cx, lane, &id, held.as_deref(), env)
+    }
+
+    fn resume(&self, cx: &Context, lane: Lane, env: &Env) -> Result<Option<Invocation>> {
+        let Some(id) = files::read(&conversation_file(lane))? else { return Ok(None) };
+        if !Service(cx).change("GET", &format!("/api/session/{id}"), None)?.ok() {
+            return Ok(None);
+        }
+        let waiting = Conversation::new(cx, &id).inbox()?;
+        invocation(cx, lane, &id, waiting.first().and_then(|message| message["id"].as_str()), env).map(Some)
     }
 
     fn discard(&self, cx: &Context, lane: Lane) -> Result<()> {
@@ -43,21 +55,80 @@ impl Opencode for Two {
         }
         Ok(())
     }
+
+    /// While the service is down, the figures are the last that were seen, and the state is not known.
+    fn state(&self, cx: &Context, lane: Lane) -> Result<Report> {
+        let Some(id) = files::read(&conversation_file(lane))? else { return Ok(Report::default()) };
+        let last = Report::last(lane);
+        match Conversation::new(cx, &id).report() {
+            Ok(Some(report)) => {
+                if report != last {
+                    let _ = files::write_json(&Report::file(lane), &report);
+                }
+                Ok(Report { outlives_window: true, ..report })
+            }
+            Ok(None) | Err(Error::Service(_)) => Ok(Report { state: None, ..last }),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()> {
+        let id = files::read(&conversation_file(lane))?.ok_or(Error::NotRunning)?;
+        let wake = is_started();
+        let message = post(cx, &id, text, wake)?;
+        if !wake && !go_ahead_file(lane).exists() {
+            hold(lane, &id, &message)?;
+            // Set-up may have ended, and the starter looked for the file, a moment too soon.
+            if is_started() {
+                Service(cx).change("PATCH", &inbox_path(&id, &message), Some(&release()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The end of a background command wakes its conversation, so each is interrupted again afterwards.
+    fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
+        let interrupt_all = || {
+            lanes.iter().try_for_each(|&lane| match files::read(&conversation_file(lane))? {
+                Some(id) => Conversation::new(cx, &id).interrupt(&lane.path()),
+                None => Ok(()),
+            })
+        };
+        let interrupted = interrupt_all();
+        let service = Service(cx).pid();
+        cx.end_processes(|marked| own_processes(marked, lanes, service))?;
+        interrupted.and_then(|()| interrupt_all())
+    }
 }
 
-/// Gives the conversation the lane's environment, and says how to show it and to release `held`.
-fn invocation(cx: &Context, lane: Lane, id: &str, held: Option<String>, env: &Env) -> Result<Invocation> {
+/// A lane's window restarts a stopped service, which then has the lane's mark and passes it on to
+/// what it runs for other folders. Those are not the lane's to end.
+fn own_processes(mut marked: Vec<Process>, lanes: &[Lane], service: Option<i32>) -> Vec<Process> {
+    marked.retain(|process| belongs_to(process, lanes));
+    if marked.iter().any(|process| Some(process.pid) == service) {
+        let folders: Vec<_> = lanes.iter().map(|lane| files::resolved(&lane.path())).collect();
+        let is_inside = |folder: &String| folders.iter().any(|lane| files::resolved(folder.as_ref()).starts_with(lane));
+        marked.retain(|process| Some(process.pid) != service && process.env.get("PWD").is_some_and(is_inside));
+    }
+    marked
+}
+
+/// Gives the conversation the lane's environment, and says how to show it.
+fn invocation(cx: &Context, lane: Lane, id: &str, held: Option<&str>, env: &Env) -> Result<Invocation> {
     let path = format!("/api/session/{id}/environment");
     Service(cx).must("set the lane's environment", "PUT", &path, &json!({ "variables": env }))?;
-    let release = |message| {
-        let path = format!("/api/session/{id}/inbox/{message}");
-        ["api", "PATCH", &path, "-d", r#"{"delivery":"steer"}"#].map(String::from).into()
-    };
-    Ok(Invocation {
-        arguments: ["--session", id].map(String::from).into_iter().chain(approval_flag(lane)).collect(),
-        go_ahead: held.map(release),
-        ..Invocation::default()
-    })
+    match held {
+        Some(message) => hold(lane, id, message)?,
+        None => files::remove(&go_ahead_file(lane))?,
+    }
+    let arguments = ["--session", id].map(String::from).into_iter().chain(approval_flag(lane)).collect();
+    Ok(Invocation { arguments, env: Env::new() })
+}
+
+/// Leaves it to the starter to release the message, once set-up has succeeded.
+fn hold(lane: Lane, id: &str, message: &str) -> Result<()> {
+    let arguments = ["api", "PATCH", &inbox_path(id, message), "-d", &release().to_string()].map(shell_quote);
+    files::write(&go_ahead_file(lane), format!("set -- {}\n", arguments.join(" ")))
 }
 
 /// Queues a message and returns its id. Unless `wake` is set, it waits there until it is released.
@@ -66,6 +137,20 @@ fn post(cx: &Context, id: &str, text: &str, wake: bool) -> Result<String> {
     let body = json!({ "id": message, "text": text, "delivery": "queue", "resume": wake });
     Service(cx).must("send the prompt", "POST", &format!("/api/session/{id}/prompt"), &body)?;
     Ok(message)
+}
+
+/// Turns a queued message into one that is taken up at once.
+fn release() -> serde_json::Value {
+    json!({ "delivery": "steer" })
+}
+
+fn inbox_path(id: &str, message: &str) -> String {
+    format!("/api/session/{id}/inbox/{message}")
+}
+
+/// The arguments of a call to opencode that the starter makes before it starts the agent.
+fn go_ahead_file(lane: Lane) -> PathBuf {
+    lane.own_folder().join("go-ahead")
 }
 
 fn conversation_file(lane: Lane) -> PathBuf {

@@ -2,19 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::error::Problem;
+pub use super::lane::Changes;
+use super::lane::Observation;
+use crate::error::{Problem, Result};
+pub use crate::opencode::State;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::store::{Lane, Run};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum State {
-    Starting,
-    Failed,
-}
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Run"))]
@@ -23,6 +18,8 @@ pub struct RunView {
     pub name: RunName,
     pub repository: PathBuf,
     pub base: Option<CommitId>,
+    /// Milliseconds since 1970.
+    pub created_at: u64,
     pub lanes: Vec<LaneView>,
 }
 
@@ -37,15 +34,22 @@ pub struct LaneView {
     /// The first of the lane's ten ports.
     pub port: Option<u16>,
     pub state: State,
+    /// A prompt or a follow-up has yet to be taken up.
+    pub pending: bool,
     pub answered_by: Option<String>,
     pub cost: Option<f64>,
     pub tokens: Option<u64>,
+    /// From the agent's first turn to the end of its last, or to now.
+    pub seconds: Option<f64>,
+    /// Against the base, committed or not.
+    pub changes: Option<Changes>,
+    pub last_words: Option<String>,
     pub error: Option<Problem>,
 }
 
 impl RunView {
     pub fn new(run: &Run, lanes: Vec<LaneView>) -> Self {
-        Self { name: run.name.clone(), repository: run.checkout().to_owned(), base: run.base.clone(), lanes }
+        Self { name: run.name.clone(), repository: run.checkout().to_owned(), base: run.base.clone(), created_at: run.created_at, lanes }
     }
 
     /// As the record alone tells it, just after the lanes were opened.
@@ -63,10 +67,52 @@ impl LaneView {
             path: lane.path(),
             port: (lane.port != 0).then_some(lane.port),
             state: if lane.error.is_some() { State::Failed } else { State::Starting },
-            answered_by: None,
+            pending: lane.error.is_none() && lane.run.prompt_file().exists(),
+answered_by: None,
             cost: None,
             tokens: None,
+seconds: None,
+changes: None,
+last_words: None,
             error: lane.error.clone(),
         }
+    }
+
+    pub fn observed(lane: Lane, seen: Observation) -> Self {
+        Self {
+            state: seen.state,
+pending: seen.report.pending,
+            seconds: seen.report.seconds(seen.state),
+            answered_by: seen.report.answered_by,
+            cost: seen.report.cost,
+            tokens: seen.report.tokens,
+            last_words: seen.report.last_words,
+            error: seen.error,
+            ..Self::launched(lane)
+        }
+    }
+}
+
+/// What a verb did in each of a run's lanes.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Actions {
+    pub name: RunName,
+    pub lanes: Vec<Action>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Action {
+    pub name: LaneName,
+    /// A word or two for what was done; null if it failed.
+    pub done: Option<&'static str>,
+    pub error: Option<Problem>,
+}
+
+impl Action {
+    pub fn new(lane: Lane, result: Result<&'static str, impl Into<Problem>>) -> Self {
+        Self { name: lane.name.clone(), done: result.as_ref().ok().copied(), error: result.err().map(Into::into) }
     }
 }

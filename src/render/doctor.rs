@@ -5,7 +5,7 @@ use crate::error::Problem;
 use crate::ops::doctor::{Diagnosis, Finding, Level};
 
 impl Report for Diagnosis {
-    fn text(&self) -> String {
+    fn text(&self, _: usize) -> String {
         let describe = |Finding { name, level, detail, remedy }: &Finding| {
             let level = match level {
                 Level::Ok => "ok",

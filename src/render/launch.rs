@@ -1,13 +1,12 @@
 //! The result of a launch.
 
 use super::{Outcome, Report, indent, page, paragraph, problem};
-use crate::error::{Error, Problem};
 use crate::ops::launch::Launched;
 use crate::ops::view::LaneView;
 use crate::text::count;
 
 impl Report for Launched {
-    fn text(&self) -> String {
+    fn text(&self, _: usize) -> String {
         let (name, lanes) = (&self.run.name, &self.run.lanes);
         let started = lanes.iter().filter(|lane| lane.error.is_none()).count();
         let of = if started < lanes.len() { format!("{started} of ") } else { String::new() };
@@ -21,13 +20,7 @@ impl Report for Launched {
     }
 
     fn outcome(&self) -> Outcome {
-        let cancelled = Problem::from(Error::Cancelled);
-        let errors: Vec<_> = self.run.lanes.iter().filter_map(|lane| lane.error.as_ref()).collect();
-        match errors[..] {
-            [] => Outcome::Done,
-            _ if errors.contains(&&cancelled) => Outcome::Failed(cancelled),
-            _ => Outcome::Partial,
-        }
+        Outcome::of_lanes(self.run.lanes.iter().map(|lane| &lane.error))
     }
 }
 

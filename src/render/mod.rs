@@ -1,7 +1,11 @@
 //! Results as text, and what each result means for the caller.
 
+mod actions;
 mod doctor;
+pub mod figures;
 mod launch;
+mod status;
+mod table;
 
 use serde::Serialize;
 
@@ -16,7 +20,8 @@ pub enum Outcome {
 }
 
 pub trait Report: Serialize {
-    fn text(&self) -> String;
+    /// Laid out for a screen `width` columns wide.
+    fn text(&self, width: usize) -> String;
 
     fn outcome(&self) -> Outcome {
         Outcome::Done
@@ -24,7 +29,7 @@ pub trait Report: Serialize {
 }
 
 impl Report for Whereabouts {
-    fn text(&self) -> String {
+    fn text(&self, _: usize) -> String {
         String::new()
     }
 }

@@ -19,6 +19,10 @@ pub struct Lock {
 }
 
 impl Lock {
+    pub(super) fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
     pub(super) fn acquire(cx: &Context, path: PathBuf, what: &str) -> Result<Self> {
         files::create_folder(path.parent().unwrap_or(&path))?;
         let began = Instant::now();

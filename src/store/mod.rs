@@ -1,5 +1,6 @@
 //! The data folder: where runs live, their records, and the locks between commands.
 
+mod archive;
 mod lock;
 mod ports;
 mod record;
@@ -8,13 +9,14 @@ mod run;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use archive::Archived;
 pub use lock::Lock;
-pub use record::{LaneRecord, Record, Repository, Stage};
+pub use record::{Kept, LaneRecord, Record, Repository, Stage};
 pub use run::{Lane, Locked, Run};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::exec::Context;
-use crate::files;
+use crate::{files, models};
 use crate::host::Host;
 use crate::names::RunName;
 
@@ -41,6 +43,30 @@ impl Store {
         Run::load(self.root.join(&**name))
     }
 
+    /// The run that the user means by `name`.
+    pub fn find(&self, name: &str) -> Result<Run> {
+        let name = RunName::parse(name)?;
+        match self.load(&name)? {
+            Some(run) => Ok(run),
+            None if self.newest_archived(&name).is_ok() => Err(Error::RunCleaned(name.to_string())),
+            None => {
+                let known: Vec<_> = self.runs()?.into_iter().flatten().map(|run| run.name.to_string()).collect();
+                Err(Error::Unknown { kind: Kind::Run, close: models::suggest(&name, &known), name: name.to_string() })
+            }
+        }
+    }
+
+    /// As [`Store::find`], in order to change it.
+    pub fn open(&self, cx: &Context, name: &str) -> Result<Locked> {
+        let lock = self.lock_name(cx, &RunName::parse(name)?)?;
+        Ok(Locked::new(self.find(name)?, lock))
+    }
+
+    /// Whether a command is changing the run at this moment.
+    pub fn is_busy(&self, name: &RunName) -> bool {
+        Lock::is_held(&self.root.join(".locks").join(name_lock(name)))
+    }
+
     /// Every run that has not been cleaned. A record that cannot be read is an entry of its own.
     pub fn runs(&self) -> Result<Vec<Result<Run>>> {
         Ok(files::list(&self.root)?.into_iter().filter_map(|folder| Run::load(folder).transpose()).collect())
@@ -48,7 +74,7 @@ impl Store {
 
     /// Held by whichever command may change the run of this name, or make one.
     pub fn lock_name(&self, cx: &Context, name: &RunName) -> Result<Lock> {
-        self.lock(cx, &format!("run-{}", name.to_lowercase()), &format!("the run {name}"))
+        self.lock(cx, &name_lock(name), &format!("the run {name}"))
     }
 
     /// Held while git adds or removes a worktree's entry, which it cannot do twice at once.
@@ -91,6 +117,11 @@ impl Store {
         let name = path.strip_prefix(files::resolved(&self.root)).ok()?.iter().next()?;
         RunName::try_from(name.to_str()?.to_owned()).ok()
     }
+}
+
+/// Names that differ only in letter case share a folder on macOS.
+fn name_lock(name: &RunName) -> String {
+    format!("run-{}", name.to_lowercase())
 }
 
 /// Milliseconds since 1970, the unit of every time in a record.

@@ -26,6 +26,10 @@ impl Store {
 }
 
 impl FreePorts {
+    pub(super) fn take_preferring(&mut self, first: u16) -> Result<u16> {
+        if self.given.insert(first) { Ok(first) } else { self.take() }
+    }
+
     /// The first port of a block that no lane has and nothing listens on.
     pub fn take(&mut self) -> Result<u16> {
         let in_use = |port| {

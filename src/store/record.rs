@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Problem, Result};
 use crate::files;
-use crate::names::{CommitId, LaneName, ModelId, RunName};
+use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,6 +49,8 @@ pub struct LaneRecord {
     pub stage: Stage,
     /// Why the lane could not be started.
     pub error: Option<Problem>,
+    /// What `clean` kept of it.
+    pub kept: Option<Kept>,
 }
 
 /// How far a lane has come. It is written ahead of the step, so it may claim more than exists, never less.
@@ -61,6 +63,25 @@ pub enum Stage {
     Creating,
     /// The worktree is complete.
     Ready,
+    /// `clean` has removed all that was ours.
+    Cleaned,
+    /// The branch and the folder are ours again, and may be incomplete; `kept` is still the truth.
+    Restoring,
+}
+
+/// A worktree in terms of git objects, which a ref keeps alive.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Kept {
+    /// The tip of the lane's own branch.
+    pub tip: Option<CommitId>,
+    pub head: CommitId,
+    /// The branch that was checked out, which need not be the lane's.
+    pub head_branch: Option<String>,
+    pub files: TreeId,
+    pub staged: TreeId,
+    /// The index's unmerged entries, each under a folder named for its stage.
+    pub conflicts: Option<TreeId>,
 }
 
 impl Record {
@@ -89,6 +110,6 @@ impl Record {
 
 impl LaneRecord {
     pub fn planned(name: LaneName, model: ModelId) -> Self {
-        Self { name, model, port: 0, stage: Stage::Planned, error: None }
+        Self { name, model, port: 0, stage: Stage::Planned, error: None, kept: None }
     }
 }

@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::{LaneRecord, Lock, Record};
-use crate::error::Result;
+use crate::error::{Error, Kind, Result};
 use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
-use crate::{files, plan};
+use crate::{files, models, plan};
 
-const OWN_FOLDER: &str = ".run";
-const RECORD_FILE: &str = "run.json";
+pub(super) const OWN_FOLDER: &str = ".run";
+pub(super) const RECORD_FILE: &str = "run.json";
 
 /// A run as it stood when it was read.
 #[derive(Debug, Clone)]
 pub struct Run {
     pub(super) record: Record,
     folder: PathBuf,
-    own_folder: PathBuf,
+    pub(super) own_folder: PathBuf,
 }
 
 impl Run {
@@ -61,6 +61,22 @@ impl Run {
 
     pub fn each_lane(&self) -> impl Iterator<Item = Lane<'_>> {
         (0..self.lanes.len()).map(|index| self.lane(index))
+    }
+
+    /// The lane that the user means by `name`: its own, or its model's if only one lane has that model.
+    pub fn find_lane(&self, name: &str) -> Result<Lane<'_>> {
+        let of_model: Vec<_> = self.each_lane().filter(|lane| &*lane.model == name).collect();
+        let only = if let [only] = of_model[..] { Some(only) } else { None };
+        self.each_lane().find(|lane| &*lane.name == name).or(only).ok_or_else(|| {
+            let close = models::suggest(name, &self.lanes.iter().map(|lane| &*lane.name).collect::<Vec<_>>());
+            Error::Unknown { kind: Kind::Lane, name: name.to_owned(), close }
+        })
+    }
+
+    /// The lanes named, each once, or all of them when none is.
+    pub fn select(&self, names: &[String]) -> Result<Vec<Lane<'_>>> {
+        let named = names.iter().map(|name| Ok(self.find_lane(name)?.index)).collect::<Result<Vec<_>>>()?;
+        Ok(self.each_lane().filter(|lane| named.is_empty() || named.contains(&lane.index)).collect())
     }
 }
 
@@ -126,7 +142,7 @@ pub struct Locked {
 }
 
 impl Locked {
-    pub(super) fn new(run: Run, lock: Lock) -> Self {
+    pub fn new(run: Run, lock: Lock) -> Self {
         Self { run: Mutex::new(run), _lock: lock }
     }
 

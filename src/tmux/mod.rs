@@ -1,10 +1,14 @@
 //! tmux. Sessions are named exactly (`=name:`) and panes by id, since any other target can match
 //! the wrong thing.
 
+mod panes;
+
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+pub use panes::Pane;
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Io, Output};
@@ -78,8 +82,12 @@ impl<'a> Tmux<'a> {
 
     /// Every tmux command is built here.
     fn command<'c>(&self, sequence: Sequence) -> Command<'c> {
-        let socket = self.socket.into_iter().flat_map(|socket| ["-S".as_ref(), socket]);
-        Command::new("tmux").args(socket).args(sequence.0).time_limit(TIME_LIMIT)
+        let command = match self.socket {
+            // `clean` may have removed the folder that it was called in.
+            Some(socket) => Command::new("tmux").arg("-S").arg(socket).cwd("/"),
+            None => Command::new("tmux"),
+        };
+        command.args(sequence.0).time_limit(TIME_LIMIT)
     }
 
     fn run(&self, sequence: Sequence) -> Result<Output> {
@@ -164,16 +172,24 @@ impl<'a> Tmux<'a> {
         self.run(Sequence::of(["kill-pane", "-t", &pane.0])).map(drop)
     }
 
+    pub fn rename_session(&self, name: &RunName, to: &str) -> Result<()> {
+        self.run(Sequence::of(["rename-session", "-t", &exactly(name), to]))?.or_fail("rename the tmux session").map(drop)
+    }
+
     /// Closes the session, unless it is gone already.
     pub fn kill_session(&self, name: &RunName) -> Result<()> {
         self.run(Sequence::of(["kill-session", "-t", &exactly(name)])).map(drop)
     }
 
-    /// Shows the session on the caller's terminal, and returns when the user leaves it.
-    pub fn attach(&self, session: &RunName) -> Result<()> {
+    /// Shows the pane's session on the caller's terminal, at that pane if `select` is set.
+    /// From outside this server, it returns when the user detaches.
+    pub fn attach(&self, pane: &Pane, select: bool) -> Result<()> {
         let verb = if self.is_callers_server() { "switch-client" } else { "attach-session" };
-        let command = self.command(Sequence::of([verb, "-t", &exactly(session)]));
-        self.cx.run(command.io(Io::Terminal).time_limit(Duration::MAX))?.or_fail("attach to tmux").map(drop)
+        let target = if select { &pane.id.0 } else { &pane.session_id };
+        // In a pane of another server, tmux refuses to attach unless this is empty.
+        let command = self.command(Sequence::of([verb, "-t", target]));
+        let command = if self.is_callers_server() { command } else { command.env("TMUX", "").io(Io::Terminal) };
+        self.cx.run(command.time_limit(Duration::MAX))?.or_fail("attach to tmux").map(drop)
     }
 
     /// Whether the caller is in a pane of this server.

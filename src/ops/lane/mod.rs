@@ -1,13 +1,21 @@
-//! The steps that bring one lane to life, and the undoing of them.
+//! What the verbs share about one lane: opening it, undoing that, and finding out how it stands.
 
+mod observe;
 mod open;
 mod prepare;
 mod starter;
 mod undo;
+mod windows;
+mod work;
 
 use std::path::PathBuf;
 
-pub use open::{Opener, require_unclaimed};
+pub use observe::{Observation, observe};
+pub use open::{Opener, Place, require_unclaimed};
+pub use prepare::prepare;
+pub use starter::{Phase, Progress, call_off, set_up_marker, stopped_marker};
+pub use windows::Windows;
+pub use work::{Changes, changes, worktree};
 
 use crate::error::Result;
 use crate::exec::Context;

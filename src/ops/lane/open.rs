@@ -2,21 +2,31 @@
 
 use super::Programs;
 use super::prepare::prepare;
-use super::starter::Starter;
+use super::starter::{Starter, set_up_marker};
 use super::undo::{Made, unwind};
 use crate::error::{Error, Problem, Result};
-use crate::exec::{Context, Relay, Turn};
-use crate::git::{Checkout, Git};
+use crate::exec::{Context, Relay, Turn, default_jobs};
+use crate::git::{Checkout, Git, is_checked_out};
 use crate::host::AGENT_VARIABLE;
 use crate::store::{Lane, Locked, Repository, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
-use crate::{files, opencode};
+use crate::files;
+use crate::opencode::{self, Report};
+
+const CARRY_ON: &str = "Your last turn ended in an error. Carry on from where you were.";
 
 /// Lanes overlap, but register their worktrees and open their windows in order.
 #[derive(Default)]
 struct Turns {
     worktrees: Relay,
     windows: Relay,
+}
+
+/// Where a lane's agent is to run.
+pub enum Place {
+    NewSession,
+    NewWindow,
+    Pane(PaneId),
 }
 
 pub struct Opener<'a> {
@@ -26,50 +36,42 @@ pub struct Opener<'a> {
 }
 
 /// Refuses a folder or a branch that is somebody else's.
-pub fn require_unclaimed(cx: &Context, lane: Lane) -> Result<()> {
+pub fn require_unclaimed(git: &Git, lane: Lane) -> Result<()> {
     if files::exists(&lane.path()) {
         return Err(Error::PathExists(lane.path()));
     }
-    if Git::new(cx, lane.run.checkout()).branch_exists(&lane.branch())? {
+    if git.branch_exists(&lane.branch())? {
         return Err(Error::BranchExists(lane.branch()));
     }
     Ok(())
 }
 
 impl Opener<'_> {
-    /// Opens the lane that also opens the tmux session.
-    pub fn open_first(&self, cx: &Context, index: usize) -> Result<()> {
+    /// Opens one lane on its own, as the one that makes the tmux session must be.
+    pub fn open_one(&self, cx: &Context, index: usize, place: Place) -> Result<()> {
         let turns = Turns::default();
-        self.open(cx, index, true, turns.worktrees.join(), turns.windows.join())
+        self.open(cx, index, place, turns.worktrees.join(), turns.windows.join())
     }
 
-    /// Opens further lanes side by side. Each failure is left in its lane's record.
-    pub fn open_rest(&self, cx: &Context, indexes: impl IntoIterator<Item = usize>) {
+    /// Opens lanes side by side. Each failure is left in its lane's record.
+    pub fn open_all(&self, cx: &Context, lanes: impl IntoIterator<Item = (usize, Place)>) {
         let turns = Turns::default();
-        let lanes = indexes.into_iter().map(|index| (index, turns.worktrees.join(), turns.windows.join()));
-        let jobs = std::thread::available_parallelism().map_or(4, usize::from).max(4);
-        cx.parallel(jobs, lanes, |cx, (index, worktree, window)| {
-            drop(self.open(cx, index, false, worktree, window))
+        let lanes = lanes.into_iter().map(|lane| (lane, turns.worktrees.join(), turns.windows.join()));
+        cx.parallel(default_jobs(), lanes, |cx, ((index, place), worktree, window)| {
+            let _ = self.open(cx, index, place, worktree, window);
         });
     }
 
-    fn open(
-        &self,
-        cx: &Context,
-        index: usize,
-        first: bool,
-        worktree_turn: Turn,
-        window_turn: Turn,
-    ) -> Result<()> {
+    fn open(&self, cx: &Context, index: usize, place: Place, worktree_turn: Turn, window_turn: Turn) -> Result<()> {
         let name = self.run.get().lanes[index].name.clone();
         let mut made = Vec::new();
         let steps = || {
-            cx.progress(format!("{name}: creating the worktree"));
-            self.create_worktree(cx, index, worktree_turn, &mut made)?;
-            let pane = self.open_window(cx, index, first, window_turn, &mut made)?;
+            cx.progress(format!("{name}: preparing the worktree"));
+            self.provide_worktree(cx, index, worktree_turn, &mut made)?;
+            let pane = self.open_window(cx, index, &place, window_turn, &mut made)?;
             self.complete_worktree(cx, index)?;
             cx.progress(format!("{name}: starting opencode"));
-            self.start_agent(cx, index, &pane, &mut made)
+            self.start_agent(cx, index, &pane, !matches!(place, Place::Pane(_)), &mut made)
         };
         let result = steps();
         if let Err(error) = &result {
@@ -79,13 +81,28 @@ impl Opener<'_> {
         result
     }
 
-    fn create_worktree(&self, cx: &Context, index: usize, turn: Turn, made: &mut Vec<Made>) -> Result<()> {
+    /// Makes the worktree, unless an earlier attempt has. One deleted by hand is made again from its branch.
+    fn provide_worktree(&self, cx: &Context, index: usize, turn: Turn, made: &mut Vec<Made>) -> Result<()> {
         let run = self.run.get();
         let (lane, git) = (run.lane(index), Git::new(cx, run.checkout()));
-        require_unclaimed(cx, lane)?;
+        match lane.stage {
+            Stage::Planned => require_unclaimed(&git, lane)?,
+            Stage::Cleaned | Stage::Restoring => return Err(Error::LaneCleaned(lane.name.to_string())),
+            _ if is_checked_out(&lane.path()) => return Ok(()),
+            _ if lane.kept.is_some() => return Err(Error::LaneCleaned(lane.name.to_string())),
+            _ if files::exists(&lane.path()) => return Err(Error::PathExists(lane.path())),
+            _ => files::remove(&set_up_marker(lane))?,
+        }
 
         turn.wait();
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
+        if lane.stage != Stage::Planned {
+            git.forget_worktree(&lane.path())?;
+            if git.branch_exists(&lane.branch())? {
+                self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
+                return git.add_worktree(&lane.path(), Checkout::Branch(&lane.branch()), (lock, turn));
+            }
+        }
         made.extend([Made::Branch, Made::Worktree]);
         self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
         let branch = lane.branch();
@@ -103,8 +120,7 @@ impl Opener<'_> {
         &self,
         cx: &Context,
         index: usize,
-        first: bool,
-        turn: Turn,
+        place: &Place, turn: Turn,
         made: &mut Vec<Made>,
     ) -> Result<PaneId> {
         turn.wait();
@@ -113,16 +129,21 @@ impl Opener<'_> {
         let cx = &cx.uncancellable();
         let run = self.run.get();
         let (lane, tmux) = (run.lane(index), Tmux::new(cx, self.programs.socket.as_deref()));
-        if !first {
-            let pane = tmux.new_window(&run.name, &lane.name, &lane.path())?;
-            made.push(Made::Window(pane.clone()));
-            return Ok(pane);
+        match place {
+            Place::Pane(pane) => Ok(pane.clone()),
+            Place::NewWindow => {
+                let pane = tmux.new_window(&run.name, &lane.name, &lane.path())?;
+                made.push(Made::Window(pane.clone()));
+                Ok(pane)
+            }
+            Place::NewSession => {
+                tmux.new_session(&run.name, &lane.name, &lane.path())?;
+                made.push(Made::Session);
+                let (pane, socket) = tmux.first_pane(&run.name)?;
+                self.run.update(|record| record.tmux_socket = Some(socket))?;
+                Ok(pane)
+            }
         }
-        tmux.new_session(&run.name, &lane.name, &lane.path())?;
-        made.push(Made::Session);
-        let (pane, socket) = tmux.first_pane(&run.name)?;
-        self.run.update(|record| record.tmux_socket = Some(socket))?;
-        Ok(pane)
     }
 
     /// The first worktree also tells the run its repository and its base.
@@ -139,11 +160,13 @@ impl Opener<'_> {
                 record.base.get_or_insert(tip);
             })?;
         }
-        prepare(cx, self.run.get().checkout(), &run.lane(index).path())?;
-        self.run.update_lane(index, |lane| lane.stage = Stage::Ready)
+        if run.lanes[index].stage != Stage::Ready {
+            prepare(cx, self.run.get().checkout(), &run.lane(index).path())?;
+        }
+        self.run.update_lane(index, |lane| (lane.stage, lane.error, lane.kept) = (Stage::Ready, None, None))
     }
 
-    fn start_agent(&self, cx: &Context, index: usize, pane: &PaneId, made: &mut Vec<Made>) -> Result<()> {
+    fn start_agent(&self, cx: &Context, index: usize, pane: &PaneId, is_new: bool, made: &mut Vec<Made>) -> Result<()> {
         let major = match self.run.get().opencode {
             Some(major) => major,
             None => {
@@ -159,9 +182,23 @@ impl Opener<'_> {
         env.insert(AGENT_VARIABLE.into(), lane.mark());
 
         files::create_private_folder(&lane.own_folder())?;
-        made.push(Made::Conversation(opencode));
-        let invocation = opencode.start(cx, lane, self.prompt, &env)?;
-        Starter { lane, pane, programs: self.programs, env: &env, invocation }.run(cx)
+        let last = Report::last(lane);
+        // A task that no model ever answered is begun again, rather than continued below its error.
+        let is_fruitless = last.error.is_some() && last.tokens.unwrap_or(0) == 0 && self.prompt.is_some();
+        let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };
+        let invocation = match resumed {
+            Some(invocation) => {
+                if last.error.is_some() {
+                    opencode.send(cx, lane, CARRY_ON, &|| false)?;
+                }
+                invocation
+            }
+            None => {
+                made.push(Made::Conversation(opencode));
+                opencode.start(cx, lane, self.prompt, &env)?
+            }
+        };
+        Starter { lane, pane, programs: self.programs, env: &env, invocation, is_new }.run(cx)
     }
 }
 

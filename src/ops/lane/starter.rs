@@ -28,6 +28,8 @@ pub struct Starter<'a> {
     pub programs: &'a Programs,
     pub env: &'a Env,
     pub invocation: Invocation,
+    /// Whether the pane has just been opened, and so has a shell waiting for a line.
+    pub is_new: bool,
 }
 
 impl Starter<'_> {
@@ -38,7 +40,7 @@ impl Starter<'_> {
         let channel = format!("multi-model-{}", store::random_id());
         files::write(&script, SCRIPT)?;
         files::remove(&folder.join("phase"))?;
-        files::remove(&folder.join("stopped"))?;
+        files::remove(&stopped_marker(self.lane))?;
 
         let tmux = Tmux::new(cx, self.programs.socket.as_deref());
         let mark = self.lane.mark();
@@ -57,13 +59,13 @@ impl Starter<'_> {
 
         // Line editors act on control characters, and without a UTF-8 locale on all that is not ASCII.
         let line = format!(" exec /bin/sh {} typed", shell_quote(&script.to_string_lossy()));
-        let can_type = line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        let can_type = self.is_new && line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
         let direct = ["/bin/sh".as_ref(), script.as_os_str(), "direct".as_ref()];
         let started = (can_type
             && attempt("typed", TYPED_LIMIT, &|| tmux.type_line(self.pane, &line, &mark))?)
             || attempt("direct", DIRECT_LIMIT, &|| tmux.respawn(self.pane, direct, &mark))?;
 
-        match Phase::of(self.lane) {
+        match Progress::of(self.lane).map(|progress| progress.phase) {
             _ if !started => Err(Error::NotStarted("nothing answered from its window")),
             Some(Phase::Lost) => Err(Error::NotStarted("its window could not enter the worktree")),
             _ => Ok(()),
@@ -73,9 +75,7 @@ impl Starter<'_> {
     fn ticket(&self, channel: &str) -> String {
         let run = self.lane.run;
         let path = |path: &Path| shell_quote(&path.to_string_lossy());
-        let opencode = |arguments: &[String]| {
-            arguments.iter().fold(path(&self.programs.opencode), |line, word| line + " " + &shell_quote(word))
-        };
+        let arguments: String = self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
         let setup = run.setup.as_deref().filter(|_| !set_up_marker(self.lane).exists());
 
@@ -91,11 +91,8 @@ impl Starter<'_> {
             format!("mm_channel={channel}"),
             format!("mm_worktree={}", path(&self.lane.path())),
             format!("mm_setup={}", shell_quote(setup.unwrap_or(""))),
-            format!(
-                "mm_go_ahead() {{ {}; }}",
-                self.invocation.go_ahead.as_deref().map_or(":".into(), opencode)
-            ),
-            format!("mm_agent() {{ {agent_env}{}; }}\n", opencode(&self.invocation.arguments)),
+            format!("mm_opencode={}", path(&self.programs.opencode)),
+            format!("mm_agent() {{ {agent_env}\"$mm_opencode\" {arguments}; }}\n"),
         ]);
         lines.join("\n")
     }
@@ -127,14 +124,55 @@ pub fn set_up_marker(lane: Lane) -> PathBuf {
     lane.own_folder().join("set-up")
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Phase {
-    Lost,
+/// Keeps a starter from going any further. A launch that was killed may also have left a ticket,
+/// with its environment in it.
+pub fn call_off(lane: Lane) -> Result<()> {
+    if !lane.own_folder().is_dir() {
+        return Ok(());
+    }
+    files::write(&stopped_marker(lane), "")?;
+    ["ticket-typed", "ticket-direct"].iter().try_for_each(|ticket| files::remove(&lane.own_folder().join(ticket)))
 }
 
-impl Phase {
-    fn of(lane: Lane) -> Option<Self> {
-        let text = fs::read_to_string(lane.own_folder().join("phase")).ok()?;
-        text.ends_with("lost\n").then_some(Self::Lost)
+/// Tells the starter to go no further, and us that an end was asked for.
+pub fn stopped_marker(lane: Lane) -> PathBuf {
+    lane.own_folder().join("stopped")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Phase {
+    /// It could not enter the worktree.
+    Lost,
+    Setup,
+    SetupFailed(i32),
+    Agent,
+    Exited(i32),
+}
+
+/// The last thing that the starter wrote down.
+#[derive(Debug, Clone, Copy)]
+pub struct Progress {
+    /// The starter's, which is also its pane's.
+    pub pid: u32,
+    pub phase: Phase,
+    pub age: Duration,
+}
+
+impl Progress {
+    /// Only a whole line counts, since the starter may be in the middle of adding one.
+    pub fn of(lane: Lane) -> Option<Self> {
+        let file = lane.own_folder().join("phase");
+        let text = fs::read_to_string(&file).ok()?;
+        let words: Vec<_> = text.rsplit_once('\n')?.0.lines().last()?.split(' ').collect();
+        let phase = match words[1..] {
+            ["lost"] => Phase::Lost,
+            ["setup"] => Phase::Setup,
+            ["setup-failed", status] => Phase::SetupFailed(status.parse().ok()?),
+            ["agent"] => Phase::Agent,
+            ["exited", status] => Phase::Exited(status.parse().ok()?),
+            _ => return None,
+        };
+        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
+        Some(Self { pid: words[0].parse().ok()?, phase, age })
     }
 }

@@ -10,7 +10,7 @@ fi
 mm_folder=${0%/*} mm_attempt=$1 mm_shell=$2 mm_tools=$3
 
 mm_tool() { PATH=$mm_tools "$@"; }
-mm_phase() { echo "$$ $*" >"$mm_folder/phase"; }
+mm_phase() { echo "$$ $*" >>"$mm_folder/phase"; }
 mm_answer() { "$mm_tmux" -S "$mm_socket" wait-for -S "$mm_channel-$mm_attempt"; }
 
 # Only one rename of a ticket can succeed: this one, or the launch's as it tries another way.
@@ -39,6 +39,7 @@ mm_job() {
 }
 
 mm_work() {
+  [ -e "$mm_folder/stopped" ] && return
   if [ -n "$mm_setup" ]; then
     if ! mm_job /bin/sh -c "$mm_setup"; then
       mm_phase setup-failed "$mm_status"
@@ -49,7 +50,10 @@ mm_work() {
   fi
   [ -e "$mm_folder/stopped" ] && return
   mm_phase agent
-  mm_go_ahead >/dev/null 2>&1 || mm_go_ahead >/dev/null
+  if [ -e "$mm_folder/go-ahead" ]; then
+    . "$mm_folder/go-ahead"
+    "$mm_opencode" "$@" >/dev/null 2>&1 || "$mm_opencode" "$@" >/dev/null
+  fi
   mm_job mm_agent
   mm_phase exited "$mm_status"
   if [ "$mm_status" -gt 128 ]; then

@@ -7,7 +7,7 @@ use serde::Serialize;
 pub use request::LaunchArgs;
 use request::Request;
 
-use super::lane::{Opener, Programs, require_unclaimed};
+use super::lane::{Opener, Place, Programs, require_unclaimed};
 use super::view::RunView;
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -82,13 +82,13 @@ fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&st
     let opener = Opener { run: &run, programs, prompt };
     let draft = run.get();
     let stored = prompt.map_or(Ok(()), |prompt| files::write(&draft.prompt_file(), prompt));
-    if let Err(error) = stored.and_then(|()| opener.open_first(cx, 0)) {
+    if let Err(error) = stored.and_then(|()| opener.open_one(cx, 0, Place::NewSession)) {
         if run.get().lanes[0].stage == Stage::Planned {
             let _ = run.discard();
         }
         return Err(error);
     }
-    opener.open_rest(cx, 1..draft.lanes.len());
+    opener.open_all(cx, (1..draft.lanes.len()).map(|index| (index, Place::NewWindow)));
 
     if let Some(base) = draft.base.as_ref().filter(|_| draft.includes_changes) {
         // The lanes' branches hold the snapshot too, but only until an agent rewrites them.
@@ -99,14 +99,14 @@ fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&st
 
 /// The run that a launch would make, with the failures that can be foreseen.
 fn rehearse(cx: &Context, store: &Store, mut record: Record) -> Result<Run> {
-    let run = store.draft(record.clone());
+    let (run, git) = (store.draft(record.clone()), Git::new(cx, &cx.host.cwd));
     for lane in run.each_lane() {
-        match require_unclaimed(cx, lane) {
+        match require_unclaimed(&git, lane) {
             Err(error) if lane.index == 0 => return Err(error),
             result => record.lanes[lane.index].error = result.err().map(Into::into),
         }
     }
-    let (root, git_dir) = Git::new(cx, &run.cwd).locate()?;
+    let (root, git_dir) = git.locate()?;
     Ok(store.draft(Record { repository: Some(store::Repository { root, git_dir }), ..record }))
 }
 

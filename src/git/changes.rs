@@ -1,0 +1,83 @@
+//! How much differs, and in which files.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{Git, fields, path};
+use crate::error::Result;
+use crate::names::CommitId;
+
+/// Past this a file counts as binary, so that it is never read into a diff.
+pub const LARGEST_TEXT: u64 = 4 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FileChange {
+    pub path: PathBuf,
+    /// Its name before a rename.
+    pub old_path: Option<PathBuf>,
+    /// Lines added and removed; `None` for a binary file.
+    pub lines: Option<(u64, u64)>,
+}
+
+impl Git<'_> {
+    /// The worktree against `base`. It stores nothing and takes no lock, so it is cheap to repeat
+    /// beside a working agent.
+    pub fn changes_since(&self, base: &CommitId) -> Result<Vec<FileChange>> {
+        let action = "count the changes";
+        let tracked = self.must(action, self.diff_command("diff-index").args(["--numstat", "-z", "-M", base, "--"]))?;
+        let untracked = self.must(action, self.command(["ls-files", "-z", "--others", "--exclude-standard"]))?;
+        let new_file = |name| {
+            let lines = count_lines(&self.folder.join(path(name))).map(|added| (added, 0));
+            FileChange { path: path(name), old_path: None, lines }
+        };
+        Ok(parse_numstat(&tracked.stdout).into_iter().chain(fields(&untracked.stdout).map(new_file)).collect())
+    }
+
+    pub(super) fn diff_command<'c>(&self, plumbing: &str) -> crate::exec::Command<'c> {
+        self.command(["-c", &format!("core.bigFileThreshold={LARGEST_TEXT}"), plumbing])
+    }
+
+    /// The text of a file in a commit or a tree.
+    pub fn file_at(&self, tree: &str, file: &str) -> Result<Option<String>> {
+        let shown = self.ask(["cat-file", "blob", &format!("{tree}:{file}")])?;
+        Ok(shown.ok().then(|| shown.text()))
+    }
+}
+
+fn count_lines(file: &Path) -> Option<u64> {
+    file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_TEXT)?;
+    let mut bytes = Vec::new();
+    File::open(file).ok()?.take(LARGEST_TEXT).read_to_end(&mut bytes).ok()?;
+    (!bytes.contains(&0)).then(|| bytes.split_inclusive(|&byte| byte == b'\n').count() as u64)
+}
+
+/// Reads `--numstat -z`. A rename leaves the name empty, and gives both names in the next two fields.
+pub(super) fn parse_numstat(output: &[u8]) -> Vec<FileChange> {
+    let mut fields = fields(output);
+    let next = || {
+        let mut parts = fields.next()?.splitn(3, |&byte| byte == b'\t');
+        let mut number = || str::from_utf8(parts.next()?).ok()?.parse().ok();
+        let (added, removed) = (number(), number());
+        let (old_path, name) = match parts.next()? {
+            [] => (Some(path(fields.next()?)), fields.next()?),
+            name => (None, name),
+        };
+        Some(FileChange { path: path(name), old_path, lines: added.zip(removed) })
+    };
+    std::iter::from_fn(next).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numstat_covers_edits_binaries_and_renames() {
+        let change = |name: &str, old: Option<&str>, lines| FileChange { path: name.into(), old_path: old.map(Into::into), lines };
+        assert_eq!(
+            parse_numstat(b"3\t1\ta\tb\0-\t-\tlogo.png\x000\t2\t\0old\0new\0"),
+            [change("a\tb", None, Some((3, 1))), change("logo.png", None, None), change("new", Some("old"), Some((0, 2)))]
+        );
+    }
+}

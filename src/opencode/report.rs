@@ -1,0 +1,69 @@
+//! What opencode says about a lane, in terms that both versions share.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::store::{self, Lane};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Starting,
+    Working,
+    NeedsInput,
+    Idle,
+    Failed,
+    Stopped,
+    Unknown,
+}
+
+impl State {
+    pub fn is_under_way(self) -> bool {
+        matches!(self, Self::Starting | Self::Working)
+    }
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Figures cover the conversation and its subagents. Times are milliseconds since 1970.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Report {
+    pub state: Option<State>,
+    pub conversation: Option<String>,
+    pub answered_by: Option<String>,
+    pub cost: Option<f64>,
+    pub tokens: Option<u64>,
+    pub began_at: Option<u64>,
+    pub ended_at: Option<u64>,
+    pub last_words: Option<String>,
+    pub error: Option<String>,
+    /// A message has yet to be taken up.
+    pub pending: bool,
+    /// The state holds even if the lane's window is gone.
+    #[serde(skip)]
+    pub outlives_window: bool,
+}
+
+impl Report {
+    pub(super) fn file(lane: Lane) -> PathBuf {
+        lane.own_folder().join("report.json")
+    }
+
+    /// The last that was written down, however long ago.
+    pub fn last(lane: Lane) -> Self {
+        files::read_json(&Self::file(lane)).unwrap_or_default()
+    }
+
+    pub fn seconds(&self, state: State) -> Option<f64> {
+        let end = if matches!(state, State::Working | State::NeedsInput) { store::now() } else { self.ended_at? };
+        Some(end.checked_sub(self.began_at?)? as f64 / 1000.0)
+    }
+}

@@ -1,0 +1,92 @@
+//! `restore`: the lanes of a cleaned run, as they were.
+
+use super::RunArgs;
+use super::clean::{kept_folder, kept_operation, put_away};
+use super::lane::{prepare, require_unclaimed};
+use super::view::{Action, Actions};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::files;
+use crate::git::{Checkout, Git};
+use crate::names::RunName;
+use crate::store::{Kept, Lane, Locked, Stage, Store};
+use crate::tmux::Tmux;
+
+pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
+    let (store, name) = (Store::of(&cx.host)?, RunName::parse(&args.run)?);
+    let lock = store.lock_name(cx, &name)?;
+    let locked = match store.load(&name)? {
+        // A clean or a restore got part of the way.
+        Some(run) if run.each_lane().any(is_away) => Locked::new(run, lock),
+        Some(_) => return Err(Error::RunExists(name.to_string())),
+        None => {
+            let run = store.load_archived(&store.newest_archived(&name)?)?;
+            if Tmux::new(cx, None).has_session(&name)? {
+                return Err(Error::SessionExists(name.to_string()));
+            }
+            run.each_lane().filter(|&lane| is_away(lane)).try_for_each(|lane| require_room(cx, lane))?;
+            store.unarchive(cx, run, lock)?
+        }
+    };
+
+    let run = locked.get();
+    let mut notes = Vec::new();
+    let away = run.each_lane().filter(|&lane| is_away(lane));
+    let lanes = away.map(|lane| Action::new(lane, bring_back(cx, &locked, lane.index, &mut notes))).collect();
+    notes.push(format!("`multi-model resume {name}` starts the agents again."));
+    Ok(Actions { name, lanes, notes })
+}
+
+fn is_away(lane: Lane) -> bool {
+    matches!(lane.stage, Stage::Cleaned | Stage::Restoring) || (lane.kept.is_some() && !files::exists(&lane.path()))
+}
+
+fn require_room(cx: &Context, lane: Lane) -> Result<()> {
+    match super::repository(cx, lane.run) {
+        Ok(git) => require_unclaimed(&git, lane),
+        Err(error) if lane.kept.is_some() && !kept_folder(lane).exists() => Err(error),
+        Err(_) => Ok(()),
+    }
+}
+
+fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<String>) -> Result<&'static str> {
+    put_away(cx, locked, locked.get().lane(index))?;
+    let run = locked.get();
+    let lane = run.lane(index);
+    cx.progress(format!("{}: restoring", lane.name));
+    require_room(cx, lane)?;
+    locked.update_lane(index, |lane| lane.stage = Stage::Restoring)?;
+
+    let git = super::repository(cx, &run);
+    if let (Ok(git), Some(tip)) = (&git, lane.kept.as_ref().and_then(|kept| kept.tip.as_ref())) {
+        git.create_branch(&lane.branch(), tip)?;
+    }
+    let (stage, done) = match &lane.kept {
+        _ if kept_folder(lane).exists() => {
+            files::rename(&kept_folder(lane), &lane.path())?;
+            (Stage::Ready, "restored as a plain folder")
+        }
+        Some(kept) => {
+            rebuild(cx, &git?, lane, kept)?;
+            let prepared = prepare(cx, run.checkout(), &lane.path());
+            notes.extend(prepared.err().map(|error| format!("{}: {error}", lane.name)));
+            (Stage::Ready, "restored")
+        }
+        None => (Stage::Planned, "nothing was left to keep"),
+    };
+    locked.update_lane(index, |lane| (lane.stage, lane.kept) = (stage, None))?;
+    Ok(done)
+}
+
+/// `HEAD` goes back on its branch only if that has not moved and is checked out nowhere else.
+fn rebuild(cx: &Context, git: &Git, lane: Lane, kept: &Kept) -> Result<()> {
+    let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
+    let mut branch = kept.head_branch.as_deref();
+    if let Some(name) = branch
+        && (git.branch_tip(name)?.as_ref() != Some(&kept.head) || git.worktrees()?.iter().any(|entry| entry.branch.as_deref() == branch))
+    {
+        branch = None;
+    }
+    git.add_worktree(&lane.path(), Checkout::Detached(&kept.head), lock)?;
+    Git::new(cx, lane.path()).put_together(kept, branch, &kept_operation(lane))
+}

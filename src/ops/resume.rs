@@ -1,0 +1,81 @@
+//! `resume`: gives every lane that lacks one a window and an agent again.
+
+use std::path::Path;
+
+use super::RunArgs;
+use super::lane::{Opener, Place, Programs, Windows, observe};
+use super::stop::end_agents;
+use super::view::{Action, Actions, State};
+use crate::config::Settings;
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::store::{Lane, Run, Store};
+use crate::tmux::{Pane, Tmux};
+use crate::{files, opencode};
+
+pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
+    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let run = locked.get();
+    super::repository(cx, &run)?;
+    let windows = Windows::of(cx, &run)?;
+    // After a reboot the old server is gone, and its socket's folder may be too.
+    let socket = run.tmux_socket.clone().filter(|_| windows.has_any(&run));
+    let programs = Programs { socket, ..Programs::find(cx)? };
+    require_same_opencode(cx, &run, &programs.opencode)?;
+
+    let (mut to_open, mut to_restart) = (Vec::new(), Vec::new());
+    for lane in run.each_lane() {
+        let seen = observe(cx, lane, &windows)?;
+        let has_failed = seen.state == State::Failed;
+        to_restart.extend((has_failed && seen.is_running).then_some(lane));
+        to_open.extend((has_failed || !seen.is_running).then(|| (lane.index, place(cx, lane, &windows, seen.is_running))));
+    }
+    let mut has_session = windows.in_session(&run).next().is_some();
+    let needs_session = to_open.iter().any(|(_, place)| matches!(place, Place::NewWindow));
+    if needs_session && !has_session && Tmux::new(cx, programs.socket.as_deref()).has_session(&run.name)? {
+        return Err(Error::SessionExists(run.name.to_string()));
+    }
+
+    // Correcting `setup` is the usual remedy for a set-up that failed.
+    let setup = Settings::load(&cx.host, &run.cwd)?.setup;
+    locked.update(|record| record.setup = setup)?;
+    end_agents(cx, &run, &to_restart)?;
+    let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
+    let prompt = files::read(&run.prompt_file())?;
+    let opener = Opener { run: &locked, programs: &programs, prompt: prompt.as_deref() };
+    let mut rest = Vec::new();
+    for (index, place) in to_open {
+        match place {
+            Place::NewWindow if !has_session => has_session = opener.open_one(cx, index, Place::NewSession).is_ok(),
+            place => rest.push((index, place)),
+        }
+    }
+    opener.open_all(cx, rest);
+
+    let run = locked.get();
+    let outcome = |lane: Lane| match opened.contains(&lane.index) {
+        true => lane.error.clone().map_or(Ok("resumed"), Err),
+        false => Ok("already running"),
+    };
+    let lanes = run.each_lane().map(|lane| Action::new(lane, outcome(lane))).collect();
+    Ok(Actions { name: run.name.clone(), lanes, notes: vec![format!("Attach with: multi-model attach {}", run.name)] })
+}
+
+/// The lane's old pane, unless the user has something of their own running there.
+fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place {
+    let own_shell = cx.host.var("SHELL").and_then(|shell| shell.rsplit('/').next());
+    let is_shell = |name: &str| ["sh", "bash", "dash", "zsh", "fish"].contains(&name) || Some(name) == own_shell;
+    let is_free = |pane: &&Pane| is_running || pane.is_dead || is_shell(&pane.program);
+    windows.of_lane(lane).pop().filter(is_free).map_or(Place::NewWindow, |pane| Place::Pane(pane.id.clone()))
+}
+
+fn require_same_opencode(cx: &Context, run: &Run, program: &Path) -> Result<()> {
+    match (run.opencode, opencode::version(cx, program)?) {
+        (Some(major), found) if major != found.major => Err(Error::BadArgument {
+            what: "The run",
+            problem: format!("has its conversations in opencode {major}, and PATH has {}", found.text),
+            hint: "Put the opencode that it was launched with first on PATH.",
+        }),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,37 @@
+//! `send`: a follow-up for the agents.
+
+use serde::Deserialize;
+
+use super::lane::{Phase, Progress, Windows, observe};
+use super::view::{Action, Actions};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::store::Store;
+use crate::{opencode, plan};
+
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(deny_unknown_fields)]
+pub struct SendArgs {
+    pub run: String,
+    pub text: String,
+    /// All of them by default.
+    pub lanes: Option<Vec<String>>,
+}
+
+pub fn send(cx: &Context, args: SendArgs) -> Result<Actions> {
+    plan::check_prompt(&args.text)?;
+    // With the lock, no message slips in between a stop and a clean, to wake an agent with no worktree.
+    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let run = locked.get();
+    let chosen = run.select(&args.lanes.unwrap_or_default())?;
+    let windows = Windows::of(cx, &run)?;
+    let deliver = |lane| -> Result<_> {
+        let is_running = observe(cx, lane, &windows)?.is_running;
+        let opencode = opencode::of(&run)?.filter(|_| is_running).ok_or(Error::NotRunning)?;
+        let is_started = || Progress::of(lane).is_some_and(|progress| progress.phase == Phase::Agent);
+        opencode.send(cx, lane, &args.text, &is_started).map(|()| "sent")
+    };
+    let lanes = chosen.into_iter().map(|lane| Action::new(lane, deliver(lane))).collect();
+    Ok(Actions { name: run.name.clone(), lanes, notes: Vec::new() })
+}

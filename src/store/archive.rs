@@ -1,0 +1,73 @@
+//! Cleaned runs. A run moves in and out by one rename of its own folder, so it is always in one place.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::run::{OWN_FOLDER, RECORD_FILE};
+use super::{Lock, Locked, Record, Run, Store, now};
+use crate::error::{Error, Kind, Result};
+use crate::exec::Context;
+use crate::names::RunName;
+use crate::{files, models};
+
+/// Known from its folder's name, `<run>.<time>`, so that finding one reads no records.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CleanedRun"))]
+#[serde(rename_all = "camelCase")]
+pub struct Archived {
+    pub name: RunName,
+    /// Milliseconds since 1970.
+    pub cleaned_at: u64,
+    pub folder: PathBuf,
+}
+
+impl Store {
+    /// Oldest first.
+    pub fn archived(&self) -> Result<Vec<Archived>> {
+        let parse = |folder: PathBuf| {
+            let (name, time) = folder.file_name()?.to_str()?.split_once('.')?;
+            Some(Archived { name: name.to_owned().try_into().ok()?, cleaned_at: time.parse().ok()?, folder })
+        };
+        let mut all: Vec<_> = files::list(&self.root.join(".archive"))?.into_iter().filter_map(parse).collect();
+        all.sort_by_key(|entry| entry.cleaned_at);
+        Ok(all)
+    }
+
+    pub fn newest_archived(&self, name: &RunName) -> Result<Archived> {
+        let all = self.archived()?;
+        all.iter().rfind(|entry| entry.name == *name).cloned().ok_or_else(|| {
+            let close = models::suggest(name, &all.iter().map(|entry| &*entry.name).collect::<Vec<_>>());
+            Error::Unknown { kind: Kind::CleanedRun, name: name.to_string(), close }
+        })
+    }
+
+    pub fn load_archived(&self, entry: &Archived) -> Result<Run> {
+        let file = entry.folder.join(RECORD_FILE);
+        let record = Record::read(&file)?.ok_or(Error::DamagedRecord { file, problem: "it is missing".into() })?;
+        let mut run = self.draft(record);
+        run.own_folder = entry.folder.clone();
+        Ok(run)
+    }
+
+    /// Frees the name, and returns where the run's own files went.
+    pub fn archive(&self, run: Locked) -> Result<PathBuf> {
+        let current = run.get();
+        let archived = self.root.join(".archive").join(format!("{}.{}", current.name, now()));
+        files::rename(current.own_folder(), &archived)?;
+        let _ = std::fs::remove_dir(current.folder());
+        Ok(archived)
+    }
+
+    /// Makes the run live again. Lanes whose ports have gone to others meanwhile get new ones.
+    pub fn unarchive(&self, cx: &Context, archived: Run, lock: Lock) -> Result<Locked> {
+        let mut ports = self.free_ports(cx)?;
+        let mut record = archived.record.clone();
+        for lane in &mut record.lanes {
+            lane.port = ports.take_preferring(lane.port)?;
+        }
+        files::rename(archived.own_folder(), &archived.folder().join(OWN_FOLDER))?;
+        let run = Locked::new(self.draft(record), lock);
+        run.update(|_| ()).map(|()| run)
+    }
+}
