@@ -48,8 +48,63 @@ export function formatInvalidModelError(invalid: string[], available: string[]):
 /** Launches a run: a git worktree, a tmux window and an agent for each model. */
 export function execute(args: LaunchArgs, options?: Options): Promise<Result<Launched>>;
 
+/** Every run, with the state of its lanes. */
+export function list(args?: NoArgs, options?: Options): Promise<Result<Listing>>;
+
+/** Each lane's state, cost, changes and last words. */
+export function status(args: RunArgs, options?: Options): Promise<Result<Status>>;
+
+/** Resolves once no lane is starting or working; with `partial` unless all are idle. */
+export function wait(args: WaitArgs, options?: Options): Promise<Result<Waited>>;
+
+/** Queues a follow-up for all lanes, or some. */
+export function send(args: SendArgs, options?: Options): Promise<Result<Actions>>;
+
+/** A lane's folder. */
+export function path(args: LaneArgs, options?: Options): Promise<Result<Folder>>;
+
+/** Runs a command in every lane, or some. */
+export function exec(args: ExecArgs, options?: Options): Promise<Result<Executed>>;
+
+/** Ends the agents and what they started, and keeps the work. */
+export function stop(args: RunArgs, options?: Options): Promise<Result<Actions>>;
+
+/** Reopens stopped lanes on their conversations, and tries failed ones again. */
+export function resume(args: RunArgs, options?: Options): Promise<Result<Actions>>;
+
+/** Snapshots the lanes, then removes their windows, worktrees and branches. */
+export function clean(args: RunArgs, options?: Options): Promise<Result<Actions>>;
+
+/** Brings back the newest cleaned run of that name. */
+export function restore(args: RunArgs, options?: Options): Promise<Result<Actions>>;
+
+/** Discards, for good, what `clean` kept. */
+export function prune(args: PruneArgs, options?: Options): Promise<Result<Pruned>>;
+
 /** Checks what a launch depends on. */
 export function doctor(args?: NoArgs, options?: Options): Promise<Result<Diagnosis>>;
+
+export type Action = { name: LaneName,
+/**
+ * A word or two for what was done; null if it failed.
+ */
+done: string | null, error: Problem | null, };
+
+/**
+ * What a verb did in each of a run's lanes.
+ */
+export type Actions = { name: RunName, lanes: Array<Action>, notes: Array<string>, };
+
+export type Changes = { files: number, added: number, removed: number, };
+
+/**
+ * Known from its folder's name, `<run>.<time>`, so that finding one reads no records.
+ */
+export type CleanedRun = { name: RunName,
+/**
+ * Milliseconds since 1970.
+ */
+cleanedAt: number, folder: string, };
 
 export type CommandEntry = {
 /**
@@ -68,13 +123,47 @@ export type CommitId = string;
 
 export type Diagnosis = { checks: Array<Finding>, };
 
+export type ExecArgs = { run: string,
+/**
+ * A program and its arguments; no shell reads them.
+ */
+command: Array<string>,
+/**
+ * All of them by default.
+ */
+lanes?: Array<string>, };
+
+export type Executed = { lanes: Array<Execution>, };
+
+export type Execution = { name: LaneName, code: number | null,
+/**
+ * Both streams; of long output, the beginning and the end.
+ */
+output: string, error: Problem | null, };
+
 export type Finding = { name: string, level: Level, detail: string, remedy: string | null, };
+
+export type Folder = { path: string, };
 
 export type Lane = { name: LaneName, model: ModelId, branch: string, path: string,
 /**
  * The first of the lane's ten ports.
  */
-port: number | null, state: State, answeredBy: string | null, cost: number | null, tokens: number | null, error: Problem | null, };
+port: number | null, state: State,
+/**
+ * A prompt or a follow-up has yet to be taken up.
+ */
+pending: boolean, answeredBy: string | null, cost: number | null, tokens: number | null,
+/**
+ * From the agent's first turn to the end of its last, or to now.
+ */
+seconds: number | null,
+/**
+ * Against the base, committed or not.
+ */
+changes: Changes | null, lastWords: string | null, error: Problem | null, };
+
+export type LaneArgs = { run: string, lane: string, };
 
 /**
  * Names a lane, its folder and its tmux window.
@@ -131,6 +220,16 @@ attach: string, notes: Array<string>, };
 
 export type Level = "ok" | "warning" | "failed";
 
+export type Listing = {
+/**
+ * Newest first. Their lanes' `changes` are left out; `status` counts them.
+ */
+runs: Array<Run>, cleaned: Array<CleanedRun>,
+/**
+ * The records that could not be read.
+ */
+unreadable: Array<Problem>, };
+
 /**
  * `provider/model`, and in opencode 2 an optional `#variant`.
  */
@@ -145,7 +244,25 @@ export type Problem = { code: string, message: string, hint?: string, };
 
 export type Progress = { message: string, };
 
-export type Run = { name: RunName, repository: string, base: CommitId | null, lanes: Array<Lane>, };
+export type PruneArgs = {
+/**
+ * Days since the run was cleaned.
+ */
+olderThan: number, };
+
+export type Pruned = { pruned: Array<CleanedRun>,
+/**
+ * Why others that were old enough are still there.
+ */
+skipped: Array<Problem>, };
+
+export type Run = { name: RunName, repository: string, base: CommitId | null,
+/**
+ * Milliseconds since 1970.
+ */
+createdAt: number, lanes: Array<Lane>, };
+
+export type RunArgs = { run: string, };
 
 /**
  * Names a run, its folder and its tmux session.
@@ -154,4 +271,24 @@ export type RunName = string;
 
 export type ScriptAnswer = { ok: boolean, stdout?: string, stderr?: string, };
 
-export type State = "starting" | "failed";
+export type SendArgs = { run: string, text: string,
+/**
+ * All of them by default.
+ */
+lanes?: Array<string>, };
+
+export type State = "starting" | "working" | "needs-input" | "idle" | "failed" | "stopped" | "unknown";
+
+export type Status = { run: Run, };
+
+export type WaitArgs = { run: string,
+/**
+ * In seconds; a day by default.
+ */
+timeout?: number, };
+
+export type Waited = { run: Run,
+/**
+ * The time limit in seconds, if it ran out.
+ */
+timedOutAfter: number | null, };

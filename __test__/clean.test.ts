@@ -7,7 +7,8 @@ import { fingerprint, heldRun, reach } from "./rig/state.ts";
 
 const RUN = { run: "run" };
 const FILES = { a: "a\n", b: "b\n", "in/c": "c\n", "out/d": "d\n", ".gitignore": "*.log\n" };
-const DIVERGE = "git checkout -qb side; echo side >a; git commit -qam Side; git checkout -q -; echo lane >a; git commit -qam Lane";
+const DIVERGE =
+  "git checkout -qb side; echo side >a; git commit -qam Side; git checkout -q -; echo lane >a; git commit -qam Lane";
 
 function collectGarbage(box) {
   box.git("reflog", "expire", "--expire=now", "--all");
@@ -15,11 +16,27 @@ function collectGarbage(box) {
 }
 
 test.each([
-  ["commits and every kind of uncommitted file", "echo 1 >a; git commit -qam One; echo 2 >a; git add a; echo 3 >a; rm b; printf '\\0' >bin; chmod +x bin; ln -s a link; echo f >f.log; git add -f f.log", ""],
+  [
+    "commits and every kind of uncommitted file",
+    "echo 1 >a; git commit -qam One; echo 2 >a; git add a; echo 3 >a; rm b; printf '\\0' >bin; chmod +x bin; ln -s a link; echo f >f.log; git add -f f.log",
+    "",
+  ],
   ["a detached HEAD", "git checkout -q --detach; echo 1 >a; git commit -qam Detached", ""],
-  ["another branch", "echo 1 >a; git commit -qam Own; git checkout -qb other HEAD~1; echo 2 >b; git commit -qam Other; echo 3 >b", "git rev-parse opencode/run/alpha^"],
-  ["a merge in conflict", `${DIVERGE}; git merge -q side || true; git branch -qD side`, "git commit -qam Merged; git rev-parse HEAD^2"],
-  ["a rebase in conflict", `${DIVERGE}; git rebase -q side || true; git branch -qD side`, "git add a; GIT_EDITOR=true git rebase --continue"],
+  [
+    "another branch",
+    "echo 1 >a; git commit -qam Own; git checkout -qb other HEAD~1; echo 2 >b; git commit -qam Other; echo 3 >b",
+    "git rev-parse opencode/run/alpha^",
+  ],
+  [
+    "a merge in conflict",
+    `${DIVERGE}; git merge -q side || true; git branch -qD side`,
+    "git commit -qam Merged; git rev-parse HEAD^2",
+  ],
+  [
+    "a rebase in conflict",
+    `${DIVERGE}; git rebase -q side || true; git branch -qD side`,
+    "git add a; GIT_EDITOR=true git rebase --continue",
+  ],
   ["a sparse checkout", "git sparse-checkout set in; echo 1 >in/c; echo new >in/new", ""],
 ])("%s come back after clean and gc", async (name, work, afterwards) => {
   await using box = await heldRun(1, FILES);
@@ -38,8 +55,14 @@ test.each([
 
 test("edits that git was told to overlook, and commits that were reset away, are kept too", async () => {
   await using box = await heldRun(1, FILES);
-  const dropped = box.sh("git commit -q --allow-empty -m Dropped; git rev-parse HEAD; git reset -q HEAD~1", box.lane("alpha"));
-  box.sh("git update-index --assume-unchanged a; git update-index --skip-worktree b; echo 1 >a; echo 2 >b", box.lane("alpha"));
+  const dropped = box.sh(
+    "git commit -q --allow-empty -m Dropped; git rev-parse HEAD; git reset -q HEAD~1",
+    box.lane("alpha"),
+  );
+  box.sh(
+    "git update-index --assume-unchanged a; git update-index --skip-worktree b; echo 1 >a; echo 2 >b",
+    box.lane("alpha"),
+  );
   await box.call("clean", RUN);
   collectGarbage(box);
   await box.call("restore", RUN);
@@ -49,7 +72,9 @@ test("edits that git was told to overlook, and commits that were reset away, are
 
 test("a lane with work that no snapshot can hold is left in place and named", async () => {
   await using box = await heldRun(0);
-  box.sh("git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add ../library; git commit -qm Add");
+  box.sh(
+    "git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add ../library; git commit -qm Add",
+  );
   await box.launch(5);
   box.sh("git init -q nested", box.lane("alpha"));
   box.sh("echo edit >library/README.md", box.lane("beta"));
@@ -66,12 +91,32 @@ test("a lane with work that no snapshot can hold is left in place and named", as
 
 test.each([
   ["a worktree is deleted", 'rm -r "$LANE"', "failed", "committed\n"],
-  ["a branch is deleted", 'git -C "$LANE" checkout -q --detach; git branch -qD opencode/run/alpha', "starting", "edited\n"],
-  ["a worktree and its branch are removed", 'git worktree remove -f "$LANE"; git branch -qD opencode/run/alpha', "failed", undefined],
+  [
+    "a branch is deleted",
+    'git -C "$LANE" checkout -q --detach; git branch -qD opencode/run/alpha',
+    "starting",
+    "edited\n",
+  ],
+  [
+    "a worktree and its branch are removed",
+    'git worktree remove -f "$LANE"; git branch -qD opencode/run/alpha',
+    "failed",
+    undefined,
+  ],
   ["a window is closed", "tmux kill-window -t =run:alpha", "stopped", "edited\n"],
-  ["a window and the session are renamed", "tmux rename-window -t =run:alpha x; tmux rename-session -t =run: y", "starting", "edited\n"],
+  [
+    "a window and the session are renamed",
+    "tmux rename-window -t =run:alpha x; tmux rename-session -t =run: y",
+    "starting",
+    "edited\n",
+  ],
   ["the worktree's link to git is deleted", 'rm "$LANE/.git"', "starting", "edited\n"],
-  ["the repository is made anew", "rm -rf .git; git init -q; git commit -q --allow-empty -m New", "starting", "edited\n"],
+  [
+    "the repository is made anew",
+    "rm -rf .git; git init -q; git commit -q --allow-empty -m New",
+    "starting",
+    "edited\n",
+  ],
 ])("after %s, status is true, clean finishes and the name is free", async (_, damage, state, restored) => {
   await using box = await heldRun(2, FILES);
   box.sh("echo committed >a; git commit -qam Work; echo edited >a", box.lane("alpha"));
@@ -113,7 +158,12 @@ test("clean touches nothing that the run did not make", async () => {
   box.tmux("new-window", "-t", "=run:", "-n", "mine");
   box.sh("git branch opencode/run/mine; git worktree add -q --detach ../other; rm -r ../other");
   expect((await box.call("clean", RUN)).output).toContain("windows that you added");
-  expect(box.panes().map((pane) => pane.replace(/-\w{4}\//, "-ID/")).sort()).toEqual(["run-2/run-2", "run-ID/mine"]);
+  expect(
+    box
+      .panes()
+      .map((pane) => pane.replace(/-\w{4}\//, "-ID/"))
+      .sort(),
+  ).toEqual(["run-2/run-2", "run-ID/mine"]);
   expect(box.leftovers()).toEqual(["refs/heads/opencode/run/mine", expect.stringContaining("other")]);
 
   await box.launch(1);
@@ -149,6 +199,12 @@ test("a damaged record hides no other run, and a newer one is refused unchanged"
   box.write(join(box.data, "broken/.run/run.json"), "{");
   const newer = box.write(join(box.data, "newer/.run/run.json"), '{ "version": 99 }');
   const { runs, unreadable } = await box.call("list");
-  expect([runs.map((run) => run.name), unreadable.map((problem) => problem.code)]).toEqual([["run"], ["damaged-record", "newer-record"]]);
-  expect([(await box.call("clean", { run: "newer" })).error.code, box.read(newer)]).toEqual(["newer-record", '{ "version": 99 }']);
+  expect([runs.map((run) => run.name), unreadable.map((problem) => problem.code)]).toEqual([
+    ["run"],
+    ["damaged-record", "newer-record"],
+  ]);
+  expect([(await box.call("clean", { run: "newer" })).error.code, box.read(newer)]).toEqual([
+    "newer-record",
+    '{ "version": 99 }',
+  ]);
 });

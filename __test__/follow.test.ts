@@ -7,22 +7,34 @@ import { COST, isAlive, Sandbox } from "./rig/sandbox.ts";
 import { reach } from "./rig/state.ts";
 
 const RUN = { run: "run" };
-const QUESTION = { questions: [{ question: "Which?", header: "Choice", options: [{ label: "A", description: "This" }] }] };
+const QUESTION = {
+  questions: [{ question: "Which?", header: "Choice", options: [{ label: "A", description: "This" }] }],
+};
 
 describe.each(VERSIONS)("opencode %i", (version) => {
   test("status follows a lane through a retry, a permission prompt and a question, and counts its subagent", async () => {
     const task = { description: "Help", prompt: "Subagent task" };
-    const delegate = version === 1 ? ["task", { ...task, subagent_type: "general" }] : ["subagent", { ...task, agent: "general" }];
-    const steps: any[] = [{ shell: "printf 'a\\nb\\n' >new" }, { call: ["question", QUESTION] }, { call: delegate }, { say: "All \u001b[2Jset." }];
+    const delegate =
+      version === 1 ? ["task", { ...task, subagent_type: "general" }] : ["subagent", { ...task, agent: "general" }];
+    const steps: any[] = [
+      { shell: "printf 'a\\nb\\n' >new" },
+      { call: ["question", QUESTION] },
+      { call: delegate },
+      { say: "All \u001b[2Jset." },
+    ];
     let limited = true;
     await using box = new Sandbox({
       version,
       files: { "opencode.json": '{ "permission": { "bash": "ask" } }' },
-      script: ({ prompt, results }) => (limited ? { fail: [429, "Slow down"] } : prompt === "Work" ? steps[results.length] : undefined),
+      script: ({ prompt, results }) =>
+        limited ? { fail: [429, "Slow down"] } : prompt === "Work" ? steps[results.length] : undefined,
     });
     await box.launchAgents(1, { prompt: "Work" });
     await box.until(() => box.provider.turns.length > 0);
-    expect(await box.call("wait", { ...RUN, timeout: 0.5 })).toMatchObject({ error: { code: "timeout" }, run: { lanes: [{ state: "working" }] } });
+    expect(await box.call("wait", { ...RUN, timeout: 0.5 })).toMatchObject({
+      error: { code: "timeout" },
+      run: { lanes: [{ state: "working" }] },
+    });
 
     limited = false;
     expect((await box.cli(["wait", "run"])).status).toBe(3);
@@ -32,11 +44,18 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       box.tmux("send-keys", "-t", box.pane("alpha"), "Enter");
     }
     const [lane] = await reach(box, "idle");
-    expect(lane).toMatchObject({ answeredBy: "scripted/alpha", tokens: 5500, changes: { files: 1, added: 2, removed: 0 } });
+    expect(lane).toMatchObject({
+      answeredBy: "scripted/alpha",
+      tokens: 5500,
+      changes: { files: 1, added: 2, removed: 0 },
+    });
     expect(lane.cost).toBeCloseTo(5 * COST);
     expect(lane.seconds).toBeGreaterThan(0);
     const { status, stdout } = await box.cli(["wait", "run"]);
-    expect([status, stdout]).toEqual([0, expect.stringMatching(/alpha +idle .* \$0.0225 +5.5k +1 file \+2 -0 +scripted\/alpha\n\nalpha: All ␛\[2Jset\./)]);
+    expect([status, stdout]).toEqual([
+      0,
+      expect.stringMatching(/alpha +idle .* \$0.0225 +5.5k +1 file \+2 -0 +scripted\/alpha\n\nalpha: All ␛\[2Jset\./),
+    ]);
   });
 
   test("follow-ups queue behind set-up and a busy agent, arrive unaltered, and leave a draft alone", async () => {
@@ -62,9 +81,11 @@ describe.each(VERSIONS)("opencode %i", (version) => {
 
   test("stop ends all that agents started; resume reopens each conversation and retries a refused key", async () => {
     let refusing = true;
-    const daemon = "(trap '' HUP TERM; cd /; exec sleep 600) >/dev/null 2>&1 & echo $! >\"$HOME/daemon\"; echo $$ >\"$HOME/job\"; sleep 600";
+    const daemon =
+      '(trap \'\' HUP TERM; cd /; exec sleep 600) >/dev/null 2>&1 & echo $! >"$HOME/daemon"; echo $$ >"$HOME/job"; sleep 600';
     await using box = new Sandbox({
       version,
+      config: { permission: { external_directory: "allow" } },
       script({ model, prompt, results }) {
         if (model === "beta") return refusing ? { fail: [401, "Key refused"] } : undefined;
         return prompt === "Work" && results.length === 0 ? { shell: daemon } : undefined;
@@ -72,7 +93,10 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     });
     await box.launchAgents(2, { prompt: "Work" });
     expect((await reach(box, "working", "failed"))[1].error.message).toContain("Key refused");
-    const started = [Number(await box.until(() => box.read(join(box.home, "job")))), Number(box.read(join(box.home, "daemon")))];
+    const started = [
+      Number(await box.until(() => box.read(join(box.home, "job")))),
+      Number(box.read(join(box.home, "daemon"))),
+    ];
 
     expect((await box.call("stop", RUN)).ok).toBe(true);
     expect(started.map(isAlive)).toEqual([false, false]);
@@ -101,7 +125,8 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     let refusing = true;
     await using box = new Sandbox({
       version,
-      script: ({ prompt, results }) => (prompt === "Work" && !results.length ? { shell: "true" } : refusing ? { fail: [401, "No credit"] } : undefined),
+      script: ({ prompt, results }) =>
+        prompt === "Work" && !results.length ? { shell: "true" } : refusing ? { fail: [401, "No credit"] } : undefined,
     });
     box.settings({ setup: "exit 7" });
     await box.launchAgents(1, { prompt: "Work" });
@@ -124,12 +149,19 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     await using box = new Sandbox({ version });
     await box.launch(1, { prompt: "Work", ...args }, { knownModels: ["scripted/alpha", "scripted/gone"] });
     const [lane] = (await box.call("wait", RUN)).run.lanes;
-    expect([lane.state, lane.error.message, box.provider.billed]).toEqual(["failed", expect.stringContaining(named), []]);
+    expect([lane.state, lane.error.message, box.provider.billed]).toEqual([
+      "failed",
+      expect.stringContaining(named),
+      [],
+    ]);
   });
 });
 
 test("in opencode 2, a lane works on with its window closed, and stop spares a service that a window restarted", async () => {
-  await using box = new Sandbox({ version: 2, script: ({ prompt }) => (prompt === "Work" ? new Promise(() => {}) : undefined) });
+  await using box = new Sandbox({
+    version: 2,
+    script: ({ prompt }) => (prompt === "Work" ? new Promise(() => {}) : undefined),
+  });
   await box.launchAgents(1, { prompt: "Work" });
   await box.sees("alpha", "Build");
   const service = () => JSON.parse(box.read(join(box.env.XDG_STATE_HOME, "opencode/service.json")) ?? "{}").pid;

@@ -27,7 +27,9 @@ test("exec labels each lane's output, and its status says how many succeeded", a
   ]);
   const { lanes } = await box.call("exec", { run: "run", lanes: ["beta"], command: ["pwd"] });
   expect(lanes).toEqual([{ name: "beta", code: 0, output: `${box.lane("beta")}\n`, error: null }]);
-  expect((await box.start(["sh", "-c", `node ${COMMAND} exec run -- yes | head -n 1`])).stdout).toMatch(/^\[\w+\] y\n$/);
+  expect((await box.start(["sh", "-c", `node ${COMMAND} exec run -- yes | head -n 1`])).stdout).toMatch(
+    /^\[\w+\] y\n$/,
+  );
 });
 
 test("attach goes to a lane's window, and clean works from inside it", async () => {

@@ -3,7 +3,10 @@
 import { createRunsTool, createTool, type Tool } from "../.opencode/tools/multi-model.ts";
 import type { Options } from "../index.js";
 
-export const TOOLS: Record<string, (options?: Options) => Tool> = { "multi-model": createTool, "multi-model_runs": createRunsTool };
+export const TOOLS: Record<string, (options?: Options) => Tool> = {
+  "multi-model": createTool,
+  "multi-model_runs": createRunsTool,
+};
 
 export const COMMAND = {
   name: "multi-model",

@@ -33,7 +33,8 @@ function installPackages() {
     .digest("hex");
   const stamp = join(ROOT, "node_modules/.installed");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
-  run(["npm", "ci", "--include=dev", "--ignore-scripts"]);
+  // The lock does not list opencode's binary for every platform, which `npm ci` would refuse.
+  run(["npm", "install", "--no-save", "--include=dev", "--ignore-scripts"]);
   // Bun's own install script puts its binary in place. The opencodes are used from their platform packages.
   run(["node", "install.js"], { cwd: join(ROOT, "node_modules/bun") });
   writeFileSync(stamp, wanted);

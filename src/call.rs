@@ -49,8 +49,9 @@ impl Call {
         let runner = script.clone().map_or(Arc::new(System) as Arc<dyn Runner>, |script| script);
         let cx = Context::new(self.host, runner, log.clone(), self.cancel, self.on_progress);
 
-        let result =
-            catch_unwind(AssertUnwindSafe(|| operation(&cx).and_then(|report| Envelope::of(&report, self.width))));
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            operation(&cx).and_then(|report| Envelope::of(&report, self.width))
+        }));
         let result = script
             .map_or(Ok(()), |script| script.verify())
             .and(result.unwrap_or_else(|panic| Err(internal(&*panic))));

@@ -138,16 +138,38 @@ impl Error {
             BadRevision(_) => ("bad-revision", "Name a branch, a tag or a commit."),
             MissingProgram(_) => ("missing-program", "Install it, or add its folder to PATH."),
             InsideLane(_) => ("inside-lane", "Do the task yourself, in this folder."),
-            Unknown { kind: Kind::Run | Kind::CleanedRun, .. } => ("unknown-run", "`multi-model list` shows the runs."),
+            Unknown { kind: Kind::Run | Kind::CleanedRun, .. } => {
+                ("unknown-run", "`multi-model list` shows the runs.")
+            }
             Unknown { kind: Kind::Lane, .. } => ("unknown-lane", "`multi-model status RUN` shows the lanes."),
-            SessionExists(name) => ("session-exists", &format!("Choose another name. If it is a run, `multi-model attach {name}` opens it and `multi-model clean {name}` frees the name.")),
-            RunExists(name) => ("run-exists", &format!("`multi-model resume {name}` reopens it, and `multi-model clean {name}` frees the name.")),
-            PathExists(_) => ("path-exists", "Choose another name or move that folder away; if a run made it, `multi-model clean` that run."),
-            BranchExists(_) => ("branch-exists", "Choose another name or rename that branch; if a run made it, `multi-model clean` that run."),
-            NoWorktree(_) => ("no-worktree", "`multi-model resume` makes it again; `multi-model clean` gives the run up."),
+            SessionExists(name) => (
+                "session-exists",
+                &format!(
+                    "Choose another name. If it is a run, `multi-model attach {name}` opens it and `multi-model clean {name}` frees the name."
+                ),
+            ),
+            RunExists(name) => (
+                "run-exists",
+                &format!(
+                    "`multi-model resume {name}` reopens it, and `multi-model clean {name}` frees the name."
+                ),
+            ),
+            PathExists(_) => (
+                "path-exists",
+                "Choose another name or move that folder away; if a run made it, `multi-model clean` that run.",
+            ),
+            BranchExists(_) => (
+                "branch-exists",
+                "Choose another name or rename that branch; if a run made it, `multi-model clean` that run.",
+            ),
+            NoWorktree(_) => {
+                ("no-worktree", "`multi-model resume` makes it again; `multi-model clean` gives the run up.")
+            }
             LaneCleaned(_) | RunCleaned(_) => ("cleaned", "`multi-model restore` brings it back."),
             NotRunning => ("not-running", "`multi-model resume` starts it."),
-            SetupFailed(_) => ("setup-failed", "Its output is in the lane's window; `multi-model resume` tries again."),
+            SetupFailed(_) => {
+                ("setup-failed", "Its output is in the lane's window; `multi-model resume` tries again.")
+            }
             Agent(_) => ("agent-failed", "Mend the cause; `multi-model resume` then tries again."),
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
             CannotKeep(_) => ("cannot-keep", "Push that work or move it out of the lane, then clean again."),

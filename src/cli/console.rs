@@ -73,5 +73,8 @@ pub fn write_line(mut stream: impl Write, text: &str) -> bool {
 /// The terminal's width, else `COLUMNS`, else no limit.
 pub fn width(host: &Host) -> usize {
     let of_terminal = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col.into());
-    of_terminal.or_else(|| host.var("COLUMNS")?.parse().ok()).filter(|&columns| columns > 0).unwrap_or(usize::MAX)
+    of_terminal
+        .or_else(|| host.var("COLUMNS")?.parse().ok())
+        .filter(|&columns| columns > 0)
+        .unwrap_or(usize::MAX)
 }

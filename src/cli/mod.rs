@@ -16,16 +16,16 @@ use crate::error::{At, Problem, Result};
 use crate::exec::{Cancel, Context};
 use crate::host::{Env, Host};
 use crate::ops;
-use crate::ops::launch::{LaunchArgs, Launched};
-use crate::render::Report;
-use crate::text::printable;
 use crate::ops::RunArgs;
 use crate::ops::exec::ExecArgs;
+use crate::ops::launch::{LaunchArgs, Launched};
 use crate::ops::prune::PruneArgs;
 use crate::ops::send::SendArgs;
 use crate::ops::visit::LaneArgs;
 use crate::ops::wait::WaitArgs;
+use crate::render::Report;
 use crate::render::figures::labelled;
+use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
 pub fn main(arguments: Vec<String>, cwd: PathBuf, env: Env, cancel: Cancel) -> u8 {
@@ -71,7 +71,9 @@ impl Door {
             Verb::Status { run } => self.run(|cx| ops::status::status(cx, RunArgs { run })),
             Verb::Wait { run, timeout } => self.run(|cx| ops::wait::wait(cx, WaitArgs { run, timeout })),
             Verb::Attach { run, lane } => self.attach(&run, lane.as_deref()),
-            Verb::Send { run, text, lanes } => self.run(|cx| ops::send::send(cx, SendArgs { run, text, lanes: Some(lanes) })),
+            Verb::Send { run, text, lanes } => {
+                self.run(|cx| ops::send::send(cx, SendArgs { run, text, lanes: Some(lanes) }))
+            }
             Verb::Path { run, lane } => self.run(|cx| ops::visit::path(cx, LaneArgs { run, lane })),
             Verb::Exec { run, lanes, command } => self.exec(ExecArgs { run, command, lanes: Some(lanes) }),
             Verb::Stop { run } => self.run(|cx| ops::stop::stop(cx, RunArgs { run })),

@@ -24,7 +24,8 @@ impl Clip {
     }
 
     pub fn into_text(self) -> String {
-        let gap = if self.dropped > 0 { format!("\n[{} bytes left out]\n", self.dropped) } else { String::new() };
+        let gap =
+            if self.dropped > 0 { format!("\n[{} bytes left out]\n", self.dropped) } else { String::new() };
         String::from_utf8_lossy(&[self.head, gap.into_bytes(), self.tail.into()].concat()).into_owned()
     }
 }

@@ -25,13 +25,18 @@ impl Git<'_> {
     /// beside a working agent.
     pub fn changes_since(&self, base: &CommitId) -> Result<Vec<FileChange>> {
         let action = "count the changes";
-        let tracked = self.must(action, self.diff_command("diff-index").args(["--numstat", "-z", "-M", base, "--"]))?;
-        let untracked = self.must(action, self.command(["ls-files", "-z", "--others", "--exclude-standard"]))?;
+        let tracked =
+            self.must(action, self.diff_command("diff-index").args(["--numstat", "-z", "-M", base, "--"]))?;
+        let untracked =
+            self.must(action, self.command(["ls-files", "-z", "--others", "--exclude-standard"]))?;
         let new_file = |name| {
             let lines = count_lines(&self.folder.join(path(name))).map(|added| (added, 0));
             FileChange { path: path(name), old_path: None, lines }
         };
-        Ok(parse_numstat(&tracked.stdout).into_iter().chain(fields(&untracked.stdout).map(new_file)).collect())
+        Ok(parse_numstat(&tracked.stdout)
+            .into_iter()
+            .chain(fields(&untracked.stdout).map(new_file))
+            .collect())
     }
 
     pub(super) fn diff_command<'c>(&self, plumbing: &str) -> crate::exec::Command<'c> {
@@ -74,10 +79,18 @@ mod tests {
 
     #[test]
     fn numstat_covers_edits_binaries_and_renames() {
-        let change = |name: &str, old: Option<&str>, lines| FileChange { path: name.into(), old_path: old.map(Into::into), lines };
+        let change = |name: &str, old: Option<&str>, lines| FileChange {
+            path: name.into(),
+            old_path: old.map(Into::into),
+            lines,
+        };
         assert_eq!(
             parse_numstat(b"3\t1\ta\tb\0-\t-\tlogo.png\x000\t2\t\0old\0new\0"),
-            [change("a\tb", None, Some((3, 1))), change("logo.png", None, None), change("new", Some("old"), Some((0, 2)))]
+            [
+                change("a\tb", None, Some((3, 1))),
+                change("logo.png", None, None),
+                change("new", Some("old"), Some((0, 2)))
+            ]
         );
     }
 }

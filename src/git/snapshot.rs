@@ -85,7 +85,15 @@ impl<'a> Git<'a> {
 
     /// Changes the files that differ between two trees, and no others. The index must match `from`.
     pub(super) fn switch_files(&self, from: &str, to: &TreeId) -> Result<()> {
-        let command = self.command(["read-tree", "-m", "-u", "--no-recurse-submodules", "--no-sparse-checkout", from, to]);
+        let command = self.command([
+            "read-tree",
+            "-m",
+            "-u",
+            "--no-recurse-submodules",
+            "--no-sparse-checkout",
+            from,
+            to,
+        ]);
         self.must("write the files", command).map(drop)
     }
 

@@ -25,7 +25,8 @@ pub fn admin_folder(worktree: &Path) -> Option<PathBuf> {
     let link = std::fs::read_to_string(worktree.join(".git")).ok()?;
     let folder = worktree.join(link.strip_prefix("gitdir: ")?.strip_suffix('\n')?);
     let way_back = std::fs::read_to_string(folder.join("gitdir")).ok()?;
-    let is_ours = folder.join(way_back.trim_end_matches('\n')).canonicalize().ok()? == worktree.join(".git").canonicalize().ok()?;
+    let is_ours = folder.join(way_back.trim_end_matches('\n')).canonicalize().ok()?
+        == worktree.join(".git").canonicalize().ok()?;
     (is_ours && folder.join("commondir").metadata().ok()?.len() > 0).then_some(folder)
 }
 
@@ -50,7 +51,8 @@ fn parse_worktrees(output: &[u8]) -> Vec<Registered> {
         if let Some(folder) = field.strip_prefix(b"worktree ") {
             all.push(Registered { folder: path(folder), ..Registered::default() });
         } else if let (Some(last), Some(head)) = (all.last_mut(), text.strip_prefix("HEAD ")) {
-            last.head = CommitId::try_from(head.to_owned()).ok().filter(|head| head.contains(|digit| digit != '0'));
+            last.head =
+                CommitId::try_from(head.to_owned()).ok().filter(|head| head.contains(|digit| digit != '0'));
         } else if let (Some(last), Some(branch)) = (all.last_mut(), text.strip_prefix("branch refs/heads/")) {
             last.branch = Some(branch.to_owned());
         }
@@ -92,7 +94,8 @@ impl Git<'_> {
     }
 
     pub fn worktrees(&self) -> Result<Vec<Registered>> {
-        let listed = self.must("list the worktrees", self.command(["worktree", "list", "--porcelain", "-z"]))?;
+        let listed =
+            self.must("list the worktrees", self.command(["worktree", "list", "--porcelain", "-z"]))?;
         Ok(parse_worktrees(&listed.stdout))
     }
 
@@ -100,7 +103,10 @@ impl Git<'_> {
     pub fn forget_worktree(&self, folder: &Path) -> Result<()> {
         let folder = files::resolved(folder);
         if self.worktrees()?.iter().any(|entry| entry.folder == folder) {
-            self.must("remove the git worktree", self.command(["worktree", "remove", "-f", "-f"]).arg(folder))?;
+            self.must(
+                "remove the git worktree",
+                self.command(["worktree", "remove", "-f", "-f"]).arg(folder),
+            )?;
         }
         Ok(())
     }
@@ -140,7 +146,9 @@ mod tests {
     #[test]
     fn a_worktree_with_no_commit_has_no_head() {
         let (hash, zeros) = ("a".repeat(40), "0".repeat(40));
-        let output = format!("worktree /a b\0HEAD {hash}\0branch refs/heads/x/y\0\0worktree /c\0HEAD {zeros}\0detached\0\0");
+        let output = format!(
+            "worktree /a b\0HEAD {hash}\0branch refs/heads/x/y\0\0worktree /c\0HEAD {zeros}\0detached\0\0"
+        );
         assert_eq!(
             parse_worktrees(output.as_bytes()),
             [

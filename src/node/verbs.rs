@@ -4,15 +4,15 @@ use serde::Deserialize;
 
 use super::{Job, Options, job, parse};
 use crate::ops::doctor::{self, Diagnosis};
-use crate::ops::launch::{self, LaunchArgs, Launched};
-use crate::ops::whereabouts::whereabouts;
 use crate::ops::exec::{self, ExecArgs, Executed};
+use crate::ops::launch::{self, LaunchArgs, Launched};
 use crate::ops::prune::{self, PruneArgs, Pruned};
 use crate::ops::send::{self, SendArgs};
 use crate::ops::status::{self, Listing, Status};
 use crate::ops::view::Actions;
 use crate::ops::visit::{self, Folder, LaneArgs};
 use crate::ops::wait::{self, WaitArgs, Waited};
+use crate::ops::whereabouts::whereabouts;
 use crate::ops::{RunArgs, clean, restore, resume, stop};
 
 #[derive(Deserialize)]

@@ -32,11 +32,17 @@ impl<'a> Conversation<'a> {
         let active = self.service.get("/api/session/active")?;
         let family = self.family()?;
         let Some(own) = family.first() else { return Ok(None) };
-        let at_work: Vec<_> = family.iter().filter_map(|member| member["id"].as_str()).filter(|id| !active[id].is_null()).collect();
+        let at_work: Vec<_> = family
+            .iter()
+            .filter_map(|member| member["id"].as_str())
+            .filter(|id| !active[id].is_null())
+            .collect();
 
         // What was queued before an interruption or a failure stays parked until somebody releases it.
         let ended_at = own["time"]["idle"].as_u64();
-        let pending = inbox.iter().any(|message| own["outcome"] == "succeeded" || message["time"]["created"].as_u64() > ended_at);
+        let pending = inbox
+            .iter()
+            .any(|message| own["outcome"] == "succeeded" || message["time"]["created"].as_u64() > ended_at);
         let state = match own["outcome"].as_str() {
             _ if self.is_asking(&at_work)? => State::NeedsInput,
             _ if !at_work.is_empty() => State::Working,
@@ -46,7 +52,8 @@ impl<'a> Conversation<'a> {
         };
 
         let answers = self.messages("assistant", "desc", 3)?;
-        let answered = answers.iter().find(|answer| answer["finish"].is_string() && answer["error"].is_null());
+        let answered =
+            answers.iter().find(|answer| answer["finish"].is_string() && answer["error"].is_null());
         let first = if answers.is_empty() { Vec::new() } else { self.messages("assistant", "asc", 1)? };
         Ok(Some(Report {
             state: Some(state),
@@ -65,12 +72,20 @@ impl<'a> Conversation<'a> {
 
     /// Starts the service if it is down, or it would take the conversation up again when next it starts.
     pub fn interrupt(&self, folder: &Path) -> Result<()> {
-        let interrupt = |id: &str| self.service.change("POST", &format!("/api/session/{id}/interrupt"), None).map(drop);
+        let interrupt =
+            |id: &str| self.service.change("POST", &format!("/api/session/{id}/interrupt"), None).map(drop);
         interrupt(self.id)?;
-        self.family()?.iter().skip(1).filter_map(|subagent| subagent["id"].as_str()).try_for_each(interrupt)?;
+        self.family()?
+            .iter()
+            .skip(1)
+            .filter_map(|subagent| subagent["id"].as_str())
+            .try_for_each(interrupt)?;
         // Asking about a folder that is gone would make the service create it.
         if folder.is_dir() {
-            let location = format!("location%5Bdirectory%5D={}", percent_encode(folder.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+            let location = format!(
+                "location%5Bdirectory%5D={}",
+                percent_encode(folder.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)
+            );
             // This ends the folder's background commands and servers, and has its settings read afresh.
             self.service.change("DELETE", &format!("/api/debug/location?{location}"), None)?;
         }
@@ -102,17 +117,27 @@ impl<'a> Conversation<'a> {
 
     fn failure(&self) -> Result<String> {
         let latest = self.service.list(&format!("/api/session/{}/message?order=desc&limit=2", self.id))?;
-        Ok(latest.iter().find_map(|message| message["error"]["message"].as_str()).unwrap_or("The turn failed.").to_owned())
+        Ok(latest
+            .iter()
+            .find_map(|message| message["error"]["message"].as_str())
+            .unwrap_or("The turn failed.")
+            .to_owned())
     }
 
     fn messages(&self, kind: &str, order: &str, limit: u8) -> Result<Vec<Value>> {
-        self.service.list(&format!("/api/session/{}/message?type={kind}&order={order}&limit={limit}", self.id))
+        self.service
+            .list(&format!("/api/session/{}/message?type={kind}&order={order}&limit={limit}", self.id))
     }
 }
 
 fn model_id(model: &Value) -> Option<String> {
     let variant = model["variant"].as_str().filter(|&name| name != "default").map(|name| format!("#{name}"));
-    Some(format!("{}/{}{}", model["providerID"].as_str()?, model["id"].as_str()?, variant.unwrap_or_default()))
+    Some(format!(
+        "{}/{}{}",
+        model["providerID"].as_str()?,
+        model["id"].as_str()?,
+        variant.unwrap_or_default()
+    ))
 }
 
 fn total(tokens: &Value) -> u64 {

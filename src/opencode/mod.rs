@@ -60,14 +60,18 @@ pub fn of(run: &Record) -> Result<Option<&'static dyn Opencode>> {
 }
 
 /// The settings files to which opencode 1 adds a `$schema` key as it loads them.
-pub const SETTINGS_FILES: [&str; 4] = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+pub const SETTINGS_FILES: [&str; 4] =
+    ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 
 /// Whether that is all that happened to such a file, so that it is not the lane's work.
 pub fn only_added_schema(before: &str, after: &str) -> bool {
     let squeeze = |text: &str| text.split_whitespace().collect::<String>();
     let key = r#""$schema":"https://opencode.ai/config.json""#;
     let (before, after) = (squeeze(before), squeeze(after));
-    after != before && [format!("{key},"), format!(",{key}"), key.to_owned()].iter().any(|added| after.replacen(added, "", 1) == before)
+    after != before
+        && [format!("{key},"), format!(",{key}"), key.to_owned()]
+            .iter()
+            .any(|added| after.replacen(added, "", 1) == before)
 }
 
 /// The ids that opencode offers in the caller's folder.

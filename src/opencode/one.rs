@@ -49,7 +49,8 @@ impl Opencode for One {
     fn state(&self, _: &Context, lane: Lane) -> Result<Report> {
         let has_mail = files::list(&inbox(lane))?.iter().any(|file| file.extension().is_some());
         let mut report = Report::last(lane);
-        let is_unprompted = matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
+        let is_unprompted =
+            matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
         report.pending = has_mail || (is_unprompted && lane.run.prompt_file().exists());
         if has_mail && matches!(report.state, Some(State::Idle | State::Failed)) {
             (report.state, report.error) = (Some(State::Working), None);

@@ -63,7 +63,8 @@ impl Report {
     }
 
     pub fn seconds(&self, state: State) -> Option<f64> {
-        let end = if matches!(state, State::Working | State::NeedsInput) { store::now() } else { self.ended_at? };
+        let end =
+            if matches!(state, State::Working | State::NeedsInput) { store::now() } else { self.ended_at? };
         Some(end.checked_sub(self.began_at?)? as f64 / 1000.0)
     }
 }

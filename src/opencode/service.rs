@@ -51,7 +51,9 @@ impl Service<'_> {
     pub fn get(&self, path: &str) -> Result<Value> {
         let answer = self.request("GET", path, None)?;
         match answer.code {
-            0 => Ok(serde_json::from_slice::<Value>(&answer.stdout).map_err(|error| Error::Service(error.to_string()))?["data"].take()),
+            0 => Ok(serde_json::from_slice::<Value>(&answer.stdout)
+                .map_err(|error| Error::Service(error.to_string()))?["data"]
+                .take()),
             404 => Ok(Value::Null),
             _ => Err(Error::Service(reason(&answer))),
         }

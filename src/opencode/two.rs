@@ -107,8 +107,10 @@ fn own_processes(mut marked: Vec<Process>, lanes: &[Lane], service: Option<i32>)
     marked.retain(|process| belongs_to(process, lanes));
     if marked.iter().any(|process| Some(process.pid) == service) {
         let folders: Vec<_> = lanes.iter().map(|lane| files::resolved(&lane.path())).collect();
-        let is_inside = |folder: &String| folders.iter().any(|lane| files::resolved(folder.as_ref()).starts_with(lane));
-        marked.retain(|process| Some(process.pid) != service && process.env.get("PWD").is_some_and(is_inside));
+        let is_inside =
+            |folder: &String| folders.iter().any(|lane| files::resolved(folder.as_ref()).starts_with(lane));
+        marked
+            .retain(|process| Some(process.pid) != service && process.env.get("PWD").is_some_and(is_inside));
     }
     marked
 }

@@ -23,7 +23,8 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
 
     let results = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| put_away(cx, &locked, lane));
     cx.check_cancelled()?;
-    let lanes: Vec<_> = run.each_lane().zip(results).map(|(lane, result)| Action::new(lane, result)).collect();
+    let lanes: Vec<_> =
+        run.each_lane().zip(results).map(|(lane, result)| Action::new(lane, result)).collect();
 
     // The caller may be in one of these windows, and is hung up on when it closes.
     let cx = &cx.uncancellable();
@@ -31,14 +32,25 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let finished: Vec<_> = run.each_lane().filter(|lane| lanes[lane.index].error.is_none()).collect();
     close_windows(cx, &run, &finished, &mut notes)?;
     if finished.len() < run.lanes.len() {
-        notes.push(format!("The run stays until every lane is cleaned; `multi-model restore {}` brings the others back.", run.name));
+        notes.push(format!(
+            "The run stays until every lane is cleaned; `multi-model restore {}` brings the others back.",
+            run.name
+        ));
         return Ok(Actions { name: run.name.clone(), lanes, notes });
     }
 
     let has_folders = run.each_lane().any(|lane| kept_folder(lane).exists());
     let archived = store.archive(locked)?;
-    notes.push(format!("`multi-model restore {}` brings the lanes back, all but their ignored files.", run.name));
-    notes.extend(has_folders.then(|| format!("Folders that git no longer knew were kept whole, under {}.", archived.join("lanes").display())));
+    notes.push(format!(
+        "`multi-model restore {}` brings the lanes back, all but their ignored files.",
+        run.name
+    ));
+    notes.extend(has_folders.then(|| {
+        format!(
+            "Folders that git no longer knew were kept whole, under {}.",
+            archived.join("lanes").display()
+        )
+    }));
     Ok(Actions { name: run.name.clone(), lanes, notes })
 }
 
@@ -94,7 +106,8 @@ fn keep(cx: &Context, git: &Git, lane: Lane) -> Result<Option<Kept>> {
     } else {
         let folder = files::resolved(&lane.path());
         let entry = git.worktrees()?.into_iter().find(|entry| entry.folder == folder && entry.head.is_some());
-        let (head, head_branch) = entry.map_or((tip.clone(), Some(lane.branch())), |entry| (entry.head, entry.branch));
+        let (head, head_branch) =
+            entry.map_or((tip.clone(), Some(lane.branch())), |entry| (entry.head, entry.branch));
         let Some(head) = head else { return Ok(None) };
         let tree = git.tree_of(&head)?;
         (Kept { tip, head, head_branch, files: tree.clone(), staged: tree, conflicts: None }, Vec::new())
@@ -109,7 +122,10 @@ fn release(cx: &Context, git: &Git, lane: Lane) -> Result<bool> {
     let _lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
     git.forget_worktree(&lane.path())?;
     let branch = lane.branch();
-    let is_lent = git.worktrees()?.iter().any(|entry| entry.branch.as_ref() == Some(&branch) && !entry.folder.starts_with(files::resolved(lane.run.folder())));
+    let is_lent = git.worktrees()?.iter().any(|entry| {
+        entry.branch.as_ref() == Some(&branch)
+            && !entry.folder.starts_with(files::resolved(lane.run.folder()))
+    });
     if !is_lent && git.branch_exists(&branch)? {
         git.delete_branch(&branch)?;
     }
@@ -119,12 +135,17 @@ fn release(cx: &Context, git: &Git, lane: Lane) -> Result<bool> {
 /// Windows that the user added to the session stay, under another name so that this one is free.
 fn close_windows(cx: &Context, run: &Run, lanes: &[Lane], notes: &mut Vec<String>) -> Result<()> {
     let (tmux, windows) = (Tmux::new(cx, run.tmux_socket.as_deref()), Windows::of(cx, run)?);
-    let ours: Vec<_> = lanes.iter().flat_map(|&lane| windows.of_lane(lane)).map(|pane| pane.id.clone()).collect();
+    let ours: Vec<_> =
+        lanes.iter().flat_map(|&lane| windows.of_lane(lane)).map(|pane| pane.id.clone()).collect();
     ours.iter().try_for_each(|pane| tmux.kill_pane(pane))?;
 
     let left = Windows::of(cx, run)?;
-    if let Some(pane) = lanes.iter().flat_map(|&lane| left.of_lane(lane)).find(|pane| ours.contains(&pane.id)) {
-        return Err(Error::Command { action: "close a tmux window".into(), words: format!("{} is still open", pane.window) });
+    if let Some(pane) = lanes.iter().flat_map(|&lane| left.of_lane(lane)).find(|pane| ours.contains(&pane.id))
+    {
+        return Err(Error::Command {
+            action: "close a tmux window".into(),
+            words: format!("{} is still open", pane.window),
+        });
     }
     if lanes.len() == run.lanes.len() && left.in_session(run).next().is_some() {
         let name = format!("{}-{}", run.name, &run.id[..4]);

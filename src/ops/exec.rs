@@ -47,7 +47,11 @@ pub type OnLine<'a> = &'a (dyn Fn(&str, &str) + Sync);
 /// Output goes to `on_line` if there is one, and otherwise into the result.
 pub fn exec(cx: &Context, args: ExecArgs, on_line: Option<OnLine>) -> Result<Executed> {
     let Some((program, arguments)) = args.command.split_first() else {
-        return Err(Error::BadArgument { what: "The command", problem: "is empty".into(), hint: "Name a program to run." });
+        return Err(Error::BadArgument {
+            what: "The command",
+            problem: "is empty".into(),
+            hint: "Name a program to run.",
+        });
     };
     let run = Store::of(&cx.host)?.find(&args.run)?;
     let chosen = run.select(&args.lanes.unwrap_or_default())?;
@@ -56,7 +60,13 @@ pub fn exec(cx: &Context, args: ExecArgs, on_line: Option<OnLine>) -> Result<Exe
     Ok(Executed { lanes })
 }
 
-fn run_in(cx: &Context, lane: Lane, program: &str, arguments: &[String], on_line: Option<OnLine>) -> Execution {
+fn run_in(
+    cx: &Context,
+    lane: Lane,
+    program: &str,
+    arguments: &[String],
+    on_line: Option<OnLine>,
+) -> Execution {
     let (clip, unfinished) = (Mutex::new(Clip::default()), Mutex::new(Vec::new()));
     let sink = |bytes: &[u8]| {
         let Some(on_line) = on_line else { return clip.lock().push(bytes) };
@@ -64,7 +74,10 @@ fn run_in(cx: &Context, lane: Lane, program: &str, arguments: &[String], on_line
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             line.extend(piece);
             if line.ends_with(b"\n") || line.len() > LONGEST_LINE {
-                on_line(&lane.name, String::from_utf8_lossy(&std::mem::take(&mut *line)).trim_end_matches(['\r', '\n']));
+                on_line(
+                    &lane.name,
+                    String::from_utf8_lossy(&std::mem::take(&mut *line)).trim_end_matches(['\r', '\n']),
+                );
             }
         }
     };

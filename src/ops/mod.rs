@@ -3,17 +3,17 @@
 pub mod clean;
 pub mod doctor;
 pub mod exec;
+mod lane;
+pub mod launch;
 pub mod prune;
 pub mod restore;
 pub mod resume;
 pub mod send;
 pub mod status;
 pub mod stop;
+pub mod view;
 pub mod visit;
 pub mod wait;
-mod lane;
-pub mod launch;
-pub mod view;
 pub mod whereabouts;
 
 use serde::Deserialize;
@@ -35,9 +35,12 @@ pub struct RunArgs {
 /// git in the run's repository, even if the checkout that it was launched from has since been removed.
 fn repository<'a>(cx: &'a Context, run: &Run) -> Result<Git<'a>> {
     let found = match &run.repository {
-        Some(known) if known.git_dir.is_dir() => Some(if files::exists(&known.root.join(".git")) { &known.root } else { &known.git_dir }),
+        Some(known) if known.git_dir.is_dir() => {
+            Some(if files::exists(&known.root.join(".git")) { &known.root } else { &known.git_dir })
+        }
         Some(_) => None,
-        None => Some(&run.cwd).filter(|cwd| cwd.ancestors().any(|folder| files::exists(&folder.join(".git"))) && cwd.is_dir()),
+        None => Some(&run.cwd)
+            .filter(|cwd| cwd.ancestors().any(|folder| files::exists(&folder.join(".git"))) && cwd.is_dir()),
     };
     found.map(|folder| Git::new(cx, folder)).ok_or_else(|| Error::NoRepository(run.checkout().to_owned()))
 }
@@ -45,7 +48,11 @@ fn repository<'a>(cx: &'a Context, run: &Run) -> Result<Git<'a>> {
 /// A number of seconds or days from the caller.
 fn duration(what: &'static str, seconds: f64) -> Result<std::time::Duration> {
     let hint = "Give a number, 0 or more.";
-    std::time::Duration::try_from_secs_f64(seconds).map_err(|_| Error::BadArgument { what, problem: "is out of range".into(), hint })
+    std::time::Duration::try_from_secs_f64(seconds).map_err(|_| Error::BadArgument {
+        what,
+        problem: "is out of range".into(),
+        hint,
+    })
 }
 
 /// The settings for the caller's folder. An agent can edit its lane, so inside one they are read

@@ -27,7 +27,8 @@ pub fn prune(cx: &Context, args: PruneArgs) -> Result<Pruned> {
     let age = super::duration("The age", args.older_than * 24.0 * 60.0 * 60.0)?;
     let store = Store::of(&cx.host)?;
     let mut result = Pruned { pruned: Vec::new(), skipped: Vec::new() };
-    let is_old = |entry: &Archived| u128::from(store::now().saturating_sub(entry.cleaned_at)) >= age.as_millis();
+    let is_old =
+        |entry: &Archived| u128::from(store::now().saturating_sub(entry.cleaned_at)) >= age.as_millis();
     for entry in store.archived()?.into_iter().filter(is_old) {
         cx.check_cancelled()?;
         match discard(cx, &store, &entry) {

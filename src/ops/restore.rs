@@ -38,7 +38,8 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
 }
 
 fn is_away(lane: Lane) -> bool {
-    matches!(lane.stage, Stage::Cleaned | Stage::Restoring) || (lane.kept.is_some() && !files::exists(&lane.path()))
+    matches!(lane.stage, Stage::Cleaned | Stage::Restoring)
+        || (lane.kept.is_some() && !files::exists(&lane.path()))
 }
 
 fn require_room(cx: &Context, lane: Lane) -> Result<()> {
@@ -83,7 +84,8 @@ fn rebuild(cx: &Context, git: &Git, lane: Lane, kept: &Kept) -> Result<()> {
     let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
     let mut branch = kept.head_branch.as_deref();
     if let Some(name) = branch
-        && (git.branch_tip(name)?.as_ref() != Some(&kept.head) || git.worktrees()?.iter().any(|entry| entry.branch.as_deref() == branch))
+        && (git.branch_tip(name)?.as_ref() != Some(&kept.head)
+            || git.worktrees()?.iter().any(|entry| entry.branch.as_deref() == branch))
     {
         branch = None;
     }

@@ -28,7 +28,10 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
         let seen = observe(cx, lane, &windows)?;
         let has_failed = seen.state == State::Failed;
         to_restart.extend((has_failed && seen.is_running).then_some(lane));
-        to_open.extend((has_failed || !seen.is_running).then(|| (lane.index, place(cx, lane, &windows, seen.is_running))));
+        to_open.extend(
+            (has_failed || !seen.is_running)
+                .then(|| (lane.index, place(cx, lane, &windows, seen.is_running))),
+        );
     }
     let mut has_session = windows.in_session(&run).next().is_some();
     let needs_session = to_open.iter().any(|(_, place)| matches!(place, Place::NewWindow));
@@ -46,7 +49,9 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
     let mut rest = Vec::new();
     for (index, place) in to_open {
         match place {
-            Place::NewWindow if !has_session => has_session = opener.open_one(cx, index, Place::NewSession).is_ok(),
+            Place::NewWindow if !has_session => {
+                has_session = opener.open_one(cx, index, Place::NewSession).is_ok()
+            }
             place => rest.push((index, place)),
         }
     }
@@ -58,13 +63,18 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
         false => Ok("already running"),
     };
     let lanes = run.each_lane().map(|lane| Action::new(lane, outcome(lane))).collect();
-    Ok(Actions { name: run.name.clone(), lanes, notes: vec![format!("Attach with: multi-model attach {}", run.name)] })
+    Ok(Actions {
+        name: run.name.clone(),
+        lanes,
+        notes: vec![format!("Attach with: multi-model attach {}", run.name)],
+    })
 }
 
 /// The lane's old pane, unless the user has something of their own running there.
 fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place {
     let own_shell = cx.host.var("SHELL").and_then(|shell| shell.rsplit('/').next());
-    let is_shell = |name: &str| ["sh", "bash", "dash", "zsh", "fish"].contains(&name) || Some(name) == own_shell;
+    let is_shell =
+        |name: &str| ["sh", "bash", "dash", "zsh", "fish"].contains(&name) || Some(name) == own_shell;
     let is_free = |pane: &&Pane| is_running || pane.is_dead || is_shell(&pane.program);
     windows.of_lane(lane).pop().filter(is_free).map_or(Place::NewWindow, |pane| Place::Pane(pane.id.clone()))
 }

@@ -5,8 +5,8 @@ use super::lane::call_off;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::store::{Lane, Run, Store};
 use crate::opencode;
+use crate::store::{Lane, Run, Store};
 
 pub fn stop(cx: &Context, args: RunArgs) -> Result<Actions> {
     let locked = Store::of(&cx.host)?.open(cx, &args.run)?;

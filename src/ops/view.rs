@@ -7,8 +7,8 @@ use serde::Serialize;
 pub use super::lane::Changes;
 use super::lane::Observation;
 use crate::error::{Problem, Result};
-pub use crate::opencode::State;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
+pub use crate::opencode::State;
 use crate::store::{Lane, Run};
 
 #[derive(Debug, Clone, Serialize)]
@@ -49,7 +49,13 @@ pub struct LaneView {
 
 impl RunView {
     pub fn new(run: &Run, lanes: Vec<LaneView>) -> Self {
-        Self { name: run.name.clone(), repository: run.checkout().to_owned(), base: run.base.clone(), created_at: run.created_at, lanes }
+        Self {
+            name: run.name.clone(),
+            repository: run.checkout().to_owned(),
+            base: run.base.clone(),
+            created_at: run.created_at,
+            lanes,
+        }
     }
 
     /// As the record alone tells it, just after the lanes were opened.
@@ -68,12 +74,12 @@ impl LaneView {
             port: (lane.port != 0).then_some(lane.port),
             state: if lane.error.is_some() { State::Failed } else { State::Starting },
             pending: lane.error.is_none() && lane.run.prompt_file().exists(),
-answered_by: None,
+            answered_by: None,
             cost: None,
             tokens: None,
-seconds: None,
-changes: None,
-last_words: None,
+            seconds: None,
+            changes: None,
+            last_words: None,
             error: lane.error.clone(),
         }
     }
@@ -81,7 +87,7 @@ last_words: None,
     pub fn observed(lane: Lane, seen: Observation) -> Self {
         Self {
             state: seen.state,
-pending: seen.report.pending,
+            pending: seen.report.pending,
             seconds: seen.report.seconds(seen.state),
             answered_by: seen.report.answered_by,
             cost: seen.report.cost,
@@ -113,6 +119,10 @@ pub struct Action {
 
 impl Action {
     pub fn new(lane: Lane, result: Result<&'static str, impl Into<Problem>>) -> Self {
-        Self { name: lane.name.clone(), done: result.as_ref().ok().copied(), error: result.err().map(Into::into) }
+        Self {
+            name: lane.name.clone(),
+            done: result.as_ref().ok().copied(),
+            error: result.err().map(Into::into),
+        }
     }
 }

@@ -55,7 +55,13 @@ pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
             add_changes(cx, &run, &mut view)?;
             return Ok(Waited { run: view, timed_out_after: is_busy.then_some(seconds) });
         };
-        cx.progress(view.lanes.iter().map(|lane| format!("{} {}", lane.name, lane.state)).collect::<Vec<_>>().join(", "));
+        cx.progress(
+            view.lanes
+                .iter()
+                .map(|lane| format!("{} {}", lane.name, lane.state))
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
         cx.sleep((began.elapsed() / 10).clamp(Duration::from_millis(200), Duration::from_secs(1)).min(left))?;
     }
 }

@@ -40,7 +40,12 @@ impl Report for Actions {
 impl Report for Executed {
     fn text(&self, _: usize) -> String {
         let lines = |Execution { name, output, error, .. }: &Execution| {
-            paragraph(output.lines().chain(error.as_ref().map(|error| &*error.message)).map(|line| labelled(name, line)))
+            paragraph(
+                output
+                    .lines()
+                    .chain(error.as_ref().map(|error| &*error.message))
+                    .map(|line| labelled(name, line)),
+            )
         };
         paragraph(self.lanes.iter().map(lines))
     }

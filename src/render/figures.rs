@@ -8,7 +8,9 @@ fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
 }
 
 pub fn cost(dollars: Option<f64>) -> String {
-    known(dollars, |dollars| if dollars > 0.0 && dollars < 0.1 { format!("${dollars:.4}") } else { format!("${dollars:.2}") })
+    known(dollars, |dollars| {
+        if dollars > 0.0 && dollars < 0.1 { format!("${dollars:.4}") } else { format!("${dollars:.2}") }
+    })
 }
 
 pub fn tokens(tokens: Option<u64>) -> String {

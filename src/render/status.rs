@@ -36,16 +36,26 @@ impl Report for Listing {
     fn text(&self, width: usize) -> String {
         let row = |run: &RunView| {
             let age = figures::time(Some(store::now().saturating_sub(run.created_at) as f64 / 1000.0));
-            let cost = figures::cost(run.lanes.iter().filter_map(|lane| lane.cost).reduce(|sum, cost| sum + cost));
+            let cost =
+                figures::cost(run.lanes.iter().filter_map(|lane| lane.cost).reduce(|sum, cost| sum + cost));
             [run.name.to_string(), tally(&run.lanes), age, cost, run.repository.display().to_string()]
         };
         let runs = match self.runs.len() {
             0 => "No runs. `multi-model launch` starts one.".into(),
             _ => table(["RUN", "LANES", "AGE", "COST", "REPOSITORY"], self.runs.iter().map(row), width),
         };
-        let newest: Vec<_> = self.cleaned.iter().rev().take(CLEANED_SHOWN).map(|entry| &*entry.name).collect();
-        let cleaned = format!("{} can be restored; the latest: {}.", count(self.cleaned.len(), "cleaned run"), newest.join(", "));
-        page([runs, if newest.is_empty() { String::new() } else { cleaned }, paragraph(self.unreadable.iter().map(problem))])
+        let newest: Vec<_> =
+            self.cleaned.iter().rev().take(CLEANED_SHOWN).map(|entry| &*entry.name).collect();
+        let cleaned = format!(
+            "{} can be restored; the latest: {}.",
+            count(self.cleaned.len(), "cleaned run"),
+            newest.join(", ")
+        );
+        page([
+            runs,
+            if newest.is_empty() { String::new() } else { cleaned },
+            paragraph(self.unreadable.iter().map(problem)),
+        ])
     }
 }
 
@@ -53,7 +63,11 @@ impl Report for Listing {
 fn tally(lanes: &[LaneView]) -> String {
     let mut states: Vec<_> = lanes.iter().map(|lane| lane.state.to_string()).collect();
     states.sort();
-    states.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0])).collect::<Vec<_>>().join(", ")
+    states
+        .chunk_by(|a, b| a == b)
+        .map(|same| format!("{} {}", same.len(), same[0]))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn run(run: &RunView, width: usize) -> String {

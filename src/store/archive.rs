@@ -29,7 +29,8 @@ impl Store {
             let (name, time) = folder.file_name()?.to_str()?.split_once('.')?;
             Some(Archived { name: name.to_owned().try_into().ok()?, cleaned_at: time.parse().ok()?, folder })
         };
-        let mut all: Vec<_> = files::list(&self.root.join(".archive"))?.into_iter().filter_map(parse).collect();
+        let mut all: Vec<_> =
+            files::list(&self.root.join(".archive"))?.into_iter().filter_map(parse).collect();
         all.sort_by_key(|entry| entry.cleaned_at);
         Ok(all)
     }
@@ -44,7 +45,8 @@ impl Store {
 
     pub fn load_archived(&self, entry: &Archived) -> Result<Run> {
         let file = entry.folder.join(RECORD_FILE);
-        let record = Record::read(&file)?.ok_or(Error::DamagedRecord { file, problem: "it is missing".into() })?;
+        let record =
+            Record::read(&file)?.ok_or(Error::DamagedRecord { file, problem: "it is missing".into() })?;
         let mut run = self.draft(record);
         run.own_folder = entry.folder.clone();
         Ok(run)

@@ -16,9 +16,9 @@ pub use run::{Lane, Locked, Run};
 
 use crate::error::{Error, Kind, Result};
 use crate::exec::Context;
-use crate::{files, models};
 use crate::host::Host;
 use crate::names::RunName;
+use crate::{files, models};
 
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -50,8 +50,13 @@ impl Store {
             Some(run) => Ok(run),
             None if self.newest_archived(&name).is_ok() => Err(Error::RunCleaned(name.to_string())),
             None => {
-                let known: Vec<_> = self.runs()?.into_iter().flatten().map(|run| run.name.to_string()).collect();
-                Err(Error::Unknown { kind: Kind::Run, close: models::suggest(&name, &known), name: name.to_string() })
+                let known: Vec<_> =
+                    self.runs()?.into_iter().flatten().map(|run| run.name.to_string()).collect();
+                Err(Error::Unknown {
+                    kind: Kind::Run,
+                    close: models::suggest(&name, &known),
+                    name: name.to_string(),
+                })
             }
         }
     }

@@ -173,7 +173,9 @@ impl<'a> Tmux<'a> {
     }
 
     pub fn rename_session(&self, name: &RunName, to: &str) -> Result<()> {
-        self.run(Sequence::of(["rename-session", "-t", &exactly(name), to]))?.or_fail("rename the tmux session").map(drop)
+        self.run(Sequence::of(["rename-session", "-t", &exactly(name), to]))?
+            .or_fail("rename the tmux session")
+            .map(drop)
     }
 
     /// Closes the session, unless it is gone already.
@@ -188,7 +190,8 @@ impl<'a> Tmux<'a> {
         let target = if select { &pane.id.0 } else { &pane.session_id };
         // In a pane of another server, tmux refuses to attach unless this is empty.
         let command = self.command(Sequence::of([verb, "-t", target]));
-        let command = if self.is_callers_server() { command } else { command.env("TMUX", "").io(Io::Terminal) };
+        let command =
+            if self.is_callers_server() { command } else { command.env("TMUX", "").io(Io::Terminal) };
         self.cx.run(command.time_limit(Duration::MAX))?.or_fail("attach to tmux").map(drop)
     }
 

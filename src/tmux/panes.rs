@@ -23,11 +23,22 @@ pub struct Pane {
 impl Tmux<'_> {
     /// Every pane. A server that is not running has none.
     pub fn panes(&self) -> Result<Vec<Pane>> {
-        let fields = ["pane_id", "pane_pid", "pane_dead", MARK, "pane_current_command", "window_name", "session_id", "session_name", "session_path"];
+        let fields = [
+            "pane_id",
+            "pane_pid",
+            "pane_dead",
+            MARK,
+            "pane_current_command",
+            "window_name",
+            "session_id",
+            "session_name",
+            "session_path",
+        ];
         let format = fields.map(|field| format!("#{{{field}}}")).join("\t");
         let listed = self.run(Sequence::of(["-u", "list-panes", "-a", "-F", &format]))?;
         // tmux has no status of its own for these, and does not translate its messages.
-        let absent = ["no server running", "error connecting", "server exited", "no current target", "no sessions"];
+        let absent =
+            ["no server running", "error connecting", "server exited", "no current target", "no sessions"];
         if !listed.ok() && absent.iter().any(|message| listed.words().starts_with(message)) {
             return Ok(Vec::new());
         }

@@ -6,12 +6,12 @@ use super::starter::{Starter, set_up_marker};
 use super::undo::{Made, unwind};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
+use crate::files;
 use crate::git::{Checkout, Git, is_checked_out};
 use crate::host::AGENT_VARIABLE;
+use crate::opencode::{self, Report};
 use crate::store::{Lane, Locked, Repository, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
-use crate::files;
-use crate::opencode::{self, Report};
 
 const CARRY_ON: &str = "Your last turn ended in an error. Carry on from where you were.";
 
@@ -62,7 +62,14 @@ impl Opener<'_> {
         });
     }
 
-    fn open(&self, cx: &Context, index: usize, place: Place, worktree_turn: Turn, window_turn: Turn) -> Result<()> {
+    fn open(
+        &self,
+        cx: &Context,
+        index: usize,
+        place: Place,
+        worktree_turn: Turn,
+        window_turn: Turn,
+    ) -> Result<()> {
         let name = self.run.get().lanes[index].name.clone();
         let mut made = Vec::new();
         let steps = || {
@@ -120,7 +127,8 @@ impl Opener<'_> {
         &self,
         cx: &Context,
         index: usize,
-        place: &Place, turn: Turn,
+        place: &Place,
+        turn: Turn,
         made: &mut Vec<Made>,
     ) -> Result<PaneId> {
         turn.wait();
@@ -166,7 +174,14 @@ impl Opener<'_> {
         self.run.update_lane(index, |lane| (lane.stage, lane.error, lane.kept) = (Stage::Ready, None, None))
     }
 
-    fn start_agent(&self, cx: &Context, index: usize, pane: &PaneId, is_new: bool, made: &mut Vec<Made>) -> Result<()> {
+    fn start_agent(
+        &self,
+        cx: &Context,
+        index: usize,
+        pane: &PaneId,
+        is_new: bool,
+        made: &mut Vec<Made>,
+    ) -> Result<()> {
         let major = match self.run.get().opencode {
             Some(major) => major,
             None => {

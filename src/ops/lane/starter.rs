@@ -75,7 +75,8 @@ impl Starter<'_> {
     fn ticket(&self, channel: &str) -> String {
         let run = self.lane.run;
         let path = |path: &Path| shell_quote(&path.to_string_lossy());
-        let arguments: String = self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
+        let arguments: String =
+            self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
         let setup = run.setup.as_deref().filter(|_| !set_up_marker(self.lane).exists());
 
@@ -131,7 +132,9 @@ pub fn call_off(lane: Lane) -> Result<()> {
         return Ok(());
     }
     files::write(&stopped_marker(lane), "")?;
-    ["ticket-typed", "ticket-direct"].iter().try_for_each(|ticket| files::remove(&lane.own_folder().join(ticket)))
+    ["ticket-typed", "ticket-direct"]
+        .iter()
+        .try_for_each(|ticket| files::remove(&lane.own_folder().join(ticket)))
 }
 
 /// Tells the starter to go no further, and us that an end was asked for.

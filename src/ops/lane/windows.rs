@@ -21,12 +21,17 @@ impl Windows {
         if !marked.is_empty() {
             return marked;
         }
-        self.in_session(lane.run).find(|pane| pane.mark.is_empty() && pane.window == *lane.name).into_iter().collect()
+        self.in_session(lane.run)
+            .find(|pane| pane.mark.is_empty() && pane.window == *lane.name)
+            .into_iter()
+            .collect()
     }
 
     /// The panes of the session that the run opened, which is known by the folder it was opened in.
     pub fn in_session<'a>(&'a self, run: &Run) -> impl Iterator<Item = &'a Pane> {
-        self.0.iter().filter(|pane| pane.session == *run.name && pane.session_folder.starts_with(run.folder()))
+        self.0
+            .iter()
+            .filter(|pane| pane.session == *run.name && pane.session_folder.starts_with(run.folder()))
     }
 
     pub fn has_any(&self, run: &Run) -> bool {

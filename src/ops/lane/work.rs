@@ -30,7 +30,9 @@ impl Changes {
 pub fn worktree<'a>(cx: &'a Context, lane: Lane<'a>) -> Result<(Git<'a>, &'a CommitId)> {
     match (&lane.run.base, lane.stage) {
         (_, Stage::Cleaned | Stage::Restoring) => Err(Error::LaneCleaned(lane.name.to_string())),
-        (Some(base), Stage::Creating | Stage::Ready) if is_checked_out(&lane.path()) => Ok((Git::new(cx, lane.path()), base)),
+        (Some(base), Stage::Creating | Stage::Ready) if is_checked_out(&lane.path()) => {
+            Ok((Git::new(cx, lane.path()), base))
+        }
         _ => Err(Error::NoWorktree(lane.name.to_string())),
     }
 }
@@ -43,7 +45,12 @@ pub fn changes(cx: &Context, lane: Lane) -> Result<Changes> {
 }
 
 /// The changed files that opencode itself touched, and the agent did not.
-fn opencodes_own_edits(git: &Git, lane: Lane, base: &CommitId, changed: &[FileChange]) -> Result<Vec<std::path::PathBuf>> {
+fn opencodes_own_edits(
+    git: &Git,
+    lane: Lane,
+    base: &CommitId,
+    changed: &[FileChange],
+) -> Result<Vec<std::path::PathBuf>> {
     let mut own = Vec::new();
     for name in SETTINGS_FILES.into_iter().filter(|&name| changed.iter().any(|file| file.path == *name)) {
         let now = std::fs::read_to_string(lane.path().join(name)).unwrap_or_default();
