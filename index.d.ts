@@ -72,6 +72,18 @@ export function stop(args: RunArgs, options?: Options): Promise<Result<Actions>>
 /** Reopens stopped lanes on their conversations, and tries failed ones again. */
 export function resume(args: RunArgs, options?: Options): Promise<Result<Actions>>;
 
+/** A lane against the base, or against another lane. */
+export function diff(args: DiffArgs, options?: Options): Promise<Result<Diff>>;
+
+/** Checks the lanes, ranks them and says why. */
+export function compare(args: CompareArgs, options?: Options): Promise<Result<Comparison>>;
+
+/** Merges a lane's work into the checkout as uncommitted changes, or makes a branch of it. */
+export function pick(args: PickArgs, options?: Options): Promise<Result<Picked>>;
+
+/** Takes the last pick back, and keeps later edits. */
+export function undo(args: UndoArgs, options?: Options): Promise<Result<Picked>>;
+
 /** Snapshots the lanes, then removes their windows, worktrees and branches. */
 export function clean(args: RunArgs, options?: Options): Promise<Result<Actions>>;
 
@@ -80,6 +92,9 @@ export function restore(args: RunArgs, options?: Options): Promise<Result<Action
 
 /** Discards, for good, what `clean` kept. */
 export function prune(args: PruneArgs, options?: Options): Promise<Result<Pruned>>;
+
+/** How each model has done in past runs. */
+export function stats(args?: StatsArgs, options?: Options): Promise<Result<Stats>>;
 
 /** Checks what a launch depends on. */
 export function doctor(args?: NoArgs, options?: Options): Promise<Result<Diagnosis>>;
@@ -94,6 +109,15 @@ done: string | null, error: Problem | null, };
  * What a verb did in each of a run's lanes.
  */
 export type Actions = { name: RunName, lanes: Array<Action>, notes: Array<string>, };
+
+/**
+ * One lane's code under one lane's tests. Null stands for the base.
+ */
+export type Cell = { code: LaneName | null, tests: LaneName | null, verdict: Verdict,
+/**
+ * A file with the beginning and the end of the output.
+ */
+log: string, };
 
 export type Changes = { files: number, added: number, removed: number, };
 
@@ -121,7 +145,93 @@ code: number | null, durationMs: number, };
  */
 export type CommitId = string;
 
+export type CompareArgs = { run: string,
+/**
+ * A shell command that succeeds on good code; `check` in the settings by default.
+ */
+check?: string,
+/**
+ * A model that orders the lanes which the checks leave tied.
+ */
+judge?: string,
+/**
+ * How many checks run at once.
+ */
+jobs?: number,
+/**
+ * The seconds that one check may take.
+ */
+timeout?: number,
+/**
+ * Ignore the verdicts and answers of earlier comparisons.
+ */
+rerun?: boolean,
+/**
+ * A file to write the comparison to, as one page.
+ */
+html?: string, };
+
+export type Compared = { name: LaneName, model: ModelId, state: State, files: number | null, added: number | null, removed: number | null,
+/**
+ * The lane as it stands.
+ */
+check: Verdict | null,
+/**
+ * Its code under the base's tests.
+ */
+baseTests: Verdict | null,
+/**
+ * Of the suites that count.
+ */
+suitesPassed: number | null,
+/**
+ * A lane with the identical result, under whose name the cells are.
+ */
+sameAs: LaneName | null, seconds: number | null, cost: number | null, tokens: number | null, reasons: Array<string>,
+/**
+ * Why there is no snapshot of it.
+ */
+error: Problem | null, };
+
+export type Comparison = { name: RunName, base: CommitId,
+/**
+ * The command that was the check.
+ */
+check: string | null,
+/**
+ * Null where the evidence names no lane.
+ */
+recommended: LaneName | null,
+/**
+ * Best first.
+ */
+lanes: Array<Compared>, suites: Array<Suite>, cells: Array<Cell>, judge: Judgement | null,
+/**
+ * How many checks ran, as against being known from an earlier comparison.
+ */
+checksRun: number, notes: Array<string>,
+/**
+ * The page that was written.
+ */
+html: string | null, };
+
 export type Diagnosis = { checks: Array<Finding>, };
+
+export type Diff = { diff: string,
+/**
+ * The diff is longer than 2 MiB, and this is its beginning.
+ */
+truncated: boolean, };
+
+export type DiffArgs = { run: string, lane: string,
+/**
+ * Show the way from `lane` to this lane, instead of from the base to `lane`.
+ */
+other?: string,
+/**
+ * Only the files, and how many lines changed in each.
+ */
+stat?: boolean, };
 
 export type ExecArgs = { run: string,
 /**
@@ -144,6 +254,16 @@ output: string, error: Problem | null, };
 export type Finding = { name: string, level: Level, detail: string, remedy: string | null, };
 
 export type Folder = { path: string, };
+
+export type Judgement = { model: ModelId,
+/**
+ * Of the answers used, whether they were paid for now or earlier.
+ */
+cost: number | null,
+/**
+ * One for each group of tied lanes.
+ */
+rulings: Array<Ruling>, };
 
 export type Lane = { name: LaneName, model: ModelId, branch: string, path: string,
 /**
@@ -235,7 +355,60 @@ unreadable: Array<Problem>, };
  */
 export type ModelId = string;
 
+export type ModelStats = { model: ModelId,
+/**
+ * The runs in which it had a lane, and of those, the runs in which one of its lanes was picked.
+ */
+runs: number, picked: number,
+/**
+ * Its lanes that were checked, and of those, the ones that changed something and passed.
+ */
+checked: number, passed: number,
+/**
+ * For one lane, among those whose figure is known.
+ */
+medianCost: number | null, medianSeconds: number | null,
+/**
+ * The known cost of all its lanes, over `picked`.
+ */
+costPerPick: number | null, };
+
 export type NoArgs = Record<symbol, never>;
+
+export type PickArgs = { run: string, lane: string,
+/**
+ * Only the changes that match these pathspecs.
+ */
+paths?: Array<string>,
+/**
+ * Make this branch of the work, and leave the checkout alone.
+ */
+branch?: string,
+/**
+ * Write conflict markers instead of refusing.
+ */
+conflicts?: boolean,
+/**
+ * Say what would change, and change nothing.
+ */
+dryRun?: boolean, };
+
+/**
+ * What a pick or an undo did.
+ */
+export type Picked = { name: RunName, lane: LaneName, checkout: string,
+/**
+ * The branch that was made or deleted, in which case no file was changed.
+ */
+branch: string | null,
+/**
+ * Relative to `checkout`.
+ */
+files: Array<string>,
+/**
+ * The files that are left for the user to resolve.
+ */
+conflicts: Array<string>, undone: boolean, dryRun: boolean, notes: Array<string>, };
 
 /**
  * An error as data: what results carry and records store.
@@ -255,6 +428,16 @@ export type Pruned = { pruned: Array<CleanedRun>,
  * Why others that were old enough are still there.
  */
 skipped: Array<Problem>, };
+
+export type Ruling = {
+/**
+ * As the judge first saw them: its candidate 1, 2 and so on.
+ */
+lanes: Array<LaneName>,
+/**
+ * The first places, as far as both orders agree.
+ */
+order: Array<LaneName>, reason: string | null, error: Problem | null, };
 
 export type Run = { name: RunName, repository: string, base: CommitId | null,
 /**
@@ -279,7 +462,51 @@ lanes?: Array<string>, };
 
 export type State = "starting" | "working" | "needs-input" | "idle" | "failed" | "stopped" | "unknown";
 
+export type Stats = {
+/**
+ * Null for all of them.
+ */
+repository: string | null, runs: number,
+/**
+ * The most picked first.
+ */
+models: Array<ModelStats>,
+/**
+ * The records that could not be read.
+ */
+unreadable: Array<Problem>, };
+
+export type StatsArgs = {
+/**
+ * Every repository, as outside of any.
+ */
+all?: boolean, };
+
 export type Status = { run: Run, };
+
+/**
+ * The tests that one passing lane wrote or changed.
+ */
+export type Suite = { author: LaneName,
+/**
+ * Whether it fails on the base, and so tells a fix from no fix.
+ */
+counts: boolean, };
+
+export type UndoArgs = { run: string,
+/**
+ * Write conflict markers instead of refusing.
+ */
+conflicts?: boolean,
+/**
+ * Say what would change, and change nothing.
+ */
+dryRun?: boolean, };
+
+/**
+ * How one run of the check ended.
+ */
+export type Verdict = "passed" | "failed" | "timed-out";
 
 export type WaitArgs = { run: string,
 /**

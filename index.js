@@ -20,9 +20,14 @@ export const path = verb("path");
 export const exec = verb("exec");
 export const stop = verb("stop");
 export const resume = verb("resume");
+export const diff = verb("diff");
+export const compare = verb("compare");
+export const pick = verb("pick");
+export const undo = verb("undo");
 export const clean = verb("clean");
 export const restore = verb("restore");
 export const prune = verb("prune");
+export const stats = verb("stats");
 export const doctor = verb("doctor");
 
 export const shellQuote = helper("shellQuote");

@@ -67,7 +67,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     await box.sees("alpha", "Done.");
 
     const [first] = box.provider.turns;
-    expect(first.prompt).toMatch(/^Use the multi-model tool[^]*fix it/);
+    expect(first.prompt).toMatch(/^Use the multi-model tool.*fix it/s);
     const offered = (first.body.tools as any[]).find((tool) => tool.function.name === "multi-model");
     expect(offered.function.parameters.required).toEqual(["sessionName"]);
     expect(box.read("../log")).not.toContain("opencode models");
@@ -100,6 +100,6 @@ describe("the tool file, copied into a project for opencode 1", () => {
   test("says how to get the addon, and does not run the project's own index.js", async () => {
     await using box = new Sandbox({ files: { ...files, "index.js": "throw new Error('ran')" }, script, config });
     await askHost(box);
-    expect((await hostResults(box, 1))[0]).toMatch(/could not be loaded[^]*opencode-multi-model[^]*plugin list/);
+    expect((await hostResults(box, 1))[0]).toMatch(/could not be loaded.*opencode-multi-model.*plugin list/s);
   });
 });

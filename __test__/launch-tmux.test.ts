@@ -19,8 +19,8 @@ async function expectSoundLane(box: Sandbox, env = {}, sessionName = "run") {
   process.kill(agent.pid, "SIGKILL");
   const answer = join(box.root, "shell");
   await box.until(() => {
-    box.type("alpha", ` /bin/pwd -P >${answer}`);
-    return box.read(answer) === `${path}\n`;
+    box.type("alpha", ` /bin/pwd -P >>${answer}`);
+    return `\n${box.read(answer)}`.endsWith(`\n${path}\n`);
   });
   expect(await starts()).toHaveLength(1);
   return { agent, result };

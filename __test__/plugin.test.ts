@@ -2,9 +2,11 @@
 
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { askHost, hostCalls, usePlugin } from "./rig/host.ts";
+import { askHost, hostCalls, hostResults, usePlugin } from "./rig/host.ts";
 import { ROOT, VERSIONS } from "./rig/programs.ts";
 import { MODELS, Sandbox } from "./rig/sandbox.ts";
+
+import { editedRun } from "./rig/state.ts";
 
 const PLUGIN = join(ROOT, "plugin");
 const launch = (more = {}) => ({ call: ["multi-model", { sessionName: "run", models: [MODELS[0]], ...more }] }) as any;
@@ -24,6 +26,36 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       box.tmux("send-keys", "-t", box.pane("user"), "Escape");
       return box.leftovers().length === 0;
     });
+  });
+
+  test("a model compares, picks and undoes, and the user is asked about its command and their files", async () => {
+    const runs = (action: string, more = {}) =>
+      ({ call: ["multi-model_runs", { action, run: "run", ...more }] }) as any;
+    const steps = [
+      runs("list"),
+      runs("compare", { check: "test -s code" }),
+      runs("pick", { lane: "alpha" }),
+      runs("undo"),
+    ];
+    await using box = await editedRun({ code: "" }, [{ code: "fixed" }], { version, script: hostCalls(steps) });
+    usePlugin(box, PLUGIN, { permission: { bash: "ask", edit: "ask" } });
+    await askHost(box);
+    for (const [done, subject, code] of [
+      [1, "test -s code", ""],
+      [2, "code", ""],
+      [3, "code", "fixed"],
+    ] as const) {
+      await hostResults(box, done);
+      await box.until(() =>
+        new RegExp(`Permission required.*${done === 1 ? "" : "Edit.*"}${subject}.*Allow once`, "s").test(
+          box.screen("user"),
+        ),
+      );
+      expect(box.read("code")).toBe(code);
+      box.tmux("send-keys", "-t", box.pane("user"), "Enter");
+    }
+    expect((await hostResults(box, 4)).join("\n")).toMatch(/1 stopped.*Recommended: alpha.*Picked alpha.*Took back/s);
+    expect(box.read("code")).toBe("");
   });
 
   test("a lane cannot launch, and its subagents keep its model and environment", async () => {

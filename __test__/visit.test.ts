@@ -15,7 +15,7 @@ test("path prints a lane's folder, and a slip gets a suggestion", async () => {
 
 test("exec labels each lane's output, and its status says how many succeeded", async () => {
   await using box = await heldRun(2);
-  const script = 'printf "%s \\033[2J\\n" "$1"; printf "${PWD##*/}" >&2; [ "$MULTI_MODEL_LANE" = alpha ]';
+  const script = 'printf "%s \\033[2J\\n" "$1"; printf "$(basename "$PWD")" >&2; [ "$MULTI_MODEL_LANE" = alpha ]';
   const { status, stdout } = await box.cli(["exec", "run", "--", "sh", "-c", script, "sh", "$(id)"]);
   expect([status, ...stdout.trim().split("\n").sort()]).toEqual([
     3,

@@ -9,4 +9,4 @@ run(["cargo", "clippy", "--all-targets", "--locked", "--", "-D", "warnings"]);
 run(["biome", "ci", "--error-on-warnings"]);
 run(["tsc"]);
 run(["cargo", "test", "--lib", "--locked", "--quiet"]);
-run(["bun", "test", "--timeout", "120000", "./.opencode", "./__test__"]);
+run(["bun", "test", "--parallel=2", "--timeout", "120000", "./.opencode", "./__test__"]);

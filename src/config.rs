@@ -13,16 +13,18 @@ use crate::host::Host;
 use crate::{files, models};
 
 /// Each key, and how to tell the user what it takes.
-const KEYS: [(&str, &str); 9] = [
+const KEYS: [(&str, &str); 11] = [
     ("$schema", "a string"),
     ("agent", "an agent's name, such as \"build\""),
     ("autoApprove", "true or false, without quotes"),
     ("base", "a revision in a string, such as \"main\""),
     ("check", "a shell command in a string, such as \"npm test\""),
+    ("checkTimeout", "a whole number of seconds, without quotes"),
     ("includeChanges", "true or false, without quotes"),
     ("presets", "lists of model ids by name, such as { \"default\": [\"provider/model\"] }"),
     ("samples", "a whole number from 1 to 32, without quotes"),
     ("setup", "a shell command in a string, such as \"npm ci\""),
+    ("testPaths", "a list of gitignore patterns, such as [\"checks/\"]"),
 ];
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -32,10 +34,12 @@ pub struct Settings {
     pub auto_approve: bool,
     pub base: Option<String>,
     pub check: Option<String>,
+    pub check_timeout: Option<std::num::NonZeroU32>,
     pub include_changes: bool,
     pub presets: BTreeMap<String, Vec<String>>,
     pub samples: Option<std::num::NonZeroU8>,
     pub setup: Option<String>,
+    pub test_paths: Option<Vec<String>>,
     /// The files that these came from.
     #[serde(skip)]
     pub sources: Vec<PathBuf>,

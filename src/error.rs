@@ -72,6 +72,22 @@ pub enum Error {
     CannotKeep(Vec<PathBuf>),
     #[error("The run's repository, {}, is gone.", .0.display())]
     NoRepository(PathBuf),
+    #[error("The lane {0} has changed nothing.")]
+    NothingToPick(String),
+    #[error("The lane has changed nothing that matches {0:?}.")]
+    NothingMatches(String),
+    #[error("The run {0} has no pick to take back.")]
+    NothingToUndo(String),
+    #[error("Nothing was changed, because your checkout conflicts in {}.", listed(.0))]
+    Conflicts(Vec<PathBuf>),
+    #[error("Nothing was changed, because files that git does not track are in the way: {}.", listed(.0))]
+    InTheWay(Vec<PathBuf>),
+    #[error("Nothing was changed, because {} was edited at the same moment.", .0.display())]
+    EditedMeanwhile(PathBuf),
+    #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
+    CheckSetupFailed(String),
+    #[error("Its reply holds no ranking: {0:?}")]
+    NoRanking(String),
     #[error("It failed in every lane.")]
     EveryLaneFailed,
 
@@ -174,6 +190,16 @@ impl Error {
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
             CannotKeep(_) => ("cannot-keep", "Push that work or move it out of the lane, then clean again."),
             NoRepository(_) => ("no-repository", "Put it back at that path, or `multi-model clean` the run."),
+            NothingToPick(_) => {
+                ("nothing-to-pick", "`multi-model compare RUN` shows what each lane has done.")
+            }
+            NothingMatches(_) => ("nothing-to-pick", "`multi-model diff RUN LANE --stat` lists its files."),
+            NothingToUndo(_) => ("nothing-to-undo", "Check the run's name with `multi-model list`."),
+            Conflicts(_) => ("conflict", "Repeat it with --conflicts to get markers in those files."),
+            InTheWay(_) => ("in-the-way", "Move them away and try again."),
+            EditedMeanwhile(_) => ("edited-meanwhile", "Try again."),
+            CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
+            NoRanking(_) => ("no-ranking", "Compare again, or choose another judge."),
             EveryLaneFailed => ("every-lane-failed", ""),
             BranchInTheWay { obstacle, .. } => {
                 ("branch-in-the-way", &format!("Rename it with `git branch -m {obstacle} NEW-NAME`."))

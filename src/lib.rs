@@ -21,9 +21,11 @@ mod store;
 
 mod exec;
 
+mod conventions;
 mod models;
 mod names;
 mod plan;
+mod rank;
 mod text;
 
 mod files;

@@ -36,6 +36,11 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     if line.chars().count() <= limit { line } else { line.chars().take(limit - 1).chain(['…']).collect() }
 }
 
+/// "a, b, c".
+pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

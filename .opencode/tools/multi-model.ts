@@ -3,9 +3,9 @@
 // opencode 1 loads this file as it is, in every worktree too, and one import that fails would break
 // all its prompts. So it imports only Node's own modules, and finds the addon when a tool is called.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Options, Progress, Result } from "../../index.js";
 
 type Addon = typeof import("../../index.js");
@@ -27,7 +27,7 @@ export interface Tool {
 }
 
 /** What a call may do only with the user's say. */
-type Consent = [permission: string, pattern: string];
+type Consent = [permission: string, patterns: string[]];
 
 const PACKAGE = "opencode-multi-model";
 /** The permission behind `autoApprove`. The plugin makes opencode ask for it. */
@@ -42,26 +42,61 @@ function addon(): Addon {
 }
 
 const optional = (type: string, description: string, more = {}) => ({ type: [type, "null"], description, ...more });
-const ACTIONS = ["list", "status", "send", "resume", "clean", "restore"];
 const STRINGS = { items: { type: "string" } };
 
-/** A refused prompt is thrown on, as opencode expects. Any other failure is an answer that the model can act on. */
-async function perform(verb: string, args: Args, consents: Consent[], context: Context, options: Options) {
-  for (const [permission, pattern] of consents) {
-    await context.ask({ permission, patterns: [pattern], always: [pattern], metadata: {} });
-  }
+/** Each action of the second tool, and the arguments that it takes. Models tend to fill in the others too. */
+const ACTIONS: Record<string, string[]> = {
+  list: [],
+  status: ["run"],
+  send: ["run", "text", "lanes"],
+  resume: ["run"],
+  compare: ["run", "check", "judge"],
+  pick: ["run", "lane", "paths", "branch", "conflicts"],
+  undo: ["run", "conflicts"],
+  clean: ["run"],
+  restore: ["run"],
+};
+
+/** Any failure is an answer that the model can act on. */
+async function call(verb: string, args: Args, context: Context, options: Options): Promise<Args> {
   try {
     const run = (addon() as any)[verb] as (args: Args, options: Options) => Promise<Result<object>>;
     const onProgress = ({ message }: Progress) => context.metadata({ title: message, metadata: { progress: message } });
-    const where = { cwd: context.directory, signal: context.abort, forAgent: true };
-    const { output, ...metadata } = await run(args, { ...where, onProgress, ...options });
-    await context.metadata({ title: output.split("\n")[0], metadata });
-    return output;
+    return await run(args, { cwd: context.directory, signal: context.abort, forAgent: true, onProgress, ...options });
   } catch (error) {
     const { message } = error as Error;
-    if (error instanceof TypeError) return `Error: invalid arguments. ${message}. Correct them and call again.`;
-    return `Error: ${PACKAGE} could not be loaded. ${message}\nAdd "${PACKAGE}" to the plugin list in opencode.json.`;
+    const output =
+      error instanceof TypeError
+        ? `Error: invalid arguments. ${message}. Correct them and call again.`
+        : `Error: ${PACKAGE} could not be loaded. ${message}\nAdd "${PACKAGE}" to the plugin list in opencode.json.`;
+    return { ok: false, output };
   }
+}
+
+/** A refused prompt is thrown on, as opencode expects. */
+async function perform(verb: string, args: Args, consents: Consent[], context: Context, options: Options) {
+  for (const [permission, patterns] of consents) {
+    await context.ask({ permission, patterns, always: patterns, metadata: { filepath: patterns.join(", ") } });
+  }
+  const { output, ...metadata } = await call(verb, args, context, options);
+  await context.metadata({ title: output.split("\n")[0], metadata });
+  return output as string;
+}
+
+/** A rule that allows `npm *` matches all of `npm test; rm -r x`, so each command in a line is asked about too. */
+function commandsOf(line: string): Consent[] {
+  const parts = line.replace(/\d?>&\d/g, "").split(/[;&|\n()`]/);
+  const commands = [line, ...parts].map((part) => part.trim()).filter(Boolean);
+  return [["bash", [...new Set(commands)]]];
+}
+
+/** What a pick or an undo must ask, from its dry run: the same as if the model made the change itself. */
+function consentsToChange({ checkout, files, branch, undone }: Args, context: Context): Consent[] {
+  if (branch) return [["bash", [`git branch ${undone ? "-D " : ""}${branch}`]]];
+  if (files.length === 0) return [];
+  const isHere = !relative(checkout, realpathSync(context.directory ?? ".")).startsWith("..");
+  const edit: Consent = ["edit", files];
+  return isHere ? [edit] : [["external_directory", [join(checkout, "*")]], edit];
 }
 
 export function createTool(options: Options = {}): Tool {
@@ -83,8 +118,8 @@ export function createTool(options: Options = {}): Tool {
     execute(args, context) {
       // Such a lane can run any command, so whoever must be asked about commands is asked about this.
       const unattended: Consent[] = [
-        [UNATTENDED, String(args?.sessionName)],
-        ["bash", "opencode --auto"],
+        [UNATTENDED, [String(args?.sessionName)]],
+        ["bash", ["opencode --auto"]],
       ];
       return perform("execute", args, args?.autoApprove === true ? unattended : [], context, options);
     },
@@ -93,16 +128,33 @@ export function createTool(options: Options = {}): Tool {
 
 export function createRunsTool(options: Options = {}): Tool {
   return {
-    description: "Follow or finish a multi-model run. clean removes its lanes; restore brings them back.",
+    description:
+      "Follow or finish a multi-model run. compare ranks its lanes on test evidence; pick merges one into the user's checkout and undo reverts that; clean removes the lanes and restore brings them back.",
     args: {
-      action: { type: "string", enum: ACTIONS, description: "What to do" },
+      action: { type: "string", enum: Object.keys(ACTIONS), description: "What to do" },
       run: optional("string", "The run's name. Not for list"),
       text: optional("string", "send: the follow-up"),
       lanes: optional("array", "send: only these lanes", STRINGS),
+      check: optional("string", "compare: test command. Omit to use the user's"),
+      judge: optional("string", "compare: provider/model that breaks ties. Only if the user asks"),
+      lane: optional("string", "pick: the lane"),
+      paths: optional("array", "pick: only these paths", STRINGS),
+      branch: optional("string", "pick: make this branch instead"),
+      conflicts: optional("boolean", "pick, undo: write conflict markers instead of refusing"),
     },
-    async execute({ action, ...args }, context) {
-      if (!ACTIONS.includes(action)) return `Error: action must be one of ${ACTIONS.join(", ")}.`;
-      return perform(action, args, [], context, options);
+    async execute(given, context) {
+      const { action } = given;
+      if (!Object.hasOwn(ACTIONS, action)) return `Error: action must be one of ${Object.keys(ACTIONS).join(", ")}.`;
+      const args = Object.fromEntries(ACTIONS[action].map((name) => [name, given[name]]));
+      // A model that names its one lane in the singular must not reach them all.
+      if (action === "send" && given.lane && !args.lanes?.length) args.lanes = [given.lane];
+      const consents: Consent[] = args.check ? commandsOf(String(args.check)) : [];
+      if (action === "pick" || action === "undo") {
+        const rehearsal = await call(action, { ...args, dryRun: true }, context, options);
+        if (!rehearsal.ok) return rehearsal.output;
+        consents.push(...consentsToChange(rehearsal, context));
+      }
+      return perform(action, args, consents, context, options);
     },
   };
 }

@@ -2,11 +2,12 @@
 
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import * as api from "../../index.js";
+import * as entry from "../../index.js";
 import { COMMAND, opencodeBinary, program } from "./programs.ts";
 import { type Script, startProvider } from "./provider.ts";
 import { until } from "./until.ts";
 
+const api = { ...entry };
 const NAMES = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta"];
 export const MODELS = NAMES.map((name) => `scripted/${name}`);
 /** What one answer of the scripted provider costs at the prices below. */

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { Sandbox } from "./sandbox.ts";
+import { Sandbox, type Setup } from "./sandbox.ts";
 
 /** Everything about a worktree that its user would miss: files, modes, links, HEAD and the index. */
 export function fingerprint(box: Sandbox, folder: string) {
@@ -40,5 +40,27 @@ export async function heldRun(lanes: number, files?: Record<string, string>, arg
   const box = new Sandbox({ files });
   box.settings({ setup: "sleep 600" });
   await box.launch(lanes, args);
+  return box;
+}
+
+/** A run with no agents, whose lanes hold these edits; null deletes a file. Lanes are named as in `MODELS`. */
+export async function editedRun(
+  base: Record<string, string>,
+  edits: Record<string, string | null>[],
+  setup: Setup = {},
+  args = {},
+) {
+  const box = new Sandbox({ files: base, ...setup });
+  box.settings({ setup: "sleep 600" });
+  const { run } = await box.launch(edits.length, args);
+  await box.call("stop", { run: "run" });
+  box.settings({});
+  for (const [index, files] of edits.entries()) {
+    for (const [name, content] of Object.entries(files)) {
+      const file = join(run.lanes[index].path, name);
+      if (content === null) fs.rmSync(file);
+      else box.write(file, content);
+    }
+  }
   return box;
 }

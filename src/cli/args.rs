@@ -39,6 +39,8 @@ pub enum Verb {
     },
     /// Open the run's tmux session, or one lane's window
     Attach { run: String, lane: Option<String> },
+    /// Follow one run, or all, on a live dashboard
+    Watch { run: Option<String> },
     /// Queue a follow-up for the agents
     Send {
         run: String,
@@ -63,6 +65,29 @@ pub enum Verb {
     Stop { run: String },
     /// Reopen stopped lanes on their conversations, and try failed ones again
     Resume { run: String },
+    /// Show a lane's work against the base, or the way from it to another lane
+    Diff {
+        run: String,
+        lane: String,
+        other: Option<String>,
+        /// Only the files, and how many lines changed in each
+        #[arg(long)]
+        stat: bool,
+    },
+    /// Check the lanes, rank them and say why
+    Compare(Compare),
+    /// Merge a lane's work into your checkout, as uncommitted changes
+    Pick(Pick),
+    /// Take the last pick back, and keep what you have edited since
+    Undo {
+        run: String,
+        /// Write conflict markers instead of refusing
+        #[arg(long)]
+        conflicts: bool,
+        /// Say what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Snapshot the lanes, then remove their windows, worktrees and branches
     Clean { run: String },
     /// Bring back the newest cleaned run of that name
@@ -72,6 +97,12 @@ pub enum Verb {
         /// Only runs cleaned at least this long ago
         #[arg(long, value_name = "DAYS")]
         older_than: f64,
+    },
+    /// Show how each model has done in this repository
+    Stats {
+        /// In every repository
+        #[arg(long)]
+        all: bool,
     },
     /// Check git, tmux, opencode, the data folder and the settings
     Doctor,
@@ -122,6 +153,47 @@ pub struct Launch {
     /// Open the tmux session afterwards
     #[arg(long, conflicts_with_all = ["dry_run", "json"])]
     pub attach: bool,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    pub run: String,
+    /// A shell command that succeeds on good code [default: `check` in the settings]
+    #[arg(long, value_name = "CMD")]
+    pub check: Option<String>,
+    /// A model that orders the lanes which the checks leave tied
+    #[arg(long, value_name = "MODEL")]
+    pub judge: Option<String>,
+    /// Checks to run at once [default: one for each processor, up to 4]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<usize>,
+    /// The time that one check may take [default: `checkTimeout` in the settings, or 600]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<f64>,
+    /// Ignore the results of earlier comparisons
+    #[arg(long)]
+    pub rerun: bool,
+    /// Also write the comparison as one page
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub html: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Pick {
+    pub run: String,
+    pub lane: String,
+    /// Make a branch of the work, and leave your checkout alone
+    #[arg(long, value_name = "NAME")]
+    pub branch: Option<String>,
+    /// Write conflict markers instead of refusing
+    #[arg(long, conflicts_with = "branch")]
+    pub conflicts: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Only the changes in these paths
+    #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -2,9 +2,11 @@
 
 mod args;
 mod console;
+mod convert;
 mod input;
+mod watch;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
@@ -17,14 +19,17 @@ use crate::exec::{Cancel, Context};
 use crate::host::{Env, Host};
 use crate::ops;
 use crate::ops::RunArgs;
+use crate::ops::diff::DiffArgs;
 use crate::ops::exec::ExecArgs;
-use crate::ops::launch::{LaunchArgs, Launched};
+use crate::ops::launch::Launched;
+use crate::ops::pick::UndoArgs;
 use crate::ops::prune::PruneArgs;
 use crate::ops::send::SendArgs;
+use crate::ops::stats::StatsArgs;
 use crate::ops::visit::LaneArgs;
 use crate::ops::wait::WaitArgs;
-use crate::render::Report;
 use crate::render::figures::labelled;
+use crate::render::{Report, html};
 use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
@@ -78,6 +83,16 @@ impl Door {
             Verb::Exec { run, lanes, command } => self.exec(ExecArgs { run, command, lanes: Some(lanes) }),
             Verb::Stop { run } => self.run(|cx| ops::stop::stop(cx, RunArgs { run })),
             Verb::Resume { run } => self.run(|cx| ops::resume::resume(cx, RunArgs { run })),
+            Verb::Diff { run, lane, other, stat } => {
+                self.diff(DiffArgs { run, lane, other, stat: Some(stat) })
+            }
+            Verb::Compare(flags) => self.run(|cx| ops::compare::compare(cx, flags.into(), None, html::page)),
+            Verb::Pick(flags) => self.run(|cx| ops::pick::pick(cx, flags.into())),
+            Verb::Undo { run, conflicts, dry_run } => self.run(|cx| {
+                ops::pick::undo(cx, UndoArgs { run, conflicts: Some(conflicts), dry_run: Some(dry_run) })
+            }),
+            Verb::Watch { run } => self.run(|cx| watch::watch(cx, run).map(|()| Text::default())),
+            Verb::Stats { all } => self.run(|cx| ops::stats::stats(cx, StatsArgs { all: Some(all) })),
             Verb::Clean { run } => self.run(|cx| ops::clean::clean(cx, RunArgs { run })),
             Verb::Restore { run } => self.run(|cx| ops::restore::restore(cx, RunArgs { run })),
             Verb::Prune { older_than } => self.run(|cx| ops::prune::prune(cx, PruneArgs { older_than })),
@@ -121,6 +136,13 @@ impl Door {
         self.run(|cx| ops::visit::attach(cx, run, lane).map(|()| Text::default()))
     }
 
+    fn diff(&self, args: DiffArgs) -> u8 {
+        if self.console.json {
+            return self.run(|cx| ops::diff::diff(cx, args));
+        }
+        self.run(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()).map(|()| Text::default()))
+    }
+
     /// Lines are printed as they come. A reader that goes away ends the commands, as in any pipeline.
     fn exec(&self, args: ExecArgs) -> u8 {
         let print = |lane: &str, line: &str| {
@@ -129,25 +151,6 @@ impl Door {
             }
         };
         self.run(|cx| ops::exec::exec(cx, args, (!self.console.json).then_some(&print)))
-    }
-}
-
-impl Launch {
-    fn into_args(self, cx: &Context) -> Result<LaunchArgs> {
-        let switch = |on: bool, off: bool| (on || off).then_some(on);
-        let from_file = self.prompt_file.map(|file| input::read_prompt(cx, &file)).transpose()?;
-        Ok(LaunchArgs {
-            session_name: self.run,
-            models: Some(self.models),
-            prompt: self.prompt.or(from_file),
-            samples: self.samples.map(f64::from),
-            base: self.base,
-            include_changes: switch(self.include_changes, self.no_include_changes),
-            preset: self.preset,
-            agent: self.agent,
-            auto_approve: switch(self.auto_approve, self.no_auto_approve),
-            dry_run: Some(self.dry_run),
-        })
     }
 }
 

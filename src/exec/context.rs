@@ -23,6 +23,17 @@ impl Cancel {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    /// Cancels when the value goes out of scope, in a panic too.
+    pub fn on_drop(&self) -> impl Drop + use<> {
+        struct Guard(Cancel);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.cancel();
+            }
+        }
+        Guard(self.clone())
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
@@ -94,6 +105,11 @@ impl Context {
     /// The same context under another flag.
     pub fn cancelled_by(&self, cancel: Cancel) -> Self {
         Self { cancel, ..self.clone() }
+    }
+
+    /// The same context with another listener for its progress.
+    pub fn reporting_to(&self, on_progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Arc::new(on_progress), ..self.clone() }
     }
 
     /// For an undo, or a write that must not stop half way.

@@ -1,6 +1,5 @@
 //! The one way out to other programs: every process and every request passes through a [`Runner`].
 
-mod clip;
 mod command;
 mod context;
 mod http;
@@ -8,9 +7,9 @@ mod log;
 mod parallel;
 mod processes;
 mod scripted;
+mod streams;
 mod system;
 
-pub use clip::Clip;
 pub use command::{Command, Io, Output, Request};
 pub use context::{Cancel, Context, Progress};
 pub use log::{Entry, Log};

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Git, fields, path};
 use crate::error::Result;
-use crate::names::CommitId;
+use crate::names::{CommitId, TreeId};
 
 /// Past this a file counts as binary, so that it is never read into a diff.
-pub const LARGEST_TEXT: u64 = 4 << 20;
+const LARGEST_TEXT: u64 = 4 << 20;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct FileChange {
@@ -18,6 +18,13 @@ pub struct FileChange {
     pub old_path: Option<PathBuf>,
     /// Lines added and removed; `None` for a binary file.
     pub lines: Option<(u64, u64)>,
+}
+
+impl FileChange {
+    /// Its name, and the one before a rename.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.path].into_iter().chain(&self.old_path).map(PathBuf::as_path)
+    }
 }
 
 impl Git<'_> {
@@ -39,13 +46,18 @@ impl Git<'_> {
             .collect())
     }
 
+    pub fn changes_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileChange>> {
+        let command = self.diff_command("diff-tree").args(["-r", "-M", "--numstat", "-z", from, to]);
+        Ok(parse_numstat(&self.must("count the changes", command)?.stdout))
+    }
+
     pub(super) fn diff_command<'c>(&self, plumbing: &str) -> crate::exec::Command<'c> {
         self.command(["-c", &format!("core.bigFileThreshold={LARGEST_TEXT}"), plumbing])
     }
 
     /// The text of a file in a commit or a tree.
-    pub fn file_at(&self, tree: &str, file: &str) -> Result<Option<String>> {
-        let shown = self.ask(["cat-file", "blob", &format!("{tree}:{file}")])?;
+    pub fn file_at(&self, tree: &str, file: &Path) -> Result<Option<String>> {
+        let shown = self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())])?;
         Ok(shown.ok().then(|| shown.text()))
     }
 }
@@ -58,7 +70,7 @@ fn count_lines(file: &Path) -> Option<u64> {
 }
 
 /// Reads `--numstat -z`. A rename leaves the name empty, and gives both names in the next two fields.
-pub(super) fn parse_numstat(output: &[u8]) -> Vec<FileChange> {
+fn parse_numstat(output: &[u8]) -> Vec<FileChange> {
     let mut fields = fields(output);
     let next = || {
         let mut parts = fields.next()?.splitn(3, |&byte| byte == b'\t');

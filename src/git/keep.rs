@@ -33,9 +33,7 @@ impl Git<'_> {
         fallback: &CommitId,
         operation: &Path,
     ) -> Result<(Kept, Vec<CommitId>)> {
-        let (snapshot, scratch) = self.snapshot_with(&[])?;
-        let mut lost = snapshot.nested;
-        lost.extend(scratch.git.submodules_with_work(fallback)?);
+        let (files, lost) = self.snapshot_and_gaps(fallback)?;
         if !lost.is_empty() {
             return Err(Error::CannotKeep(lost));
         }
@@ -59,7 +57,7 @@ impl Git<'_> {
             tip,
             head: head.unwrap_or_else(|| fallback.clone()),
             head_branch,
-            files: snapshot.tree,
+            files,
             staged,
             conflicts,
         };
@@ -137,7 +135,7 @@ impl Git<'_> {
     }
 
     /// The submodules, and repositories added as if they were, that hold something found nowhere else.
-    fn submodules_with_work(&self, base: &CommitId) -> Result<Vec<PathBuf>> {
+    pub(super) fn submodules_with_work(&self, base: &CommitId) -> Result<Vec<PathBuf>> {
         let listed = self.must("read the index", self.command(["ls-files", "-z", "--stage"]))?.stdout;
         let mut found = Vec::new();
         for name in fields(&listed)

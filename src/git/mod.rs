@@ -1,9 +1,12 @@
 //! git, through its own command, so that the user's hooks, filters and settings apply.
 
 mod changes;
+mod checkout;
+mod diff;
 mod keep;
 mod refs;
 mod snapshot;
+mod trees;
 mod worktree;
 
 use std::ffi::OsStr;
@@ -12,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use changes::FileChange;
+pub use diff::{DiffText, Difference, Patch};
 pub use worktree::{Checkout, admin_folder, is_checked_out};
 
 use crate::error::{Error, Result};

@@ -1,7 +1,7 @@
 //! Branches, refs and commits.
 
 use super::Git;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::names::{CommitId, TreeId};
 
 impl Git<'_> {
@@ -18,6 +18,17 @@ impl Git<'_> {
     pub fn branch_exists(&self, branch: &str) -> Result<bool> {
         let asked = self.ask(["show-ref", "--verify", "--quiet", &format!("refs/heads/{branch}")])?;
         Ok(asked.answer("look for the branch")?.is_some())
+    }
+
+    /// Refuses a name that is taken, or that git would not accept or would read as another.
+    pub fn require_new_branch(&self, branch: &str) -> Result<()> {
+        let problem = match self.ask(["check-ref-format", "--branch", branch])? {
+            checked if !checked.ok() || checked.text() != branch => "is not a name that git accepts",
+            _ if self.branch_exists(branch)? => "exists already",
+            _ => return Ok(()),
+        };
+        let problem = format!("{branch:?} {problem}");
+        Err(Error::BadArgument { what: "The branch", problem, hint: "Choose another name." })
     }
 
     pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
@@ -76,7 +87,17 @@ impl Git<'_> {
         self.must("store a snapshot", command)?.text().try_into()
     }
 
-    pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
+    /// A commit under the user's own name.
+    pub fn commit_as_user(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
+        let command = self.command(["commit-tree", tree, "-p", parent]).input(format!("{message}\n"));
+        self.must("make a commit", command)?.text().try_into()
+    }
+
+    pub fn is_ancestor(&self, older: &CommitId, newer: &CommitId) -> Result<bool> {
+        Ok(self.ask(["merge-base", "--is-ancestor", older, newer])?.answer("compare commits")?.is_some())
+    }
+
+    pub fn tree_of(&self, commit: &str) -> Result<TreeId> {
         self.must("read a commit", self.command(["rev-parse", &format!("{commit}^{{tree}}")]))?
             .text()
             .try_into()

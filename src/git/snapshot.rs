@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::{Git, admin_folder, fields, joined, path};
 use crate::error::{At, Result};
 use crate::files;
-use crate::names::TreeId;
+use crate::names::{CommitId, TreeId};
 
 pub struct Snapshot {
     /// Every file that is tracked, or untracked and not ignored, as it is on disk.
@@ -27,10 +27,22 @@ pub(super) struct Scratch<'a> {
 impl<'a> Git<'a> {
     /// The folder must be the top of a worktree.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.snapshot_with(&[]).map(|(snapshot, _)| snapshot)
+        self.snapshot_including(&[])
     }
 
-    /// Takes in `also` even where it is ignored, and hands back an index that matches the files.
+    /// Takes in the files of `also` even where they are ignored.
+    pub fn snapshot_including(&self, also: &[PathBuf]) -> Result<Snapshot> {
+        self.snapshot_with(also).map(|(snapshot, _)| snapshot)
+    }
+
+    /// The snapshot, and every repository inside this one whose work it lacks.
+    pub fn snapshot_and_gaps(&self, base: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
+        let (Snapshot { tree, mut nested }, scratch) = self.snapshot_with(&[])?;
+        nested.extend(scratch.git.submodules_with_work(base)?);
+        Ok((tree, nested))
+    }
+
+    /// Also hands back an index that matches the files.
     pub(super) fn snapshot_with(&self, also: &[PathBuf]) -> Result<(Snapshot, Scratch<'a>)> {
         let action = "take a snapshot";
         let (scratch, had_index) = self.copy_of_index()?;
@@ -50,8 +62,11 @@ impl<'a> Git<'a> {
         // With no index, the checkout never finished, and a missing file was never there to delete.
         let tracked: &[_] = if had_index { &["--update"] } else { &["--ignore-removal", "."] };
         git.must(action, git.command(["-c", "core.safecrlf=false", "add", "--sparse"]).args(tracked))?;
-        let is_file =
-            |file: &&PathBuf| self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        let is_file = |file: &&PathBuf| {
+            let is_past_link =
+                file.ancestors().skip(1).any(|part| part != "" && self.folder.join(part).is_symlink());
+            !is_past_link && self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir())
+        };
         untracked.extend(also.iter().filter(is_file).cloned());
         git.update_index(&["--add", "--remove", "--replace"], &untracked)?;
         Ok((Snapshot { tree: git.write_tree()?, nested }, scratch))

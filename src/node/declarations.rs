@@ -18,7 +18,7 @@ impl Declarations {
         self.visit::<Args>();
         self.visit::<Data>();
         let (args, data) = (Args::name(&self.config), Data::name(&self.config));
-        let optional = if args == "NoArgs" { "?" } else { "" };
+        let optional = if matches!(&*args, "NoArgs" | "StatsArgs") { "?" } else { "" };
         let signature = format!("{name}(args{optional}: {args}, options?: Options): Promise<Result<{data}>>");
         self.functions.push(format!("/**{doc} */\nexport function {signature};"));
     }

@@ -3,17 +3,22 @@
 use serde::Deserialize;
 
 use super::{Job, Options, job, parse};
+use crate::ops::compare::{self, CompareArgs, Comparison};
+use crate::ops::diff::{self, Diff, DiffArgs};
 use crate::ops::doctor::{self, Diagnosis};
 use crate::ops::exec::{self, ExecArgs, Executed};
 use crate::ops::launch::{self, LaunchArgs, Launched};
+use crate::ops::pick::{self, PickArgs, Picked, UndoArgs};
 use crate::ops::prune::{self, PruneArgs, Pruned};
 use crate::ops::send::{self, SendArgs};
+use crate::ops::stats::{self, Stats, StatsArgs};
 use crate::ops::status::{self, Listing, Status};
 use crate::ops::view::Actions;
 use crate::ops::visit::{self, Folder, LaneArgs};
 use crate::ops::wait::{self, WaitArgs, Waited};
 use crate::ops::whereabouts::whereabouts;
 use crate::ops::{RunArgs, clean, restore, resume, stop};
+use crate::render::html;
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -62,12 +67,22 @@ verbs! {
     stop(RunArgs) -> Actions = |cx, args, _| stop::stop(cx, args);
     /// Reopens stopped lanes on their conversations, and tries failed ones again.
     resume(RunArgs) -> Actions = |cx, args, _| resume::resume(cx, args);
+    /// A lane against the base, or against another lane.
+    diff(DiffArgs) -> Diff = |cx, args, _| diff::diff(cx, args);
+    /// Checks the lanes, ranks them and says why.
+    compare(CompareArgs) -> Comparison = |cx, args, known| compare::compare(cx, args, known, html::page);
+    /// Merges a lane's work into the checkout as uncommitted changes, or makes a branch of it.
+    pick(PickArgs) -> Picked = |cx, args, _| pick::pick(cx, args);
+    /// Takes the last pick back, and keeps later edits.
+    undo(UndoArgs) -> Picked = |cx, args, _| pick::undo(cx, args);
     /// Snapshots the lanes, then removes their windows, worktrees and branches.
     clean(RunArgs) -> Actions = |cx, args, _| clean::clean(cx, args);
     /// Brings back the newest cleaned run of that name.
     restore(RunArgs) -> Actions = |cx, args, _| restore::restore(cx, args);
     /// Discards, for good, what `clean` kept.
     prune(PruneArgs) -> Pruned = |cx, args, _| prune::prune(cx, args);
+    /// How each model has done in past runs.
+    stats(StatsArgs) -> Stats = |cx, args, _| stats::stats(cx, args);
     /// Checks what a launch depends on.
     doctor(NoArgs) -> Diagnosis = |cx, _, _| doctor::doctor(cx);
 }

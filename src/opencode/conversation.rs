@@ -1,13 +1,14 @@
 //! Reading and interrupting one conversation of opencode 2, with its subagents.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde_json::Value;
 
 use super::service::Service;
-use super::{Report, State};
-use crate::error::Result;
+use super::{Reply, Report, State, TIME_TO_REPLY};
+use crate::error::{Error, Result};
 use crate::exec::Context;
 
 const LAST_WORDS: usize = 2000;
@@ -63,11 +64,31 @@ impl<'a> Conversation<'a> {
             tokens: Some(family.iter().map(|member| total(&member["tokens"])).sum()),
             began_at: first.first().and_then(|answer| answer["time"]["created"].as_u64()),
             ended_at,
-            last_words: answers.iter().find_map(words),
+            last_words: answers.iter().find_map(words).map(|text| text.chars().take(LAST_WORDS).collect()),
             error: if state == State::Failed { Some(self.failure()?) } else { None },
             pending,
             outlives_window: false,
         }))
+    }
+
+    /// Waits for the turn to end, and gives all of its last words.
+    pub fn await_reply(&self) -> Result<Reply> {
+        let began = Instant::now();
+        loop {
+            let report =
+                self.report()?.ok_or_else(|| Error::Agent("The conversation was deleted.".into()))?;
+            if let Some(message) = report.error {
+                return Err(Error::Agent(message));
+            }
+            if report.state == Some(State::Idle) {
+                let answers = self.messages("assistant", "desc", 1)?;
+                return Ok(Reply { text: answers.iter().filter_map(words).collect(), cost: report.cost });
+            }
+            if began.elapsed() > TIME_TO_REPLY {
+                return Err(Error::Agent(format!("No answer came in {} s.", TIME_TO_REPLY.as_secs())));
+            }
+            self.service.0.sleep(Duration::from_millis(300))?;
+        }
     }
 
     /// Starts the service if it is down, or it would take the conversation up again when next it starts.
@@ -145,7 +166,7 @@ fn total(tokens: &Value) -> u64 {
     kinds.iter().filter_map(|kind| tokens.pointer(kind)?.as_u64()).sum()
 }
 
-fn words(answer: &Value) -> Option<String> {
+fn words(answer: &Value) -> Option<&str> {
     let text = answer["content"].as_array()?.iter().rfind(|part| part["type"] == "text")?["text"].as_str()?;
-    (!text.is_empty()).then(|| text.chars().take(LAST_WORDS).collect())
+    (!text.is_empty()).then_some(text)
 }

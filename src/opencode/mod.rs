@@ -7,7 +7,10 @@ mod service;
 mod two;
 mod version;
 
+use std::path::Path;
 use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
 
 pub use report::{Report, State};
 pub use version::version;
@@ -15,6 +18,7 @@ pub use version::version;
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Process};
 use crate::host::Env;
+use crate::names::ModelId;
 use crate::store::{Lane, Record};
 
 /// What one major version does in its own way.
@@ -36,6 +40,25 @@ pub trait Opencode: Sync {
 
     /// Ends the lanes' work, and every process that it started.
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()>;
+
+    /// One answer from a model that has no tools. No conversation is left behind.
+    fn ask(&self, cx: &Context, question: &Question) -> Result<Reply>;
+}
+
+/// How long a model may take over a [`Question`].
+const TIME_TO_REPLY: Duration = Duration::from_secs(600);
+
+pub struct Question<'a> {
+    pub model: &'a ModelId,
+    /// Where opencode looks for the project's providers.
+    pub folder: &'a Path,
+    pub text: &'a str,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub cost: Option<f64>,
 }
 
 /// How the starter runs opencode in the lane's window.

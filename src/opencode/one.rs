@@ -6,15 +6,18 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
-use super::{Invocation, Opencode, Report, State, approval_flag, belongs_to};
+use super::{Invocation, Opencode, Question, Reply, Report, State, TIME_TO_REPLY, approval_flag, belongs_to};
 use crate::error::{Error, Result};
-use crate::exec::Context;
+use crate::exec::{Command, Context};
 use crate::files;
 use crate::host::{Env, Host};
+use crate::names::without_variant;
 use crate::store::{self, Lane};
 
 const BRIDGE: &str = include_str!("bridge.js");
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+/// The name of an agent that exists for one question.
+const TOOLLESS: &str = "multi-model-judge";
 /// opencode reads `--prompt` as if it were typed, so it gets this, and the bridge puts the task in its place.
 const PLACEHOLDER: &str = "The task of this lane could not be loaded. Say so and do nothing.";
 
@@ -66,6 +69,34 @@ impl Opencode for One {
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
         cx.end_processes(|marked| marked.into_iter().filter(|process| belongs_to(process, lanes)).collect())
     }
+
+    fn ask(&self, cx: &Context, Question { model, folder, text }: &Question) -> Result<Reply> {
+        let mut config = inline_config(cx.host.var(INLINE_CONFIG))?;
+        let agent =
+            json!({ "mode": "primary", "prompt": "Answer the question.", "permission": { "*": "deny" } });
+        config.insert("agent".into(), json!({ TOOLLESS: agent }));
+        let variant = model.variant().map(|variant| format!("--variant={variant}"));
+        let command = Command::new("opencode")
+            .args(["run", "--format", "json", "--agent", TOOLLESS, "--title", TOOLLESS])
+            .args(["--model", without_variant(model)])
+            .args(variant)
+            .env(INLINE_CONFIG, Value::from(config).to_string());
+        let ended = cx.run(command.cwd(folder).input(*text).time_limit(TIME_TO_REPLY))?;
+        let events: Vec<Value> =
+            ended.text().lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        if let Some(id) = events.iter().find_map(|event| event["sessionID"].as_str()) {
+            let _ = cx.run(Command::new("opencode").args(["session", "delete", id]).cwd(folder));
+        }
+        let of_type = |kind: &'static str| events.iter().filter(move |event| event["type"] == kind);
+        if let Some(message) = of_type("error").find_map(|event| event["error"]["data"]["message"].as_str()) {
+            return Err(Error::Agent(message.to_owned()));
+        }
+        ended.or_fail("ask opencode")?;
+        Ok(Reply {
+            text: of_type("text").filter_map(|event| event["part"]["text"].as_str()).collect(),
+            cost: of_type("step_finish").map(|event| event["part"]["cost"].as_f64()).sum(),
+        })
+    }
 }
 
 fn inbox(lane: Lane) -> PathBuf {
@@ -104,21 +135,23 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
     files::remove(&folder.join("owner"))?;
 
     arguments.extend(approval_flag(lane));
-    let config = with_plugin(cx.host.var(INLINE_CONFIG).unwrap_or("{}"), &folder.join("bridge.js"))?;
+    let config = with_plugin(inline_config(cx.host.var(INLINE_CONFIG))?, &folder.join("bridge.js"));
     Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into() })
 }
 
-/// The caller's own inline settings, with one more plugin.
-fn with_plugin(config: &str, plugin: &Path) -> Result<String> {
-    let mut config: Map<String, Value> = jsonc_parser::parse_to_serde_value(config, &Default::default())
-        .map_err(|error| {
-            let problem = format!("is not a JSON object (line {})", error.line_display());
-            Error::BadArgument { what: INLINE_CONFIG, problem, hint: "Correct it or unset it." }
-        })?;
+/// The caller's own inline settings, to which ours are added.
+fn inline_config(text: Option<&str>) -> Result<Map<String, Value>> {
+    jsonc_parser::parse_to_serde_value(text.unwrap_or("{}"), &Default::default()).map_err(|error| {
+        let problem = format!("is not a JSON object (line {})", error.line_display());
+        Error::BadArgument { what: INLINE_CONFIG, problem, hint: "Correct it or unset it." }
+    })
+}
+
+fn with_plugin(mut config: Map<String, Value>, plugin: &Path) -> String {
     let mut plugins = config.get("plugin").and_then(Value::as_array).cloned().unwrap_or_default();
     plugins.push(file_url(plugin).into());
     config.insert("plugin".into(), plugins.into());
-    Ok(Value::from(config).to_string())
+    Value::from(config).to_string()
 }
 
 /// Escaping also keeps opencode from reading `{env:...}` or `{file:...}` in the path.
@@ -134,10 +167,9 @@ mod tests {
 
     #[test]
     fn the_bridge_joins_the_callers_inline_settings() {
-        let config =
-            with_plugin(r#"{ "theme": "x", "plugin": ["mine",] }"#, Path::new("/a b/{env:X}/bridge.js"));
+        let config = inline_config(Some(r#"{ "theme": "x", "plugin": ["mine",] }"#)).unwrap();
         assert_eq!(
-            config.unwrap(),
+            with_plugin(config, Path::new("/a b/{env:X}/bridge.js")),
             r#"{"theme":"x","plugin":["mine","file:///a%20b/%7Benv%3AX%7D/bridge.js"]}"#
         );
     }

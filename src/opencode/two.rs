@@ -1,16 +1,17 @@
 //! opencode 2: a lane is a conversation on the shared service, and its window only shows it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::conversation::Conversation;
 use super::service::Service;
-use super::{Invocation, Opencode, Report, approval_flag, belongs_to};
+use super::{Invocation, Opencode, Question, Reply, Report, approval_flag, belongs_to};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Process};
 use crate::files;
 use crate::host::Env;
+use crate::names::ModelId;
 use crate::store::{self, Lane};
 use crate::text::shell_quote;
 
@@ -20,17 +21,8 @@ impl Opencode for Two {
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation> {
         let id = new_id("ses");
         files::write(&conversation_file(lane), &id)?;
-        let model = &lane.model;
-        // With a title of ours, opencode calls no other model to write one.
-        let mut conversation = json!({
-            "id": id,
-            "title": format!("{}/{}", lane.run.name, lane.name),
-            "model": { "providerID": model.provider(), "id": model.model() },
-            "location": { "directory": lane.path() },
-        });
-        if let Some(variant) = model.variant() {
-            conversation["model"]["variant"] = variant.into();
-        }
+        let title = format!("{}/{}", lane.run.name, lane.name);
+        let mut conversation = conversation(&id, &title, &lane.model, &lane.path());
         if let Some(agent) = &lane.run.agent {
             conversation["agent"] = agent.as_str().into();
         }
@@ -99,6 +91,18 @@ impl Opencode for Two {
         cx.end_processes(|marked| own_processes(marked, lanes, service))?;
         interrupted.and_then(|()| interrupt_all())
     }
+
+    fn ask(&self, cx: &Context, Question { model, folder, text }: &Question) -> Result<Reply> {
+        let id = new_id("ses");
+        let mut conversation = conversation(&id, "multi-model-judge", model, folder);
+        conversation["permissions"] = json!([{ "action": "*", "resource": "*", "effect": "deny" }]);
+        Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
+        let reply = post(cx, &id, text, true).and_then(|_| Conversation::new(cx, &id).await_reply());
+        let cx = &cx.uncancellable();
+        let _ = Conversation::new(cx, &id).interrupt(folder);
+        let _ = Service(cx).change("DELETE", &format!("/api/session/{id}"), None);
+        reply
+    }
 }
 
 /// A lane's window restarts a stopped service, which then has the lane's mark and passes it on to
@@ -113,6 +117,15 @@ fn own_processes(mut marked: Vec<Process>, lanes: &[Lane], service: Option<i32>)
             .retain(|process| Some(process.pid) != service && process.env.get("PWD").is_some_and(is_inside));
     }
     marked
+}
+
+/// With a title of ours, opencode calls no other model to write one.
+fn conversation(id: &str, title: &str, model: &ModelId, folder: &Path) -> Value {
+    let mut chosen = json!({ "providerID": model.provider(), "id": model.model() });
+    if let Some(variant) = model.variant() {
+        chosen["variant"] = variant.into();
+    }
+    json!({ "id": id, "title": title, "model": chosen, "location": { "directory": folder } })
 }
 
 /// Gives the conversation the lane's environment, and says how to show it.
@@ -142,7 +155,7 @@ fn post(cx: &Context, id: &str, text: &str, wake: bool) -> Result<String> {
 }
 
 /// Turns a queued message into one that is taken up at once.
-fn release() -> serde_json::Value {
+fn release() -> Value {
     json!({ "delivery": "steer" })
 }
 

@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use super::RunArgs;
-use super::lane::{Windows, set_up_marker};
+use super::lane::{Scratch, Windows, set_up_marker};
 use super::stop::end_agents;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
@@ -17,6 +17,8 @@ use crate::tmux::Tmux;
 
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let store = Store::of(&cx.host)?;
+    let found = store.find(&args.run)?;
+    let _no_comparison = Scratch::take(cx, &found)?;
     let locked = store.open(cx, &args.run)?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;

@@ -2,17 +2,15 @@
 
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::lane::worktree;
 use crate::error::{Error, Problem, Result};
-use crate::exec::{Clip, Command, Context, Io};
+use crate::exec::{Command, Context};
 use crate::names::LaneName;
 use crate::store::{Lane, Store};
 
 const TIME_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
-const LONGEST_LINE: usize = 1 << 16;
 
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -67,26 +65,17 @@ fn run_in(
     arguments: &[String],
     on_line: Option<OnLine>,
 ) -> Execution {
-    let (clip, unfinished) = (Mutex::new(Clip::default()), Mutex::new(Vec::new()));
-    let sink = |bytes: &[u8]| {
-        let Some(on_line) = on_line else { return clip.lock().push(bytes) };
-        let mut line = unfinished.lock();
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            line.extend(piece);
-            if line.ends_with(b"\n") || line.len() > LONGEST_LINE {
-                on_line(
-                    &lane.name,
-                    String::from_utf8_lossy(&std::mem::take(&mut *line)).trim_end_matches(['\r', '\n']),
-                );
-            }
+    let command = Command::new(program).args(arguments).cwd(lane.path());
+    let command = command.envs(lane.variables()).time_limit(TIME_LIMIT);
+    let (ended, output) = match (worktree(cx, lane), on_line) {
+        (Err(error), _) => (Err(error), String::new()),
+        (_, None) => cx.run_clipped(command),
+        (_, Some(on_line)) => {
+            let pass_on = |line: &str| on_line(&lane.name, line.trim_end_matches(['\r', '\n']));
+            (cx.run_lines(command, pass_on), String::new())
         }
     };
-    let command = Command::new(program).args(arguments).cwd(lane.path()).envs(lane.variables());
-    let ended = worktree(cx, lane).and_then(|_| cx.run(command.io(Io::Stream(&sink)).time_limit(TIME_LIMIT)));
-    if !unfinished.lock().is_empty() {
-        sink(b"\n");
-    }
     let code = ended.as_ref().ok().map(|output| output.code);
     let error = ended.and_then(|output| output.or_fail(format!("run {program}"))).err().map(Problem::from);
-    Execution { name: lane.name.clone(), code, output: clip.into_inner().into_text(), error }
+    Execution { name: lane.name.clone(), code, output, error }
 }

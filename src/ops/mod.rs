@@ -1,14 +1,19 @@
 //! One module for each verb. An operation returns data and never prints.
 
 pub mod clean;
+pub mod compare;
+pub mod diff;
 pub mod doctor;
 pub mod exec;
+pub mod follow;
 mod lane;
 pub mod launch;
+pub mod pick;
 pub mod prune;
 pub mod restore;
 pub mod resume;
 pub mod send;
+pub mod stats;
 pub mod status;
 pub mod stop;
 pub mod view;
@@ -60,4 +65,9 @@ fn duration(what: &'static str, seconds: f64) -> Result<std::time::Duration> {
 fn settings_here(cx: &Context, store: &Store) -> Result<Settings> {
     let around = store.run_around(&cx.host.cwd).map(|name| store.load(&name)).transpose()?.flatten();
     Settings::load(&cx.host, around.as_ref().map_or(&cx.host.cwd, |run| &run.cwd))
+}
+
+/// Blank text counts as none.
+fn given(text: Option<String>) -> Option<String> {
+    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }

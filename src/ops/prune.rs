@@ -42,6 +42,7 @@ pub fn prune(cx: &Context, args: PruneArgs) -> Result<Pruned> {
 fn discard(cx: &Context, store: &Store, entry: &Archived) -> Result<()> {
     let _lock = store.lock_name(cx, &entry.name)?;
     let run = store.load_archived(entry)?;
+    store.remember_once(&super::stats::summary(&run))?;
     if let Ok(git) = super::repository(cx, &run) {
         git.delete_refs(&run.keeper(""))?;
     }

@@ -20,5 +20,9 @@ pub fn stop(cx: &Context, args: RunArgs) -> Result<Actions> {
 pub(super) fn end_agents(cx: &Context, run: &Run, lanes: &[Lane]) -> Result<()> {
     cx.progress("Stopping the agents");
     lanes.iter().copied().try_for_each(call_off)?;
-    opencode::of(run)?.map_or(Ok(()), |opencode| opencode.interrupt(cx, lanes))
+    let Some(opencode) = opencode::of(run)? else { return Ok(()) };
+    opencode.interrupt(cx, lanes)?;
+    // Asking writes the final figures down, and `stats` reads nothing else.
+    lanes.iter().for_each(|&lane| drop(opencode.state(cx, lane)));
+    Ok(())
 }

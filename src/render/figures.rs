@@ -3,7 +3,7 @@
 use crate::ops::view::Changes;
 use crate::text::count;
 
-fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+pub fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| "-".into(), show)
 }
 

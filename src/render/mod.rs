@@ -1,9 +1,13 @@
 //! Results as text, and what each result means for the caller.
 
 mod actions;
+mod compare;
 mod doctor;
 pub mod figures;
+pub mod html;
 mod launch;
+mod pick;
+mod stats;
 mod status;
 mod table;
 

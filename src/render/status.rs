@@ -42,7 +42,7 @@ impl Report for Listing {
         };
         let runs = match self.runs.len() {
             0 => "No runs. `multi-model launch` starts one.".into(),
-            _ => table(["RUN", "LANES", "AGE", "COST", "REPOSITORY"], self.runs.iter().map(row), width),
+            _ => table(["RUN", "LANES", "AGE", "COST", "REPOSITORY"], self.runs.iter().map(row), 0, width),
         };
         let newest: Vec<_> =
             self.cleaned.iter().rev().take(CLEANED_SHOWN).map(|entry| &*entry.name).collect();
@@ -88,5 +88,5 @@ fn run(run: &RunView, width: usize) -> String {
         (None, None) => String::new(),
     };
     let heading = ["LANE", "STATE", "TIME", "COST", "TOKENS", "CHANGES", "ANSWERED BY"];
-    page([table(heading, run.lanes.iter().map(row), width), paragraph(run.lanes.iter().map(said))])
+    page([table(heading, run.lanes.iter().map(row), 0, width), paragraph(run.lanes.iter().map(said))])
 }

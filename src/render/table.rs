@@ -4,29 +4,36 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{page, paragraph};
 
+/// The last `spare` columns are left out where that makes the table fit. So is any column with nothing in it.
 pub fn table<const N: usize>(
     heading: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
+    spare: usize,
     width: usize,
 ) -> String {
     let all: Vec<_> = [heading.map(String::from)].into_iter().chain(rows).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| all.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    if widths.iter().sum::<usize>() + 2 * (N - 1) > width {
-        let listed = |row: &[String; N]| {
-            let cells = heading.iter().zip(row).skip(1).filter(|(_, cell)| !cell.is_empty());
-            paragraph(
-                [row[0].clone()]
-                    .into_iter()
-                    .chain(cells.map(|(name, cell)| format!("  {}: {cell}", name.to_lowercase()))),
-            )
-        };
-        return page(all[1..].iter().map(listed));
+    let used = (0..N).filter(|&column| all[1..].iter().any(|row| !row[column].is_empty()));
+    let mut columns: Vec<_> = used
+        .map(|column| (column, all.iter().map(|row| row[column].width()).max().unwrap_or(0) + 2))
+        .collect();
+    while columns.iter().map(|(_, taken)| taken).sum::<usize>() > width.saturating_add(2) {
+        if columns.pop_if(|(column, _)| *column >= N - spare).is_none() {
+            return page(all[1..].iter().map(|row| list(&heading, row)));
+        }
     }
-    let padded = |(cell, width): (&String, usize)| format!("{cell}{}", " ".repeat(width + 2 - cell.width()));
-    paragraph(
-        all.iter().map(|row| row.iter().zip(widths).map(padded).collect::<String>().trim_end().to_owned()),
-    )
+    let line = |row: &[String; N]| {
+        let padded = |&(column, taken): &(usize, usize)| {
+            row[column].clone() + &" ".repeat(taken - row[column].width())
+        };
+        columns.iter().map(padded).collect::<String>().trim_end().to_owned()
+    };
+    paragraph(all.iter().map(line))
+}
+
+fn list(heading: &[&str], row: &[String]) -> String {
+    let cells = heading.iter().zip(row).skip(1).filter(|(_, cell)| !cell.is_empty());
+    let lines = cells.map(|(name, cell)| format!("  {}: {cell}", name.to_lowercase()));
+    paragraph([row[0].clone()].into_iter().chain(lines))
 }
 
 #[cfg(test)]
@@ -34,9 +41,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn columns_line_up_or_give_way() {
-        let rows = || [["日本語".to_owned(), "idle".to_owned()], ["a".to_owned(), "failed".to_owned()]];
-        assert_eq!(table(["LANE", "STATE"], rows(), 14), "LANE    STATE\n日本語  idle\na       failed");
-        assert_eq!(table(["LANE", "STATE"], rows(), 13), "日本語\n  state: idle\n\na\n  state: failed");
+    fn a_narrow_screen_costs_the_spare_columns_first_and_the_layout_last() {
+        let at = |width| table(["A", "B", "C", "D"], [["家", "1", "", "22"].map(String::from)], 1, width);
+        assert_eq!(at(9), "A   B  D\n家  1  22");
+        assert_eq!(at(8), "A   B\n家  1");
+        assert_eq!(at(4), "家\n  b: 1\n  d: 22");
     }
 }

@@ -1,6 +1,7 @@
 //! The data folder: where runs live, their records, and the locks between commands.
 
 mod archive;
+mod history;
 mod lock;
 mod ports;
 mod record;
@@ -10,8 +11,9 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use archive::Archived;
+pub use history::{LaneSummary, Summary};
 pub use lock::Lock;
-pub use record::{Kept, LaneRecord, Record, Repository, Stage};
+pub use record::{Kept, LaneRecord, Pick, Record, Repository, Stage};
 pub use run::{Lane, Locked, Run};
 
 use crate::error::{Error, Kind, Result};
@@ -67,6 +69,17 @@ impl Store {
         Ok(Locked::new(self.find(name)?, lock))
     }
 
+    /// As [`Store::open`], or else the newest cleaned run of that name.
+    pub fn open_or_cleaned(&self, cx: &Context, name: &str) -> Result<Locked> {
+        let parsed = RunName::parse(name)?;
+        let lock = self.lock_name(cx, &parsed)?;
+        let run = match self.find(name) {
+            Err(Error::RunCleaned(_)) => self.load_archived(&self.newest_archived(&parsed)?),
+            found => found,
+        };
+        Ok(Locked::new(run?, lock))
+    }
+
     /// Whether a command is changing the run at this moment.
     pub fn is_busy(&self, name: &RunName) -> bool {
         Lock::is_held(&self.root.join(".locks").join(name_lock(name)))
@@ -86,6 +99,16 @@ impl Store {
     /// One lock serves every repository, since a launch needs it before it knows which it is in.
     pub fn lock_worktrees(&self, cx: &Context) -> Result<Lock> {
         self.lock(cx, "worktrees", "git's list of worktrees")
+    }
+
+    /// Held by whoever uses or removes the run's scratch worktrees. Other commands go on meanwhile.
+    pub fn lock_scratch(&self, cx: &Context, name: &RunName) -> Result<Lock> {
+        self.lock(cx, &format!("scratch-{}", name.to_lowercase()), &format!("the checks of {name}"))
+    }
+
+    /// Held from reading a user's checkout until its files have been changed.
+    pub fn lock_checkouts(&self, cx: &Context) -> Result<Lock> {
+        self.lock(cx, "checkouts", "your checkout")
     }
 
     fn lock(&self, cx: &Context, name: &str, what: &str) -> Result<Lock> {

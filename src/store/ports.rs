@@ -1,15 +1,17 @@
-//! Blocks of ten ports, one for each live lane.
+//! Blocks of ten ports, one for each live lane and each scratch worktree.
 
 use std::collections::HashSet;
 use std::net::{Ipv4Addr, TcpListener};
 
-use super::{Lock, Store};
+use super::{Lock, Run, Store};
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::files;
 
 /// Above the ports that development servers choose, and below those that systems hand out.
 const FIRST: u16 = 20_000;
 const BLOCK: u16 = 10;
+const LENT: &str = "ports.json";
 
 /// The records are the only register, so this is to be kept until the ports are in one.
 pub struct FreePorts {
@@ -20,9 +22,22 @@ pub struct FreePorts {
 impl Store {
     pub fn free_ports(&self, cx: &Context) -> Result<FreePorts> {
         let lock = self.lock(cx, "ports", "the lanes' ports")?;
-        let given = self.runs()?.into_iter().flatten().flat_map(|run| run.record.ports()).collect();
+        let given = self.runs()?.into_iter().flatten().flat_map(|run| ports_of(&run)).collect();
         Ok(FreePorts { given, _lock: lock })
     }
+
+    /// Blocks that are the run's for as long as its scratch folder lasts.
+    pub fn lend_ports(&self, cx: &Context, run: &Run, blocks: usize) -> Result<Vec<u16>> {
+        let mut free = self.free_ports(cx)?;
+        let lent = (0..blocks).map(|_| free.take()).collect::<Result<Vec<_>>>()?;
+        files::create_folder(&run.scratch_folder())?;
+        files::write_json(&run.scratch_folder().join(LENT), &lent).map(|()| lent)
+    }
+}
+
+fn ports_of(run: &Run) -> Vec<u16> {
+    let lent: Vec<u16> = files::read_json(&run.scratch_folder().join(LENT)).unwrap_or_default();
+    run.lanes.iter().map(|lane| lane.port).chain(lent).collect()
 }
 
 impl FreePorts {

@@ -29,6 +29,18 @@ pub struct Record {
     pub auto_approve: bool,
     pub setup: Option<String>,
     pub lanes: Vec<LaneRecord>,
+    /// Oldest first, without those that were undone.
+    pub picks: Vec<Pick>,
+}
+
+/// A lane's work brought home. It is written ahead of the change, so that half of one can be undone too.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pick {
+    pub lane: LaneName,
+    /// The checkout after the pick, on a parent that is the checkout before it; or the tip of `branch`.
+    pub commit: CommitId,
+    pub branch: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -101,10 +113,6 @@ impl Record {
             return Err(Error::NewerRecord { file: file.into(), version });
         }
         serde_json::from_str(&text).map_err(damaged)
-    }
-
-    pub(super) fn ports(&self) -> Vec<u16> {
-        self.lanes.iter().map(|lane| lane.port).collect()
     }
 }
 

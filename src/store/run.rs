@@ -50,6 +50,16 @@ impl Run {
         self.own_folder.join("prompt")
     }
 
+    /// Holds the worktrees of a comparison while it lasts.
+    pub fn scratch_folder(&self) -> PathBuf {
+        self.own_folder.join("scratch")
+    }
+
+    /// Holds the checks' verdicts and logs, and the judge's answers.
+    pub fn checks_folder(&self) -> PathBuf {
+        self.own_folder.join("checks")
+    }
+
     /// The name of a ref that keeps something of this run from git's garbage collection.
     pub fn keeper(&self, what: &str) -> String {
         format!("refs/multi-model/{}-{}/{what}", self.name, self.id)

@@ -3,6 +3,7 @@
 mod observe;
 mod open;
 mod prepare;
+mod scratch;
 mod starter;
 mod undo;
 mod windows;
@@ -13,9 +14,10 @@ use std::path::PathBuf;
 pub use observe::{Observation, observe};
 pub use open::{Opener, Place, require_unclaimed};
 pub use prepare::prepare;
+pub use scratch::Scratch;
 pub use starter::{Phase, Progress, call_off, set_up_marker, stopped_marker};
 pub use windows::Windows;
-pub use work::{Changes, changes, worktree};
+pub use work::{Changes, Work, changes, worktree};
 
 use crate::error::Result;
 use crate::exec::Context;

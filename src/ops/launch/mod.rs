@@ -155,6 +155,7 @@ fn record(cx: &Context, request: &Request, models: &[ModelId], base: Option<Comm
         agent: request.agent.clone(),
         auto_approve: request.auto_approve,
         setup: request.setup.clone(),
+        picks: Vec::new(),
         lanes: names
             .into_iter()
             .zip(models)

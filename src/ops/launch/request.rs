@@ -5,6 +5,7 @@ use serde::Deserialize;
 use crate::config::Settings;
 use crate::error::{Error, Kind, Result};
 use crate::names::RunName;
+use crate::ops::given;
 use crate::{models, plan};
 
 #[derive(Debug, Default, Deserialize)]
@@ -75,10 +76,6 @@ impl Request {
             dry_run: args.dry_run.unwrap_or(false),
         })
     }
-}
-
-fn given(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn choose_models(named: &[String], preset: Option<String>, settings: &Settings) -> Result<Vec<String>> {

@@ -1,0 +1,143 @@
+//! What the dashboard knows and shows, and what each key does to that. No I/O.
+
+use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+
+use super::tasks::{LaneId, Message, Task};
+use crate::ops::view::{LaneView, RunView};
+
+#[derive(Default)]
+pub(super) struct Board {
+    pub runs: Vec<RunView>,
+    pub selected: usize,
+    /// Of the selected lane; `None` until it has come.
+    pub diff: Option<String>,
+    /// The lane whose diff was last asked for, while that is not out of date.
+    asked: Option<LaneId>,
+    /// A task's result, which covers the diff until it is dismissed.
+    pub result: Option<Box<dyn Fn(usize) -> String + Send>>,
+    pub scroll: usize,
+    /// The lines that the diff had room for when it was last drawn.
+    pub page: usize,
+    pub mode: Mode,
+    pub notice: String,
+}
+
+#[derive(Default)]
+pub(super) enum Mode {
+    #[default]
+    Browsing,
+    /// A follow-up, for all lanes of the run if `lanes` is empty.
+    Writing {
+        run: String,
+        lanes: Vec<String>,
+        text: String,
+    },
+    Confirming(String, Task),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Order {
+    Quit,
+    Attach(LaneId),
+    Do(Task),
+}
+
+impl Board {
+    pub fn lanes(&self) -> impl Iterator<Item = (&RunView, &LaneView)> {
+        self.runs.iter().flat_map(|run| run.lanes.iter().map(move |lane| (run, lane)))
+    }
+
+    pub fn chosen(&self) -> Option<LaneId> {
+        let (run, lane) = self.lanes().nth(self.selected)?;
+        Some(LaneId { run: run.name.to_string(), name: lane.name.to_string(), path: lane.path.clone() })
+    }
+
+    /// The lane whose diff should be fetched now, if any.
+    pub fn wanted_diff(&mut self) -> Option<LaneId> {
+        let chosen = self.chosen();
+        chosen.clone().filter(|_| std::mem::replace(&mut self.asked, chosen.clone()) != chosen)
+    }
+
+    pub fn hear(&mut self, message: Message) {
+        match message {
+            Message::Update(Ok(update)) => {
+                let before = self.chosen();
+                self.runs = update.runs;
+                let kept =
+                    self.lanes().position(|(_, lane)| before.as_ref().is_some_and(|id| id.path == lane.path));
+                match kept {
+                    Some(index) => self.selected = index,
+                    None => (self.selected, self.diff) = (0, None),
+                }
+                self.asked.take_if(|lane| update.counted.contains(&lane.path));
+            }
+            Message::Update(Err(error)) => (self.runs, self.notice) = (Vec::new(), error.to_string()),
+            Message::Diff(lane, diff) if Some(&lane) == self.chosen().as_ref() => self.diff = Some(diff),
+            Message::Progress(notice) => self.notice = notice,
+            Message::Done(result) => {
+                (self.result, self.scroll, self.notice) = (Some(result), 0, String::new())
+            }
+            Message::Input(Event::Paste(pasted)) => {
+                if let Mode::Writing { text, .. } = &mut self.mode {
+                    text.push_str(&pasted.replace("\r\n", "\n").replace('\r', "\n"));
+                }
+            }
+            Message::Diff(..) | Message::Input(_) => {}
+        }
+    }
+
+    pub fn press(&mut self, key: KeyEvent) -> Option<Order> {
+        if key.modifiers.contains(KeyModifiers::CONTROL) {
+            return (key.code == KeyCode::Char('c')).then_some(Order::Quit);
+        }
+        match std::mem::take(&mut self.mode) {
+            Mode::Browsing => return self.browse(key.code),
+            Mode::Confirming(_, task) => {
+                return matches!(key.code, KeyCode::Char('y' | 'Y')).then_some(Order::Do(task));
+            }
+            Mode::Writing { run, lanes, mut text } => {
+                match key.code {
+                    KeyCode::Esc => return None,
+                    KeyCode::Enter => return Some(Order::Do(Task::Send { run, lanes, text })),
+                    KeyCode::Backspace => drop(text.pop()),
+                    KeyCode::Char(character) => text.push(character),
+                    _ => {}
+                }
+                self.mode = Mode::Writing { run, lanes, text };
+            }
+        }
+        None
+    }
+
+    fn browse(&mut self, key: KeyCode) -> Option<Order> {
+        match (key, self.chosen()) {
+            (KeyCode::Char('q'), _) => return Some(Order::Quit),
+            (KeyCode::Esc, _) => (self.result, self.scroll) = (None, 0),
+            (KeyCode::Down | KeyCode::Char('j'), _) => self.select(self.selected + 1),
+            (KeyCode::Up | KeyCode::Char('k'), _) => self.select(self.selected.saturating_sub(1)),
+            (KeyCode::PageDown | KeyCode::Char(' '), _) => self.scroll += self.page,
+            (KeyCode::PageUp | KeyCode::Char('b'), _) => self.scroll = self.scroll.saturating_sub(self.page),
+            (KeyCode::Enter, Some(lane)) => return Some(Order::Attach(lane)),
+            (KeyCode::Char('c'), Some(lane)) => return Some(Order::Do(Task::Compare(lane.run))),
+            (KeyCode::Char(letter @ ('s' | 'S')), Some(LaneId { run, name, .. })) => {
+                let lanes = Vec::from_iter((letter == 's').then_some(name));
+                self.mode = Mode::Writing { run, lanes, text: String::new() };
+            }
+            (KeyCode::Char('p'), Some(lane)) => {
+                self.mode =
+                    Mode::Confirming(format!("Merge {} into your checkout?", lane.name), Task::Pick(lane));
+            }
+            (KeyCode::Char('x'), Some(LaneId { run, .. })) => {
+                self.mode = Mode::Confirming(format!("Stop every agent of {run}?"), Task::Stop(run));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn select(&mut self, index: usize) {
+        if index != self.selected && index < self.lanes().count() {
+            (self.selected, self.diff, self.result, self.scroll) = (index, None, None, 0);
+        }
+    }
+}

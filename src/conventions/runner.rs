@@ -1,0 +1,174 @@
+//! The files, and parts of files, that decide what a check runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{file_name, json};
+
+/// Test runners' settings, by the beginning of the file's name.
+const SETTINGS: [&str; 15] = [
+    "jest.config.",
+    "vitest.config.",
+    "vitest.workspace.",
+    "playwright.config.",
+    "karma.conf.",
+    "ava.config.",
+    ".mocharc",
+    ".npmrc",
+    "bunfig.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    "tox.ini",
+    "noxfile.py",
+    "nextest.toml",
+];
+const INTERPRETERS: [&str; 9] = ["sh", "bash", "node", "bun", "deno", "tsx", "python", "python3", "ruby"];
+
+pub struct Runner {
+    check: String,
+    /// The files that the check runs as programs, itself or through npm scripts.
+    pub scripts: BTreeSet<PathBuf>,
+}
+
+/// Picks out of a file's text the part that bears on the check.
+type Part = fn(&Runner, &str) -> String;
+
+impl Runner {
+    /// `package` is the text of the base's `package.json`, or empty.
+    pub fn new(check: &str, package: &str) -> Self {
+        let package = json(package);
+        let lines = npm_scripts(check, &package).into_values().chain([check]);
+        let scripts = lines.flat_map(|line| line.split(['&', '|', ';', '\n'])).filter_map(script).collect();
+        Self { check: check.to_owned(), scripts }
+    }
+
+    /// Whether an edit to `file` changes what the check runs. `texts` gives it before and after.
+    pub fn is_changed_by<E>(
+        &self,
+        file: &Path,
+        texts: impl FnOnce() -> Result<[String; 2], E>,
+    ) -> Result<bool, E> {
+        let name = file_name(file);
+        let part: Part = match name {
+            _ if self.scripts.contains(file) || SETTINGS.iter().any(|start| name.starts_with(start)) => {
+                return Ok(true);
+            }
+            "package.json" => Self::of_package,
+            "pyproject.toml" | "setup.cfg" | "Cargo.toml" => |_, text| test_sections(text),
+            "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => Self::of_makefile,
+            "pom.xml" | "build.gradle" | "build.gradle.kts" => |_, text| exclusions(text),
+            _ => return Ok(false),
+        };
+        texts().map(|[before, after]| part(self, &before) != part(self, &after))
+    }
+
+    fn of_package(&self, text: &str) -> String {
+        let package = json(text);
+        let runners = ["jest", "mocha", "ava", "vitest"].map(|key| &package[key]);
+        format!("{:?} {runners:?}", npm_scripts(&self.check, &package))
+    }
+
+    /// The targets that the check names, with their recipes.
+    fn of_makefile(&self, text: &str) -> String {
+        let is_named = |line: &str| {
+            line.split_once(':')
+                .is_some_and(|(targets, _)| words(targets).any(|target| names(&self.check, target)))
+        };
+        blocks(text, |line| !line.starts_with(['\t', ' ']), is_named)
+    }
+}
+
+/// The scripts that `check` names, those that they name, and the hooks around each.
+fn npm_scripts<'a>(check: &str, package: &'a Value) -> BTreeMap<&'a str, &'a str> {
+    let all = package["scripts"].as_object().into_iter().flatten();
+    let all: Vec<_> = all.filter_map(|(name, line)| Some((name.as_str(), line.as_str()?))).collect();
+    let (mut reached, mut unread) = (BTreeMap::new(), vec![check]);
+    while let Some(caller) = unread.pop() {
+        for &(name, line) in &all {
+            let hooked = name.strip_prefix("pre").or(name.strip_prefix("post"));
+            let is_called = names(caller, name) || hooked.is_some_and(|name| names(caller, name));
+            if is_called && reached.insert(name, line).is_none() {
+                unread.push(line);
+            }
+        }
+    }
+    reached
+}
+
+/// The file that one command runs, where it names one.
+fn script(command: &str) -> Option<PathBuf> {
+    let mut words = words(command).filter(|word| !word.contains('=') && !word.starts_with('-'));
+    let program = words.next()?;
+    let file = if INTERPRETERS.contains(&program) { words.next()? } else { program };
+    Some(file.trim_start_matches("./").into())
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| c.is_whitespace() || "&|;()'\"".contains(c)).filter(|word| !word.is_empty())
+}
+
+fn names(line: &str, name: &str) -> bool {
+    words(line).any(|word| word == name)
+}
+
+fn test_sections(text: &str) -> String {
+    let headings = ["[tool.pytest", "[tool:pytest", "[tool.tox", "[[test]]"];
+    blocks(text, |line| line.starts_with('['), |line| headings.iter().any(|start| line.starts_with(start)))
+}
+
+fn exclusions(text: &str) -> String {
+    let text = text.to_lowercase();
+    let is_one = |line: &&str| ["skip", "exclude", "ignore"].iter().any(|word| line.contains(word));
+    text.lines().filter(is_one).map(str::trim).collect()
+}
+
+/// The lines of the blocks whose heading is wanted, whatever their spacing and comments.
+fn blocks(text: &str, is_heading: impl Fn(&str) -> bool, is_wanted: impl Fn(&str) -> bool) -> String {
+    let mut is_inside = false;
+    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+    let kept = lines.filter(|line| {
+        is_inside = if is_heading(line) { is_wanted(line) } else { is_inside };
+        is_inside
+    });
+    kept.map(str::trim).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PACKAGE: &str = r#"{"scripts":{"test":"npm run unit","unit":"CI=1 node ./run.js a.js","dev":"x"}}"#;
+
+    #[test]
+    fn only_edits_that_bear_on_the_check_count() {
+        let pyproject = "[project]\nname = 'a'\n[tool.pytest.ini_options]\naddopts = '-q'\n";
+        let makefile = "build:\n\tcc a.c\ntest: build\n\t./a.out\n";
+        for (check, file, before, (from, to), counts) in [
+            ("npm test", "package.json", PACKAGE, ("npm run unit", "true"), true),
+            ("npm test", "package.json", PACKAGE, ("a.js", "b.js"), true),
+            ("npm test", "package.json", PACKAGE, ("\"dev\"", "\"pretest\""), true),
+            ("npm test", "package.json", PACKAGE, ("\"x\"", "\"y\""), false),
+            ("npm test", "package.json", PACKAGE, (",", " ,\r\n"), false),
+            ("npm test", "run.js", "a", ("a", "b"), true),
+            ("npm test", "a.js", "a", ("a", "b"), false),
+            ("npm test", "web/jest.config.js", "a", ("a", "b"), true),
+            ("make && ./check.sh", "check.sh", "a", ("a", "b"), true),
+            ("grep -q fixed app.txt", "app.txt", "a", ("a", "b"), false),
+            ("pytest", "pyproject.toml", pyproject, ("-q", "-k nothing"), true),
+            ("pytest", "pyproject.toml", pyproject, ("'a'\n", "'b'\r\n\r\n# why\r\n"), false),
+            ("make test", "Makefile", makefile, ("./a.out", "true"), true),
+            ("make test", "Makefile", makefile, ("a.c", "a.c b.c"), false),
+            ("mvn test", "pom.xml", "<a/>", ("<a/>", "<skipTests>true</skipTests>"), true),
+        ] {
+            let texts = || Ok::<_, ()>([before.to_owned(), before.replace(from, to)]);
+            assert_eq!(
+                Runner::new(check, PACKAGE).is_changed_by(file.as_ref(), texts),
+                Ok(counts),
+                "{file} {to}"
+            );
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Changing the files of a checkout from one tree to another: the user's, and scratch ones.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::trees::Edit;
+use super::{Git, fields, path};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::names::TreeId;
+
+impl Git<'_> {
+    /// What is on disk where `edits` would create a file, and is in no snapshot: ignored files,
+    /// and repositories inside this one. git itself would write over the first kind.
+    pub fn obstacles(&self, edits: &[Edit]) -> Vec<PathBuf> {
+        let leaving: HashSet<_> =
+            edits.iter().filter(|edit| edit.is_removal()).map(|edit| &*edit.path).collect();
+        let mut found = BTreeSet::new();
+        for edit in edits.iter().filter(|edit| edit.is_new) {
+            let is_not_a_folder =
+                |part: &&Path| self.folder.join(part).symlink_metadata().is_ok_and(|found| !found.is_dir());
+            let mut parts: Vec<_> = edit.path.ancestors().filter(|part| *part != "").collect();
+            parts.reverse();
+            let obstacle = parts.into_iter().find(is_not_a_folder).unwrap_or(&edit.path);
+            if self.holds_more_than(obstacle, &leaving) {
+                found.insert(obstacle.to_owned());
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    fn holds_more_than(&self, inside: &Path, leaving: &HashSet<&Path>) -> bool {
+        match self.folder.join(inside).symlink_metadata() {
+            Ok(found) if found.is_dir() => files::list(&self.folder.join(inside)).map_or(true, |entries| {
+                let mut names = entries.iter().filter_map(|entry| entry.file_name());
+                names.any(|name| self.holds_more_than(&inside.join(name), leaving))
+            }),
+            found => found.is_ok() && !leaving.contains(inside),
+        }
+    }
+
+    /// Makes all of the edits between two trees, or none. The index stays as it is.
+    pub fn rewrite_files(&self, from: &TreeId, to: &TreeId) -> Result<()> {
+        let edits = self.edits(from, to, &[])?;
+        let paths: Vec<_> = edits.iter().map(|edit| edit.path.clone()).collect();
+        let touched: HashSet<_> = paths.iter().map(PathBuf::as_path).collect();
+        let (now, index) = self.snapshot_with(&paths)?;
+        if let Some(edit) =
+            self.edits(from, &now.tree, &[])?.iter().find(|edit| touched.contains(&*edit.path))
+        {
+            return Err(Error::EditedMeanwhile(edit.path.clone()));
+        }
+        let written = index.git.switch_files(from, to).and_then(|()| self.require_removed(&edits));
+        if written.is_err() {
+            let (half, index) = self.snapshot_with(&paths)?;
+            index
+                .git
+                .switch_files(&half.tree, &self.overlay(&half.tree, from, |file| touched.contains(file))?)?;
+        }
+        written
+    }
+
+    /// git only warns about a file that it could not delete.
+    fn require_removed(&self, edits: &[Edit]) -> Result<()> {
+        let written: HashSet<_> =
+            edits.iter().filter(|edit| !edit.is_removal()).map(|edit| fold_case(&edit.path)).collect();
+        let is_left = |file: &&PathBuf| {
+            let is_replaced = file.ancestors().any(|part| written.contains(&fold_case(part)));
+            !is_replaced && self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir())
+        };
+        match edits.iter().filter(|edit| edit.is_removal()).map(|edit| &edit.path).find(is_left) {
+            Some(file) => {
+                let words = format!("{} could not be deleted", file.display());
+                Err(Error::Command { action: "write the files".into(), words })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Makes a scratch worktree's index and tracked files those of `tree`, whatever they were.
+    pub fn reset_files(&self, tree: &TreeId) -> Result<()> {
+        let command = self.command(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
+        self.must("write the files", command).map(drop)
+    }
+
+    /// Everything that is not tracked, ignored or not. A folder with nothing tracked in it is one entry.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        let listed =
+            self.must("list the files", self.command(["ls-files", "-z", "--others", "--directory"]))?;
+        Ok(fields(&listed.stdout).map(|name| path(name).components().collect()).collect())
+    }
+}
+
+/// On macOS a file still answers to its old name after a rename that changes only letter case.
+fn fold_case(file: &Path) -> String {
+    file.to_string_lossy().to_lowercase()
+}

@@ -1,0 +1,87 @@
+//! New trees from old ones, with no worktree involved.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::{Git, fields, path};
+use crate::error::Result;
+use crate::names::{CommitId, TreeId};
+
+/// One path that differs between two trees. A rename is two of these.
+#[derive(Debug, PartialEq)]
+pub struct Edit {
+    pub path: PathBuf,
+    pub is_new: bool,
+    /// The mode and the hash that it has afterwards; zeros if it is gone.
+    object: String,
+}
+
+impl Edit {
+    pub fn is_removal(&self) -> bool {
+        self.object.starts_with("000000")
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.object.starts_with("160000")
+    }
+}
+
+pub struct Merged {
+    /// With markers in the files that conflict.
+    pub tree: TreeId,
+    pub conflicts: Vec<PathBuf>,
+}
+
+impl Git<'_> {
+    /// `pathspecs` are read from this folder; with none, every edit is listed.
+    pub fn edits(&self, from: &str, to: &str, pathspecs: &[String]) -> Result<Vec<Edit>> {
+        let command = self.command(["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to, "--"]);
+        Ok(parse_raw(&self.must("compare two trees", command.args(pathspecs))?.stdout))
+    }
+
+    /// `onto`, with the chosen paths as they are in `from`, absent ones included.
+    pub fn overlay(&self, onto: &TreeId, from: &TreeId, is_chosen: impl Fn(&Path) -> bool) -> Result<TreeId> {
+        let (chosen, rest): (Vec<_>, Vec<_>) =
+            self.edits(onto, from, &[])?.into_iter().partition(|edit| is_chosen(&edit.path));
+        if chosen.is_empty() || rest.is_empty() {
+            return Ok(if chosen.is_empty() { onto } else { from }.clone());
+        }
+        let index = self.empty_index()?;
+        index.git.read_tree(onto)?;
+        let entry = |edit: &Edit| [edit.object.as_bytes(), b"\t", edit.path.as_os_str().as_bytes()].concat();
+        index.git.set_entries(chosen.iter().map(entry))?;
+        index.git.write_tree()
+    }
+
+    /// A three-way merge of two trees, each with a name for its conflict markers.
+    pub fn merge(&self, base: &CommitId, sides: [(&str, &TreeId); 2]) -> Result<Merged> {
+        let mut command = self.command(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
+        for (name, tree) in sides {
+            // A marker shows the argument as it is given, and git accepts the form that `describe` prints.
+            let commit = self.commit_tree(tree, [base], name)?;
+            command = command.arg(format!("{name}-0-g{}", &commit[..12]));
+        }
+        let merged = self.cx.run(command)?;
+        let has_conflicts = merged.code == 1 && !merged.stdout.is_empty();
+        let merged = if has_conflicts { merged } else { merged.or_fail("merge")? };
+        let mut fields = fields(&merged.stdout);
+        let tree = String::from_utf8_lossy(fields.next().unwrap_or_default()).into_owned().try_into()?;
+        Ok(Merged { tree, conflicts: fields.map(path).collect() })
+    }
+
+    pub fn has_file(&self, tree: &str, is_sought: impl Fn(&Path) -> bool) -> Result<bool> {
+        let command = self.command(["ls-tree", "-r", "-z", "--full-tree", "--name-only", tree]);
+        Ok(fields(&self.must("list a tree", command)?.stdout).any(|name| is_sought(&path(name))))
+    }
+}
+
+/// Reads `--raw -z`: ":old-mode new-mode old-hash new-hash status", then the path.
+fn parse_raw(output: &[u8]) -> Vec<Edit> {
+    let mut fields = fields(output);
+    let next = || {
+        let words: Vec<_> = str::from_utf8(fields.next()?).ok()?.split(' ').collect();
+        let [_, mode, _, hash, status] = words[..] else { return None };
+        Some(Edit { path: path(fields.next()?), is_new: status == "A", object: format!("{mode} {hash}") })
+    };
+    std::iter::from_fn(next).collect()
+}

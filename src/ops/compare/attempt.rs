@@ -1,0 +1,114 @@
+//! The distinct results that a run's lanes hold, each sorted into tests and code.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::request::Request;
+use crate::conventions::{self, Runner};
+use crate::error::{Error, Problem, Result};
+use crate::exec::{Context, default_jobs};
+use crate::git::{FileChange, Git};
+use crate::names::{CommitId, LaneName, TreeId};
+use crate::ops::lane::{Changes, Work};
+use crate::ops::repository;
+use crate::store::{Lane, Run};
+
+/// Everything that is being compared.
+pub(super) struct Field<'a> {
+    pub run: &'a Run,
+    pub start: &'a CommitId,
+    pub base: TreeId,
+    /// Whether the base has tests in files of their own.
+    pub has_base_tests: bool,
+    /// In the order of their trees, which says nothing about who made them.
+    pub attempts: Vec<Attempt<'a>>,
+    /// The lanes that have no snapshot.
+    pub absent: Vec<(Lane<'a>, Problem)>,
+    pub notes: Vec<String>,
+}
+
+pub(super) struct Attempt<'a> {
+    /// The lanes that have exactly this result, by name. The first speaks for them all.
+    pub lanes: Vec<Lane<'a>>,
+    pub tree: TreeId,
+    pub files: Vec<FileChange>,
+    /// The changed paths that are tests or decide how tests run. They move together, as its suite.
+    pub tests: BTreeSet<PathBuf>,
+    pub runner_edits: Vec<PathBuf>,
+    /// The changed paths that call for a set-up of their own.
+    pub manifests: BTreeSet<PathBuf>,
+    pub has_inline_tests: bool,
+}
+
+impl<'a> Field<'a> {
+    pub fn gather(cx: &Context, run: &'a Run, request: &Request) -> Result<Self> {
+        cx.progress("Taking snapshots");
+        let git = repository(cx, run)?;
+        let start = run.base.as_ref().ok_or_else(|| Error::NoWorktree(run.lanes[0].name.to_string()))?;
+        let (mut by_tree, mut absent, mut notes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        let mut lanes: Vec<_> = run.each_lane().collect();
+        lanes.sort_by(|a, b| a.name.cmp(&b.name));
+        for (lane, work) in cx.parallel(default_jobs(), lanes, |cx, lane| (lane, Work::of(cx, lane))) {
+            match work {
+                Ok(work) => {
+                    notes.extend(work.notes(lane));
+                    by_tree.entry(work.tree).or_default().push(lane);
+                }
+                Err(error) => absent.push((lane, error.into())),
+            }
+        }
+
+        let base = git.tree_of(start)?;
+        let package = git.file_at(&base, "package.json".as_ref())?.unwrap_or_default();
+        let runner = Runner::new(request.check.as_deref().unwrap_or(""), &package);
+        let is_test = |file: &Path| request.tests.contains(file) || runner.scripts.contains(file);
+        let has_base_tests = request.check.is_some() && git.has_file(&base, is_test)?;
+        let attempts = cx.parallel(default_jobs(), by_tree, |cx, (tree, lanes)| {
+            Attempt::sort(&repository(cx, run)?, &base, tree, lanes, request, &runner)
+        });
+        let attempts = attempts.into_iter().collect::<Result<_>>()?;
+        Ok(Self { run, start, base, has_base_tests, attempts, absent, notes })
+    }
+}
+
+impl<'a> Attempt<'a> {
+    fn sort(
+        git: &Git,
+        base: &TreeId,
+        tree: TreeId,
+        lanes: Vec<Lane<'a>>,
+        request: &Request,
+        runner: &Runner,
+    ) -> Result<Self> {
+        let files = git.changes_between(base, &tree)?;
+        let (mut tests, mut runner_edits, mut manifests) = (BTreeSet::new(), Vec::new(), BTreeSet::new());
+        let mut has_inline_tests = false;
+        for (file, path) in files.iter().flat_map(|file| file.paths().map(move |path| (file, path))) {
+            // A file with no count of lines is binary or huge, and is never read.
+            let text = |tree: &TreeId| file.lines.map_or(Ok(None), |_| git.file_at(tree, path));
+            let texts = || Ok::<_, Error>([text(base)?, text(&tree)?].map(Option::unwrap_or_default));
+            if conventions::is_manifest(path)
+                && !texts().map(|[a, b]| conventions::installs_the_same(&a, &b))?
+            {
+                manifests.insert(path.to_owned());
+            }
+            if request.tests.contains(path) {
+                tests.insert(path.to_owned());
+            } else if request.check.is_some() && runner.is_changed_by(path, texts)? {
+                tests.insert(path.to_owned());
+                runner_edits.push(path.to_owned());
+            } else if !has_inline_tests && path.extension().is_some_and(|kind| kind == "rs") {
+                has_inline_tests = texts()?.iter().any(|text| conventions::has_inline_tests(text));
+            }
+        }
+        Ok(Self { lanes, tree, files, tests, runner_edits, manifests, has_inline_tests })
+    }
+
+    pub fn name(&self) -> &LaneName {
+        &self.lanes[0].name
+    }
+
+    pub fn changes_outside_tests(&self) -> Changes {
+        Changes::of(self.files.iter().filter(|file| !self.tests.contains(&file.path)))
+    }
+}

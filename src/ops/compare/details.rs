@@ -1,0 +1,49 @@
+//! What a page shows beyond the comparison itself: the task, the diffs and the logs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::attempt::{Attempt, Field};
+use super::view::Comparison;
+use crate::error::Result;
+use crate::exec::Context;
+use crate::files;
+use crate::git::Patch;
+use crate::names::LaneName;
+use crate::ops::repository;
+
+/// In bytes. They keep the page, and our memory, to a few megabytes.
+const FOR_ONE_FILE: usize = 512 << 10;
+const FOR_ALL_DIFFS: usize = 4 << 20;
+const FOR_ONE_LOG: usize = 16 << 10;
+
+pub struct Details {
+    pub task: Option<String>,
+    /// For each distinct result, under its first lane's name.
+    pub patches: BTreeMap<LaneName, Vec<Patch>>,
+    /// The end of each cell's log.
+    pub logs: BTreeMap<PathBuf, String>,
+}
+
+impl Details {
+    pub(super) fn gather(cx: &Context, field: &Field, comparison: &Comparison) -> Result<Self> {
+        let git = repository(cx, field.run)?;
+        let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / field.attempts.len().max(1)];
+        let patches = |attempt: &Attempt| {
+            Ok((attempt.name().clone(), git.patches(&field.base, &attempt.tree, limits)?))
+        };
+        let log = |file: &PathBuf| Ok((file.clone(), end_of(&files::read(file)?.unwrap_or_default())));
+        Ok(Self {
+            task: files::read(&field.run.prompt_file())?,
+            patches: field.attempts.iter().map(patches).collect::<Result<_>>()?,
+            logs: comparison.cells.iter().map(|cell| log(&cell.log)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+fn end_of(log: &str) -> String {
+    match log.len().saturating_sub(FOR_ONE_LOG) {
+        0 => log.to_owned(),
+        start => format!("[{start} bytes left out]\n{}", String::from_utf8_lossy(&log.as_bytes()[start..])),
+    }
+}

@@ -1,0 +1,60 @@
+//! `compare`: snapshots the lanes, gathers evidence on each distinct result, and ranks them.
+
+mod attempt;
+mod cache;
+mod checker;
+mod details;
+mod evidence;
+mod judge;
+mod reasons;
+mod request;
+mod view;
+mod worker;
+
+pub use details::Details;
+pub use request::CompareArgs;
+pub use view::{Cell, Compared, Comparison, Judgement};
+
+use self::attempt::Field;
+use self::evidence::Evidence;
+use self::request::Request;
+use super::lane::{Scratch, Windows};
+use super::status::states;
+use crate::config::Settings;
+use crate::error::{At, Result};
+use crate::exec::Context;
+use crate::rank;
+use crate::store::Store;
+
+/// Makes the page that `html` asks for.
+pub type Page = fn(&Comparison, &Details) -> String;
+
+/// `known_models` spares a host that has the list the wait for `opencode models`.
+pub fn compare(
+    cx: &Context,
+    args: CompareArgs,
+    known_models: Option<Vec<String>>,
+    page: Page,
+) -> Result<Comparison> {
+    let run = Store::of(&cx.host)?.find(&args.run)?;
+    let request = Request::new(cx, args, Settings::load(&cx.host, &run.cwd)?, known_models)?;
+    let scratch = Scratch::take(cx, &run)?;
+
+    let lanes = states(cx, &run, &Windows::of(cx, &run)?)?.lanes;
+    let field = Field::gather(cx, &run, &request)?;
+    let evidence = Evidence::gather(cx, &scratch, &field, &request)?;
+    let mut scores = evidence.scores(&field);
+    let judgement = judge::consult(cx, &scratch, &field, &request, &mut scores)?;
+    let ranking = rank::rank(&scores);
+
+    let comparison = Comparison::new(&field, lanes, evidence, judgement, &scores, &ranking, &request);
+    if request.check.is_some() {
+        run.write_passes(&comparison.passes())?;
+    }
+    if let Some(file) = &request.html {
+        cx.progress("Writing the page");
+        std::fs::write(file, page(&comparison, &Details::gather(cx, &field, &comparison)?))
+            .at("write", file)?;
+    }
+    Ok(comparison)
+}

@@ -1,0 +1,88 @@
+//! The caller's arguments and the settings, checked before any check runs.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::config::Settings;
+use crate::conventions::TestFiles;
+use crate::error::{At, Error, Result};
+use crate::exec::Context;
+use crate::names::ModelId;
+use crate::ops::{duration, given};
+use crate::plan::MAX_LANES;
+use crate::{models, opencode};
+
+const DEFAULT_SECONDS: f64 = 600.0;
+/// Test runners use several processors each.
+const MOST_DEFAULT_JOBS: usize = 4;
+
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(deny_unknown_fields)]
+pub struct CompareArgs {
+    pub run: String,
+    /// A shell command that succeeds on good code; `check` in the settings by default.
+    pub check: Option<String>,
+    /// A model that orders the lanes which the checks leave tied.
+    pub judge: Option<String>,
+    /// How many checks run at once.
+    pub jobs: Option<usize>,
+    /// The seconds that one check may take.
+    pub timeout: Option<f64>,
+    /// Ignore the verdicts and answers of earlier comparisons.
+    pub rerun: Option<bool>,
+    /// A file to write the comparison to, as one page.
+    pub html: Option<PathBuf>,
+}
+
+pub(super) struct Request {
+    pub check: Option<String>,
+    pub setup: Option<String>,
+    pub tests: TestFiles,
+    pub judge: Option<ModelId>,
+    pub jobs: usize,
+    pub time_limit: Duration,
+    pub rerun: bool,
+    pub html: Option<PathBuf>,
+}
+
+impl Request {
+    pub fn new(
+        cx: &Context,
+        args: CompareArgs,
+        settings: Settings,
+        known: Option<Vec<String>>,
+    ) -> Result<Self> {
+        let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let jobs = args.jobs.unwrap_or(processors.min(MOST_DEFAULT_JOBS));
+        if !(1..=MAX_LANES).contains(&jobs) {
+            let hint = "Give a whole number from 1 to 32.";
+            return Err(Error::BadArgument { what: "jobs", problem: format!("is {jobs}"), hint });
+        }
+        let seconds = args.timeout.or(settings.check_timeout.map(|seconds| seconds.get().into()));
+        let html = args.html.map(|file| cx.host.cwd.join(file));
+        if let Some(file) = &html {
+            let folder = file.parent().unwrap_or(file);
+            folder.read_dir().at("write the page in", folder)?;
+        }
+        Ok(Self {
+            check: given(args.check).or(given(settings.check)),
+            setup: given(settings.setup),
+            tests: TestFiles::new(settings.test_paths.as_deref())?,
+            time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
+            judge: given(args.judge).map(|model| offered(cx, model, known)).transpose()?,
+            jobs,
+            rerun: args.rerun.unwrap_or(false),
+            html,
+        })
+    }
+}
+
+fn offered(cx: &Context, model: String, known: Option<Vec<String>>) -> Result<ModelId> {
+    cx.progress("Checking the judge's model");
+    let available = known.map_or_else(|| opencode::models(cx), Ok)?;
+    Ok(models::validate(&[model], &available)?.remove(0))
+}

@@ -1,0 +1,88 @@
+//! One scratch worktree, prepared as a lane is, in which one tree after another is checked.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::exec::{Command, Context};
+use crate::files;
+use crate::git::Git;
+use crate::host::AGENT_VARIABLE;
+use crate::names::{CommitId, TreeId};
+use crate::ops::lane::{Scratch, prepare};
+use crate::rank::Verdict;
+
+const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);
+
+pub(super) struct Worker<'a> {
+    scratch: &'a Scratch<'a>,
+    name: String,
+    port: u16,
+    folder: PathBuf,
+    /// Stands for the packages that are installed; `None` until a set-up has succeeded.
+    pub packages: Option<TreeId>,
+    /// What was there besides tracked files when set-up ended.
+    installed: Vec<PathBuf>,
+}
+
+pub(super) struct Ran {
+    pub verdict: Verdict,
+    pub log: String,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(scratch: &'a Scratch<'a>, number: usize, port: u16) -> Self {
+        let name = format!("check-{number:02}");
+        Self { scratch, name, port, folder: PathBuf::new(), packages: None, installed: Vec::new() }
+    }
+
+    /// Starts afresh, and runs `setup` on `tree`. Returns its run only if that fails.
+    pub fn set_up(
+        &mut self,
+        cx: &Context,
+        base: &CommitId,
+        tree: &TreeId,
+        setup: Option<&str>,
+    ) -> Result<Option<Ran>> {
+        self.packages = None;
+        self.scratch.end_processes(&self.name)?;
+        self.folder = self.scratch.add(cx, &self.name, base)?;
+        let git = Git::new(cx, &self.folder);
+        prepare(cx, self.scratch.run.checkout(), &self.folder)?;
+        git.reset_files(tree)?;
+        let ran = setup.map(|setup| self.shell(cx, setup, "setup", TIME_TO_SET_UP)).transpose()?;
+        self.installed = git.untracked()?;
+        Ok(ran.filter(|ran| ran.verdict != Verdict::Passed))
+    }
+
+    /// Nothing that an earlier check left behind is there to sway this one.
+    pub fn check(&self, cx: &Context, tree: &TreeId, check: &str, time_limit: Duration) -> Result<Ran> {
+        let git = Git::new(cx, &self.folder);
+        git.reset_files(tree)?;
+        for stray in git.untracked()? {
+            if !self.installed.iter().any(|kept| kept.starts_with(&stray) || stray.starts_with(kept)) {
+                files::remove(&self.folder.join(stray))?;
+            }
+        }
+        let ran = self.shell(cx, check, "check", time_limit);
+        self.scratch.end_processes(&format!("{}-check", self.name)).and(ran)
+    }
+
+    fn shell(&self, cx: &Context, line: &str, role: &str, time_limit: Duration) -> Result<Ran> {
+        let command = Command::new("/bin/sh")
+            .args(["-c", line])
+            .cwd(&self.folder)
+            .envs(self.scratch.run.variables(&self.name, self.port))
+            .env(AGENT_VARIABLE, self.scratch.mark(&format!("{}-{role}", self.name)))
+            // Python takes a compiled file for current if the source has the same size and second.
+            .env("PYTHONDONTWRITEBYTECODE", "1");
+        let (ended, output) = cx.run_clipped(command.time_limit(time_limit));
+        let (verdict, last_line) = match ended {
+            Ok(ended) if ended.ok() => (Verdict::Passed, "exit status 0".to_owned()),
+            Ok(ended) => (Verdict::Failed, format!("exit status {}", ended.code)),
+            Err(Error::TimedOut { .. }) => (Verdict::TimedOut, format!("ended after {time_limit:?}")),
+            Err(error) => return Err(error),
+        };
+        Ok(Ran { verdict, log: format!("$ {line}\n{}\n[{last_line}]\n", output.trim_end()) })
+    }
+}

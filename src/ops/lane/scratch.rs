@@ -1,0 +1,79 @@
+//! Worktrees that hold nobody's work, and last no longer than one comparison.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::exec::Context;
+use crate::files;
+use crate::git::Checkout;
+use crate::names::CommitId;
+use crate::ops::repository;
+use crate::store::{Lock, Run, Store};
+
+/// The sole right to a run's scratch folder. Dropping it removes all that is there.
+pub struct Scratch<'a> {
+    cx: Context,
+    pub run: &'a Run,
+    _lock: Lock,
+}
+
+impl<'a> Scratch<'a> {
+    /// Begins by removing what a killed comparison left.
+    pub fn take(cx: &Context, run: &'a Run) -> Result<Self> {
+        let lock = Store::of(&cx.host)?.lock_scratch(cx, &run.name)?;
+        let scratch = Self { cx: cx.uncancellable(), run, _lock: lock };
+        scratch.clear().map(|()| scratch)
+    }
+
+    /// A new worktree at `base`, in place of any that had the name.
+    pub fn add(&self, cx: &Context, name: &str, base: &CommitId) -> Result<PathBuf> {
+        let folder = self.run.scratch_folder().join(name);
+        if files::exists(&folder) {
+            self.remove(&folder)?;
+        }
+        files::create_folder(&self.run.scratch_folder())?;
+        let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
+        repository(cx, self.run)?.add_worktree(&folder, Checkout::Detached(base), lock).map(|()| folder)
+    }
+
+    /// Marks the processes that run in one of these worktrees.
+    pub fn mark(&self, name: &str) -> String {
+        format!("{}-scratch-{name}", self.run.id)
+    }
+
+    /// Ends the processes whose mark begins with that of `name`.
+    pub fn end_processes(&self, name: &str) -> Result<()> {
+        let start = self.mark(name);
+        self.cx.end_processes(|mut marked| {
+            marked.retain(|process| process.mark().is_some_and(|mark| mark.starts_with(&start)));
+            marked
+        })
+    }
+
+    fn remove(&self, folder: &Path) -> Result<()> {
+        files::remove(folder)?;
+        let _lock = Store::of(&self.cx.host)?.lock_worktrees(&self.cx).ok();
+        repository(&self.cx, self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
+    }
+
+    fn clear(&self) -> Result<()> {
+        let folder = self.run.scratch_folder();
+        if !folder.exists() {
+            return Ok(());
+        }
+        self.end_processes("")?;
+        if let Ok(git) = repository(&self.cx, self.run) {
+            let (all, inside) = (git.worktrees()?, files::resolved(&folder));
+            let mut ours = all.iter().filter(|entry| entry.folder.starts_with(&inside));
+            ours.try_for_each(|entry| self.remove(&entry.folder))?;
+        }
+        files::remove(&folder)
+    }
+}
+
+impl Drop for Scratch<'_> {
+    /// What cannot be removed now is tried again by the next comparison, or by `clean`.
+    fn drop(&mut self) {
+        let _ = self.clear();
+    }
+}

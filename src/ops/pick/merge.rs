@@ -1,0 +1,79 @@
+//! Merges a change into the user's checkout: planned in git's objects, then written all at once.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::files;
+use crate::git::Git;
+use crate::names::{CommitId, TreeId};
+use crate::store::{Lock, Run, Store};
+
+/// A change, as the way from a commit to a tree.
+pub(super) struct Change<'a> {
+    /// Labels its side of a conflict.
+    pub name: &'a str,
+    pub from: &'a CommitId,
+    pub to: &'a TreeId,
+    /// The paths that count as the checkout's even where it ignores them.
+    pub adopted: Vec<PathBuf>,
+}
+
+pub(super) struct Merge<'a> {
+    run: &'a Run,
+    pub before: TreeId,
+    pub after: TreeId,
+    pub files: Vec<PathBuf>,
+    pub conflicts: Vec<PathBuf>,
+    _lock: Lock,
+}
+
+impl<'a> Merge<'a> {
+    /// Changes nothing. Unless `with_markers`, a conflict is an error.
+    pub fn plan(cx: &Context, run: &'a Run, mut change: Change, with_markers: bool) -> Result<Self> {
+        if !files::exists(&run.checkout().join(".git")) {
+            return Err(Error::NoRepository(run.checkout().to_owned()));
+        }
+        cx.progress("Merging");
+        let (git, lock) = (Git::new(cx, run.checkout()), Store::of(&cx.host)?.lock_checkouts(cx)?);
+        let mut may_adopt = with_markers;
+        loop {
+            let before = git.snapshot_including(&change.adopted)?.tree;
+            let merged = git.merge(change.from, [("yours", &before), (change.name, change.to)])?;
+            let edits = git.edits(&before, &merged.tree, &[])?;
+            let obstacles = git.obstacles(&edits);
+            if obstacles.is_empty() {
+                if !merged.conflicts.is_empty() && !with_markers {
+                    return Err(Error::Conflicts(merged.conflicts));
+                }
+                let files = edits.into_iter().map(|edit| edit.path).collect();
+                return Ok(Self {
+                    run,
+                    before,
+                    after: merged.tree,
+                    files,
+                    conflicts: merged.conflicts,
+                    _lock: lock,
+                });
+            }
+            // Taken as the user's side of the merge, an ignored file gets markers like any other.
+            if !std::mem::take(&mut may_adopt) {
+                return Err(Error::InTheWay(obstacles));
+            }
+            change.adopted.extend(obstacles);
+        }
+    }
+
+    /// Keeps the checkout as it is and as it will be, as a commit and its parent.
+    pub fn keep(&self, cx: &Context, what: &str) -> Result<CommitId> {
+        let git = Git::new(cx, self.run.checkout());
+        let before = git.commit_tree(&self.before, [], &format!("The checkout before {what}"))?;
+        let after = git.commit_tree(&self.after, [&before], &format!("The checkout after {what}"))?;
+        super::keep(&git, self.run, &after).map(|()| after)
+    }
+
+    /// Once begun, it is not cancelled.
+    pub fn write(&self, cx: &Context) -> Result<()> {
+        Git::new(&cx.uncancellable(), self.run.checkout()).rewrite_files(&self.before, &self.after)
+    }
+}

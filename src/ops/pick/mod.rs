@@ -1,0 +1,171 @@
+//! `pick` and `undo`: a lane's work into the user's checkout, or onto a branch, and out again.
+
+mod merge;
+mod undo;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+pub use undo::{UndoArgs, undo};
+
+use self::merge::{Change, Merge};
+use super::lane::{Windows, Work, observe, worktree};
+use super::{given, repository};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::files;
+use crate::git::Git;
+use crate::names::{CommitId, LaneName, RunName, TreeId};
+use crate::store::{Lane, Locked, Pick, Run, Store};
+use crate::text::excerpt;
+
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PickArgs {
+    pub run: String,
+    pub lane: String,
+    /// Only the changes that match these pathspecs.
+    pub paths: Option<Vec<String>>,
+    /// Make this branch of the work, and leave the checkout alone.
+    pub branch: Option<String>,
+    /// Write conflict markers instead of refusing.
+    pub conflicts: Option<bool>,
+    /// Say what would change, and change nothing.
+    pub dry_run: Option<bool>,
+}
+
+/// What a pick or an undo did.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Picked {
+    pub name: RunName,
+    pub lane: LaneName,
+    pub checkout: PathBuf,
+    /// The branch that was made or deleted, in which case no file was changed.
+    pub branch: Option<String>,
+    /// Relative to `checkout`.
+    pub files: Vec<String>,
+    /// The files that are left for the user to resolve.
+    pub conflicts: Vec<String>,
+    pub undone: bool,
+    pub dry_run: bool,
+    pub notes: Vec<String>,
+}
+
+pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
+    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let run = locked.get();
+    let lane = run.find_lane(&args.lane)?;
+    let (start, work) = (worktree(cx, lane)?.1, Work::of(cx, lane)?);
+    if work.tree == work.base {
+        return Err(Error::NothingToPick(lane.name.to_string()));
+    }
+    let tree = chosen_part(cx, lane, &work, &args.paths.unwrap_or_default())?;
+
+    let mut picked = Picked::new(&run, &lane.name, given(args.branch), args.dry_run);
+    picked.notes.extend(work.notes(lane));
+    let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
+    if seen.is_ok_and(|seen| seen.state.is_under_way()) {
+        picked.notes.push(format!("{} is still working; this is its work so far.", lane.name));
+    }
+
+    if let Some(branch) = &picked.branch {
+        let git = repository(cx, &run)?;
+        git.require_new_branch(branch)?;
+        if run.includes_changes {
+            picked.notes.push("The branch begins with a commit of your uncommitted work at launch.".into());
+        }
+        if !picked.dry_run {
+            let tip = commit(cx, lane, start, &tree, tree == work.tree)?;
+            keep(&git, &run, &tip)?;
+            recorded(&locked, &picked, &tip, || {
+                repository(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
+            })?;
+        }
+        return Ok(picked);
+    }
+
+    let change = Change { name: &lane.name, from: start, to: &tree, adopted: Vec::new() };
+    let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
+    if !picked.dry_run && !merge.files.is_empty() {
+        recorded(&locked, &picked, &merge.keep(cx, &format!("picking {}", lane.name))?, || merge.write(cx))?;
+    }
+    Ok(picked.with(&merge))
+}
+
+impl Picked {
+    fn new(run: &Run, lane: &LaneName, branch: Option<String>, dry_run: Option<bool>) -> Self {
+        Self {
+            name: run.name.clone(),
+            lane: lane.clone(),
+            checkout: run.checkout().to_owned(),
+            branch,
+            files: Vec::new(),
+            conflicts: Vec::new(),
+            undone: false,
+            dry_run: dry_run.unwrap_or(false),
+            notes: Vec::new(),
+        }
+    }
+
+    fn with(self, merge: &Merge) -> Self {
+        let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
+        Self { files: shown(&merge.files), conflicts: shown(&merge.conflicts), ..self }
+    }
+}
+
+/// The base with only the changes that match. Naming either side of a rename takes both.
+fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> Result<TreeId> {
+    if pathspecs.is_empty() {
+        return Ok(work.tree.clone());
+    }
+    let (here, top) = (files::resolved(&cx.host.cwd), lane.run.checkout());
+    let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
+    let (from_caller, git) = (Git::new(cx, if is_inside { &here } else { top }), repository(cx, lane.run)?);
+    let mut matched = HashSet::new();
+    for pathspec in pathspecs {
+        let edits = from_caller.edits(&work.base, &work.tree, std::slice::from_ref(pathspec))?;
+        if edits.is_empty() {
+            return Err(Error::NothingMatches(pathspec.clone()));
+        }
+        matched.extend(edits.into_iter().map(|edit| edit.path));
+    }
+    let changes = git.changes_between(&work.base, &work.tree)?;
+    let chosen = changes.iter().filter(|file| file.paths().any(|path| matched.contains(path)));
+    let chosen: HashSet<&Path> = chosen.flat_map(|file| file.paths()).collect();
+    git.overlay(&work.base, &work.tree, |file| chosen.contains(file))
+}
+
+/// The whole of a lane keeps the lane's own commits, with one more for what they lack.
+fn commit(cx: &Context, lane: Lane, start: &CommitId, tree: &TreeId, is_whole: bool) -> Result<CommitId> {
+    let git = Git::new(cx, lane.path());
+    let parent = match git.commit("HEAD")? {
+        Some(head) if is_whole && git.is_ancestor(start, &head)? => head,
+        _ => start.clone(),
+    };
+    if git.tree_of(&parent)? == *tree {
+        return Ok(parent);
+    }
+    let task = files::read(&lane.run.prompt_file())?.unwrap_or_default();
+    let subject = task.lines().find(|line| !line.trim().is_empty()).unwrap_or(&lane.run.name);
+    git.commit_as_user(tree, &parent, &format!("{}\n\nWritten by {}.", excerpt(subject, 72), lane.model))
+}
+
+fn keep(git: &Git, run: &Run, commit: &CommitId) -> Result<()> {
+    git.set_ref(&run.keeper(&format!("picks/{}", &commit[..12])), commit)
+}
+
+/// Records the pick, makes it, and takes the record back if that fails.
+fn recorded(
+    locked: &Locked,
+    picked: &Picked,
+    commit: &CommitId,
+    make: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let pick = Pick { lane: picked.lane.clone(), commit: commit.clone(), branch: picked.branch.clone() };
+    locked.update(|record| record.picks.push(pick))?;
+    make().inspect_err(|_| drop(locked.update(|record| drop(record.picks.pop()))))
+}

@@ -1,0 +1,56 @@
+//! Takes the last pick back by merging its reverse, so that later edits stay.
+
+use serde::Deserialize;
+
+use super::Picked;
+use super::merge::{Change, Merge};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::ops::repository;
+use crate::store::Store;
+
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct UndoArgs {
+    pub run: String,
+    /// Write conflict markers instead of refusing.
+    pub conflicts: Option<bool>,
+    /// Say what would change, and change nothing.
+    pub dry_run: Option<bool>,
+}
+
+pub fn undo(cx: &Context, args: UndoArgs) -> Result<Picked> {
+    let locked = Store::of(&cx.host)?.open_or_cleaned(cx, &args.run)?;
+    let run = locked.get();
+    let pick = run.picks.last().ok_or_else(|| Error::NothingToUndo(run.name.to_string()))?;
+    let git = repository(cx, &run)?;
+    let mut undone = Picked { undone: true, ..Picked::new(&run, &pick.lane, None, args.dry_run) };
+
+    if let Some(branch) = &pick.branch {
+        match git.branch_tip(branch)? {
+            Some(tip) if tip == pick.commit => undone.branch = Some(branch.clone()),
+            Some(_) => {
+                undone.notes.push(format!("The branch {branch} has moved since the pick, so it stays."))
+            }
+            None => undone.notes.push(format!("The branch {branch} is gone already.")),
+        }
+        if undone.branch.is_some() && !undone.dry_run {
+            git.delete_branch(branch)?;
+        }
+    } else {
+        let before = git.tree_of(&format!("{}^", pick.commit))?;
+        let adopted = git.edits(&pick.commit, &before, &[])?.into_iter().map(|edit| edit.path).collect();
+        let change = Change { name: "before-the-pick", from: &pick.commit, to: &before, adopted };
+        let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
+        if !undone.dry_run {
+            merge.keep(cx, &format!("undoing the pick of {}", pick.lane))?;
+            merge.write(cx)?;
+        }
+        undone = undone.with(&merge);
+    }
+    if !undone.dry_run {
+        locked.update(|record| drop(record.picks.pop()))?;
+    }
+    Ok(undone)
+}

@@ -1,0 +1,59 @@
+//! Whose code passes whose tests, each cell a link to its log.
+
+use maud::{Markup, html};
+
+use super::scrolling;
+use crate::names::LaneName;
+use crate::ops::compare::{Cell, Comparison, Details};
+use crate::render::compare::{side, whose_tests};
+use crate::text::listed;
+
+pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
+    let cells = &comparison.cells;
+    let results = comparison.lanes.iter().filter(|lane| details.patches.contains_key(&lane.name));
+    let codes = results.map(|lane| Some(&lane.name)).chain([None]);
+    let number = |log| details.logs.keys().position(|known| known == log).unwrap_or(0);
+    let cell = |code: Option<&LaneName>, tests| match Cell::find(cells, code, tests) {
+        Some(cell) => {
+            html! { td data-value=(cell.verdict) { a href={ "#log-" (number(&cell.log)) } { (cell.verdict) } } }
+        }
+        None => html! { td.quiet { "not run" } },
+    };
+    let logs = details.logs.iter().map(|(file, log)| {
+        let named = |cell: &Cell| format!("{} with {}", side(cell.code.as_ref()), whose_tests(cell));
+        (listed(cells.iter().filter(|cell| cell.log == *file).map(named)), log)
+    });
+    html! {
+        @if !cells.is_empty() {
+            h2 { "Whose code passes whose tests" }
+            (scrolling("Whose code passes whose tests", html! {
+                table.matrix {
+                    thead { tr {
+                        th scope="col" { "code" }
+                        th scope="col" { "its own tests" }
+                        th scope="col" { "the base's tests" }
+                        @for suite in &comparison.suites {
+                            th scope="col" {
+                                (suite.author) "'s tests"
+                                @if !suite.counts { small.quiet { "not counted: the base passes" } }
+                            }
+                        }
+                    } }
+                    tbody { @for code in codes { tr {
+                        th scope="row" { (side(code)) }
+                        (cell(code, code))
+                        (cell(code, None))
+                        @for suite in &comparison.suites { (cell(code, Some(&suite.author))) }
+                    } } }
+                }
+            }))
+            details.logs {
+                summary { "Logs" }
+                @for (number, (title, log)) in logs.enumerate() {
+                    h3 id={ "log-" (number) } tabindex="-1" { (title) }
+                    pre { (log) }
+                }
+            }
+        }
+    }
+}
