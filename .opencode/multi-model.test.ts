@@ -4,7 +4,7 @@
 import { afterEach, beforeEach, describe, expect, mock, test } from "bun:test";
 import fs from "node:fs";
 import { join } from "node:path";
-import multiModel, { __testing_helpers as helpers } from "./tools/multi-model.ts";
+import multiModel, { __testing_helpers as helpers, runs } from "./tools/multi-model.ts";
 
 const GPT = "openai/gpt-4o";
 const CLAUDE = "anthropic/claude-sonnet";
@@ -294,6 +294,15 @@ describe("the tool", () => {
     expect((await launch({ models: [GPT], prompt: null, samples: null })).result.ok).toBe(true);
     expect((await launch({ models: GPT })).output).toContain(`models: invalid type: string "${GPT}", expected a list`);
     expect((await launch({ model: GPT })).output).toContain("unknown field `model`");
+  });
+
+  test.each([
+    [{ action: "launch" }, "action must be one of list,"],
+    [{ action: "compare", run: "x", check: "true" }, "there is no argument check; use action,"],
+    [{ action: "pick", run: "x", lane: "a", branch: "b", command: "ls" }, "give command only to compare"],
+    [{ action: "status", run: 1 }, "run: invalid type"],
+  ])("for runs, says how to correct %j", async (args, advice) => {
+    expect(await runs.execute(args, { metadata: mock(), directory: home } as any)).toContain(advice);
   });
 
   test("fails loudly on a command that the script lacks, however late", async () => {

@@ -33,7 +33,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     await box.until(() => box.provider.turns.length > 0);
     expect(await box.call("wait", { ...RUN, timeout: 0.5 })).toMatchObject({
       error: { code: "timeout" },
-      run: { lanes: [{ state: "working" }] },
+      run: { lanes: [{ state: "working", cost: null, tokens: null }] },
     });
 
     limited = false;

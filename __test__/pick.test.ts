@@ -6,8 +6,11 @@ import { join } from "node:path";
 import type { Sandbox } from "./rig/sandbox.ts";
 import { editedRun, fingerprint } from "./rig/state.ts";
 
+/** Lets git know a renamed file, however many of its other lines were edited. */
+const FILLER = "a line that nobody edits\n";
 /** Nine numbered lines, some of them replaced. */
-const text = (edits = {}) => Array.from({ length: 9 }, (_, index) => `${edits[index + 1] ?? index + 1}\n`).join("");
+const text = (edits = {}) =>
+  Array.from({ length: 9 }, (_, index) => `${edits[index + 1] ?? index + 1}\n${FILLER}`).join("");
 const pick = (box: Sandbox, args = {}, options = {}) =>
   box.call("pick", { run: "run", lane: "alpha", ...args }, options);
 const undo = (box: Sandbox, args = {}) => box.call("undo", { run: "run", ...args });

@@ -33,7 +33,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       ({ call: ["multi-model_runs", { action, run: "run", ...more }] }) as any;
     const steps = [
       runs("list"),
-      runs("compare", { check: "test -s code" }),
+      runs("compare", { command: "test -s code" }),
       runs("pick", { lane: "alpha" }),
       runs("undo"),
     ];

@@ -35,7 +35,7 @@ test("it follows real agents, sends a follow-up, visits a window and stops the r
   press("j", "Enter");
   await box.until(() => box.tmux("list-clients", "-F", "#{session_name}/#{window_name}") === "run/beta");
   box.tmux("detach-client", "-s", "run");
-  await box.until(() => /LAST WORDS\n +alpha .*\n> beta .*q quit/s.test(box.screen("user")));
+  await box.until(() => /LAST WORDS *\n +alpha .*\n> beta .*q quit/s.test(box.screen("user")));
   press("x", "y");
   await box.until(() => /beta +stopped/.test(box.screen("user")));
   press("q");

@@ -14,7 +14,10 @@ const INSTALLERS = {
   brew: ["install"],
 };
 
-/** Each program comes in a package of its own name. @param {string[]} programs */
+/** The programs that do not come in a package of their own name. @type {Record<string, string>} */
+const PACKAGES = { ps: "procps" };
+
+/** @param {string[]} programs */
 function installPrograms(programs) {
   const missing = () => programs.filter((program) => !isInstalled(program));
   if (missing().length === 0) return;
@@ -22,7 +25,8 @@ function installPrograms(programs) {
   if (manager) {
     const as = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo", "-n"];
     if (manager === "apt-get") attempt([...as, manager, "update"], { stdio: "ignore" });
-    attempt([...as, manager, ...INSTALLERS[manager], ...missing()], { stdio: "ignore" });
+    const packages = missing().map((program) => PACKAGES[program] ?? program);
+    attempt([...as, manager, ...INSTALLERS[manager], ...packages], { stdio: "ignore" });
   }
   if (missing().length > 0) stop(`Install ${missing().join(", ")} with your package manager, then try again.`);
 }
@@ -40,9 +44,12 @@ function installPackages() {
   writeFileSync(stamp, wanted);
 }
 
-/** @param {string[]} [programs] Needed beyond git and tmux. */
+/** Any Chromium will do, where `CHROMIUM` names it. */
+export const BROWSER = process.env.CHROMIUM ?? "chromium";
+
+/** @param {string[]} [programs] Needed beyond git, tmux and ps. */
 export function setUp(programs = []) {
-  installPrograms(["git", "tmux", ...programs]);
+  installPrograms(["git", "tmux", "ps", ...programs]);
   installPackages();
   run(["node", "scripts/build.js"]);
 }

@@ -1,9 +1,9 @@
 // Every check and every test.
 
-import { setUp } from "./setup.js";
+import { BROWSER, setUp } from "./setup.js";
 import { run } from "./shell.js";
 
-setUp(["bash", "dash", "fish", "zsh", "git-lfs"]);
+setUp(["bash", "dash", "fish", "zsh", "git-lfs", "python3", BROWSER]);
 run(["cargo", "fmt", "--check"]);
 run(["cargo", "clippy", "--all-targets", "--locked", "--", "-D", "warnings"]);
 run(["biome", "ci", "--error-on-warnings"]);

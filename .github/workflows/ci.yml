@@ -14,8 +14,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, macos-15]
+        include:
+          - { os: ubuntu-24.04, browser: google-chrome }
+          - { os: macos-15, browser: /Applications/Google Chrome.app/Contents/MacOS/Google Chrome }
     runs-on: ${{ matrix.os }}
+    env:
+      CHROMIUM: ${{ matrix.browser }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

@@ -50,7 +50,7 @@ const ACTIONS: Record<string, string[]> = {
   status: ["run"],
   send: ["run", "text", "lanes"],
   resume: ["run"],
-  compare: ["run", "check", "judge"],
+  compare: ["run", "judge"],
   pick: ["run", "lane", "paths", "branch", "conflicts"],
   undo: ["run", "conflicts"],
   clean: ["run"],
@@ -69,7 +69,7 @@ async function call(verb: string, args: Args, context: Context, options: Options
       error instanceof TypeError
         ? `Error: invalid arguments. ${message}. Correct them and call again.`
         : `Error: ${PACKAGE} could not be loaded. ${message}\nAdd "${PACKAGE}" to the plugin list in opencode.json.`;
-    return { ok: false, output };
+    return { ok: false, output, commands: [] };
   }
 }
 
@@ -127,7 +127,7 @@ export function createTool(options: Options = {}): Tool {
 }
 
 export function createRunsTool(options: Options = {}): Tool {
-  return {
+  const tool: Tool = {
     description:
       "Follow or finish a multi-model run. compare ranks its lanes on test evidence; pick merges one into the user's checkout and undo reverts that; clean removes the lanes and restore brings them back.",
     args: {
@@ -135,7 +135,8 @@ export function createRunsTool(options: Options = {}): Tool {
       run: optional("string", "The run's name. Not for list"),
       text: optional("string", "send: the follow-up"),
       lanes: optional("array", "send: only these lanes", STRINGS),
-      check: optional("string", "compare: test command. Omit to use the user's"),
+      // Not `check`: opencode 1's permission prompt shows only an argument of this name.
+      command: optional("string", "compare: the test command. Omit to use the user's"),
       judge: optional("string", "compare: provider/model that breaks ties. Only if the user asks"),
       lane: optional("string", "pick: the lane"),
       paths: optional("array", "pick: only these paths", STRINGS),
@@ -145,7 +146,11 @@ export function createRunsTool(options: Options = {}): Tool {
     async execute(given, context) {
       const { action } = given;
       if (!Object.hasOwn(ACTIONS, action)) return `Error: action must be one of ${Object.keys(ACTIONS).join(", ")}.`;
+      const unknown = Object.keys(given).find((name) => !Object.hasOwn(tool.args, name));
+      if (unknown) return `Error: there is no argument ${unknown}; use ${Object.keys(tool.args).join(", ")}.`;
+      if (given.command && given.branch) return "Error: give command only to compare, and branch only to pick.";
       const args = Object.fromEntries(ACTIONS[action].map((name) => [name, given[name]]));
+      if (action === "compare") args.check = given.command;
       // A model that names its one lane in the singular must not reach them all.
       if (action === "send" && given.lane && !args.lanes?.length) args.lanes = [given.lane];
       const consents: Consent[] = args.check ? commandsOf(String(args.check)) : [];
@@ -157,6 +162,7 @@ export function createRunsTool(options: Options = {}): Tool {
       return perform(action, args, consents, context, options);
     },
   };
+  return tool;
 }
 
 export default createTool();

@@ -61,7 +61,7 @@ fn run(
     cancel: &Cancel,
 ) -> io::Result<Result<Output>> {
     if !command.input.is_empty() {
-        let mut input = tempfile::tempfile()?;
+        let mut input = unnamed_file()?;
         input.write_all(&command.input)?;
         input.rewind()?;
         process.stdin(input);
@@ -74,7 +74,7 @@ fn run(
     match io {
         // Files, because a background job left by a git hook would hold a pipe open.
         Io::Capture => {
-            let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+            let (stdout, stderr) = (unnamed_file()?, unnamed_file()?);
             detach(&mut process).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
             Ok(match Running::watch(process.spawn()?, None).finish(command, cancel, &|_| ()) {
                 Ok(code) => Ok(Output { code, stdout: contents(stdout)?, stderr: contents(stderr)? }),
@@ -112,6 +112,14 @@ fn detach(process: &mut process::Command) -> &mut process::Command {
             Ok(())
         })
     }
+}
+
+/// In memory where the system allows, so that a command can still say that the disk is full.
+fn unnamed_file() -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::memfd_create("multi-model", rustix::fs::MemfdFlags::CLOEXEC)?.into());
+    #[cfg(not(target_os = "linux"))]
+    tempfile::tempfile()
 }
 
 fn contents(mut file: File) -> io::Result<Vec<u8>> {

@@ -56,7 +56,7 @@ impl<'a> Conversation<'a> {
         let answered =
             answers.iter().find(|answer| answer["finish"].is_string() && answer["error"].is_null());
         let first = if answers.is_empty() { Vec::new() } else { self.messages("assistant", "asc", 1)? };
-        Ok(Some(Report {
+        let report = Report {
             state: Some(state),
             conversation: Some(self.id.to_owned()),
             answered_by: answered.and_then(|answer| model_id(&answer["model"])),
@@ -68,7 +68,8 @@ impl<'a> Conversation<'a> {
             error: if state == State::Failed { Some(self.failure()?) } else { None },
             pending,
             outlives_window: false,
-        }))
+        };
+        Ok(Some(report.without_empty_figures()))
     }
 
     /// Waits for the turn to end, and gives all of its last words.

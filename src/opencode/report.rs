@@ -59,7 +59,12 @@ impl Report {
 
     /// The last that was written down, however long ago.
     pub fn last(lane: Lane) -> Self {
-        files::read_json(&Self::file(lane)).unwrap_or_default()
+        files::read_json::<Self>(&Self::file(lane)).unwrap_or_default().without_empty_figures()
+    }
+
+    /// opencode counts from zero, and stays there until a provider has said what it used.
+    pub(super) fn without_empty_figures(self) -> Self {
+        if self.tokens == Some(0) { Self { cost: None, tokens: None, ..self } } else { self }
     }
 
     pub fn seconds(&self, state: State) -> Option<f64> {

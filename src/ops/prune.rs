@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Problem, Result};
+use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::store::{self, Archived, Store};
@@ -30,9 +30,9 @@ pub fn prune(cx: &Context, args: PruneArgs) -> Result<Pruned> {
     let is_old =
         |entry: &Archived| u128::from(store::now().saturating_sub(entry.cleaned_at)) >= age.as_millis();
     for entry in store.archived()?.into_iter().filter(is_old) {
-        cx.check_cancelled()?;
         match discard(cx, &store, &entry) {
             Ok(()) => result.pruned.push(entry),
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(error) => result.skipped.push(error.into()),
         }
     }
@@ -40,6 +40,7 @@ pub fn prune(cx: &Context, args: PruneArgs) -> Result<Pruned> {
 }
 
 fn discard(cx: &Context, store: &Store, entry: &Archived) -> Result<()> {
+    cx.check_cancelled()?;
     let _lock = store.lock_name(cx, &entry.name)?;
     let run = store.load_archived(entry)?;
     store.remember_once(&super::stats::summary(&run))?;

@@ -199,7 +199,7 @@ impl Opener<'_> {
         files::create_private_folder(&lane.own_folder())?;
         let last = Report::last(lane);
         // A task that no model ever answered is begun again, rather than continued below its error.
-        let is_fruitless = last.error.is_some() && last.tokens.unwrap_or(0) == 0 && self.prompt.is_some();
+        let is_fruitless = last.error.is_some() && last.tokens.is_none() && self.prompt.is_some();
         let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };
         let invocation = match resumed {
             Some(invocation) => {

@@ -42,6 +42,7 @@ mm_work() {
   [ -e "$mm_folder/stopped" ] && return
   if [ -n "$mm_setup" ]; then
     if ! mm_job /bin/sh -c "$mm_setup"; then
+      [ -e "$mm_folder/stopped" ] && return
       mm_phase setup-failed "$mm_status"
       printf '\nmulti-model: set-up failed with status %s, so the agent was not started.\n' "$mm_status"
       return

@@ -1,0 +1,79 @@
+// What it costs to look at a run: status, the dashboard at rest, and the page.
+
+import fs from "node:fs";
+import { join } from "node:path";
+import { openBrowser } from "../rig/browser.ts";
+import { COMMAND, VERSIONS } from "../rig/programs.ts";
+import {
+  footprint,
+  instantAgents,
+  launchFlags,
+  median,
+  megabytes,
+  ms,
+  race,
+  repositoryOf,
+  succeed,
+  timed,
+} from "./rig.ts";
+
+const LANES = 8;
+const RUN = { run: "run" };
+
+async function instantRun(files: number) {
+  const box = repositoryOf(files);
+  instantAgents(box);
+  const { run } = JSON.parse(await succeed(box.cli(["launch", "run", ...launchFlags(LANES), "--json"])));
+  return { box, folders: run.lanes.map((lane) => lane.path) as string[] };
+}
+
+export async function* status() {
+  const { box, folders } = await instantRun(9_000);
+  await using _ = box;
+  for (const folder of folders) box.sh("echo edit >>src/0/0.js; echo new >new.js", folder);
+  const ours = () => timed(() => succeed(box.cli(["status", "run"])));
+  const script = folders.map((folder) => `git -C ${folder} status`).join("\n");
+  const theirs = (env = {}) => timed(() => succeed(box.start(["sh", "-ec", script], { env })));
+  // Until something rewrites a new worktree's index, git reads again the files that are as young as it.
+  yield [
+    "status over git status, indexes as checked out",
+    await race(15, ours, () => theirs({ GIT_OPTIONAL_LOCKS: "0" })),
+  ];
+  yield ["status over git status, indexes refreshed", await race(15, ours, theirs)];
+}
+
+export async function* watch() {
+  for (const version of VERSIONS) {
+    await using box = repositoryOf(1_000, { version });
+    await succeed(box.cli(["launch", "run", ...launchFlags(LANES), "-p", "Work"]));
+    await succeed(box.cli(["wait", "run"]));
+    box.terminal();
+    box.type("user", `exec node ${COMMAND} watch run`);
+    await box.sees("user", "q quit");
+    const pid = box.tmux("display", "-p", "-t", box.pane("user"), "#{pane_pid}");
+    // In hundredths of a second: its own time and that of the commands that it has run.
+    const used = () => fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15);
+    const total = () => used().reduce((sum, ticks) => sum + Number(ticks), 0);
+    await Bun.sleep(5_000);
+    const before = total();
+    const time = await timed(() => Bun.sleep(30_000));
+    yield [`watch at rest, opencode ${version}`, `${((1_000 * (total() - before)) / time).toFixed(1)}% of a core`];
+  }
+}
+
+export async function* page() {
+  const { box, folders } = await instantRun(100);
+  await using _ = box;
+  for (const [lane, folder] of folders.entries()) box.sh(`sed -i '1~2s/value/lane${lane}/' src/0/*.js`, folder);
+  const file = join(box.root, "page.html");
+  const { memory } = await footprint(box, ["compare", "run", "--html", file]);
+  const [{ added, removed }] = (await box.call("compare", RUN)).lanes;
+  const times: number[] = [];
+  for (let round = 0; round < 5; round++) {
+    await using browser = await openBrowser(box);
+    times.push(await timed(() => browser.open(file).then(browser.screenshot)));
+    fs.rmSync(join(box.root, "browser/DevToolsActivePort"));
+  }
+  const figures = `${ms(median(times))} to open; ${megabytes(fs.statSync(file).size)}, written in ${megabytes(memory)}`;
+  yield [`page of ${LANES} lanes, +${added} -${removed} each`, figures];
+}
