@@ -164,6 +164,24 @@ test("a write that fails half way is taken back", async () => {
   expect([state(box), (await undo(box)).error.code]).toEqual([before, "nothing-to-undo"]);
 });
 
+test("a write that fills the disk is taken back without storing anything", async () => {
+  await using box = await editedRun({ a: "1", gone: "2" }, [{ a: "lane", gone: null, "new/file": "3" }]);
+  const before = state(box);
+  const full = `[ -e ../full ] && [ "$1" != checkout-index ] && exit 128`;
+  box.wrap("git", `${full}\ncase "$*" in "read-tree -m"*) "$REAL" "$@"; : >a; : >../full; exit 128;; esac`);
+  expect((await pick(box)).error.code).toBe("command-failed");
+  expect([state(box), box.exists("new")]).toEqual([before, false]);
+});
+
+test("a write that cannot be taken back says how to get the files, and can be undone", async () => {
+  await using box = await editedRun({ a: "1" }, [{ a: "lane" }]);
+  box.wrap("git", `case "$*" in "read-tree -m"*) "$REAL" "$@"; exit 128;; checkout-index*) exit 128;; esac`);
+  const { error } = await pick(box);
+  fs.rmSync(join(box.bin, "git"));
+  expect([error.code, box.git("show", `${error.hint.match(/--source=(\w+)/)[1]}:a`)]).toEqual(["half-written", "1"]);
+  expect([(await undo(box)).ok, box.read("a")]).toEqual([true, "1"]);
+});
+
 test.each([
   ["Ctrl-C before the write changes nothing", "merge-tree", "kill -INT $PPID; sleep 600", 1],
   ["Ctrl-C during the write lets it finish", "read-tree -m", "kill -INT $PPID", 0],

@@ -84,6 +84,8 @@ pub enum Error {
     InTheWay(Vec<PathBuf>),
     #[error("Nothing was changed, because {} was edited at the same moment.", .0.display())]
     EditedMeanwhile(PathBuf),
+    #[error("{cause}\nSome files were changed, and could not be put back.")]
+    HalfWritten { cause: Box<Error>, before: String },
     #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
     CheckSetupFailed(String),
     #[error("Its reply holds no ranking: {0:?}")]
@@ -198,6 +200,10 @@ impl Error {
             Conflicts(_) => ("conflict", "Repeat it with --conflicts to get markers in those files."),
             InTheWay(_) => ("in-the-way", "Move them away and try again."),
             EditedMeanwhile(_) => ("edited-meanwhile", "Try again."),
+            HalfWritten { before, .. } => (
+                "half-written",
+                &format!("Mend the cause; `git restore --source={before} FILE` then brings a file back."),
+            ),
             CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
             NoRanking(_) => ("no-ranking", "Compare again, or choose another judge."),
             EveryLaneFailed => ("every-lane-failed", ""),

@@ -15,6 +15,11 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// Whether one of the folders on the way from `top` to `file` is a link, which may lead anywhere.
+pub fn is_past_link(top: &Path, file: &Path) -> bool {
+    file.ancestors().skip(1).any(|folder| folder != "" && top.join(folder).is_symlink())
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).at("create", path)
 }

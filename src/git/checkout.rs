@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::trees::Edit;
-use super::{Git, fields, path};
+use super::{Git, fields, joined, path};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::names::TreeId;
@@ -50,14 +50,28 @@ impl Git<'_> {
         {
             return Err(Error::EditedMeanwhile(edit.path.clone()));
         }
+        let original = index.duplicate()?;
+        let (present, absent): (Vec<_>, Vec<_>) = paths.iter().partition(|file| self.has_on_disk(file));
         let written = index.git.switch_files(from, to).and_then(|()| self.require_removed(&edits));
-        if written.is_err() {
-            let (half, index) = self.snapshot_with(&paths)?;
-            index
-                .git
-                .switch_files(&half.tree, &self.overlay(&half.tree, from, |file| touched.contains(file))?)?;
+        written.map_err(|cause| match original.git.put_back(&present, &absent) {
+            Ok(()) => cause,
+            Err(_) => Error::HalfWritten { cause: cause.into(), before: from.to_string() },
+        })
+    }
+
+    /// Undoes a write from the index as it was before. This stores nothing, since the disk may be full.
+    fn put_back(&self, present: &[&PathBuf], absent: &[&PathBuf]) -> Result<()> {
+        for file in absent.iter().filter(|file| self.has_on_disk(file)) {
+            files::remove(&self.folder.join(file))?;
+            let mut folders = file.ancestors().skip(1).filter(|folder| *folder != "");
+            folders.all(|folder| std::fs::remove_dir(self.folder.join(folder)).is_ok());
         }
-        written
+        let write = || {
+            let command = self.command(["checkout-index", "--force", "-z", "--stdin"]).input(joined(present));
+            self.must("put the files back", command).map(drop)
+        };
+        // The room for one file may come only from shrinking a later one.
+        write().or_else(|_| write())
     }
 
     /// git only warns about a file that it could not delete.
@@ -65,8 +79,7 @@ impl Git<'_> {
         let written: HashSet<_> =
             edits.iter().filter(|edit| !edit.is_removal()).map(|edit| fold_case(&edit.path)).collect();
         let is_left = |file: &&PathBuf| {
-            let is_replaced = file.ancestors().any(|part| written.contains(&fold_case(part)));
-            !is_replaced && self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir())
+            self.has_on_disk(file) && !file.ancestors().any(|part| written.contains(&fold_case(part)))
         };
         match edits.iter().filter(|edit| edit.is_removal()).map(|edit| &edit.path).find(is_left) {
             Some(file) => {

@@ -11,6 +11,8 @@ use crate::error::{At, Result};
 use crate::files;
 use crate::names::{CommitId, TreeId};
 
+const INDEX: &str = "index";
+
 pub struct Snapshot {
     /// Every file that is tracked, or untracked and not ignored, as it is on disk.
     pub tree: TreeId,
@@ -21,7 +23,18 @@ pub struct Snapshot {
 /// git on a throwaway index.
 pub(super) struct Scratch<'a> {
     pub git: Git<'a>,
-    _folder: TempDir,
+    folder: TempDir,
+}
+
+impl Scratch<'_> {
+    pub fn duplicate(&self) -> Result<Self> {
+        let copy = self.git.empty_index()?;
+        copy_with_time(&self.file(), &copy.file()).at("write", copy.file()).map(|()| copy)
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.path().join(INDEX)
+    }
 }
 
 impl<'a> Git<'a> {
@@ -62,19 +75,20 @@ impl<'a> Git<'a> {
         // With no index, the checkout never finished, and a missing file was never there to delete.
         let tracked: &[_] = if had_index { &["--update"] } else { &["--ignore-removal", "."] };
         git.must(action, git.command(["-c", "core.safecrlf=false", "add", "--sparse"]).args(tracked))?;
-        let is_file = |file: &&PathBuf| {
-            let is_past_link =
-                file.ancestors().skip(1).any(|part| part != "" && self.folder.join(part).is_symlink());
-            !is_past_link && self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir())
-        };
-        untracked.extend(also.iter().filter(is_file).cloned());
+        untracked.extend(also.iter().filter(|file| self.has_on_disk(file)).cloned());
         git.update_index(&["--add", "--remove", "--replace"], &untracked)?;
         Ok((Snapshot { tree: git.write_tree()?, nested }, scratch))
     }
 
+    /// Whether a file or a link is at that path of the worktree itself.
+    pub(super) fn has_on_disk(&self, file: &Path) -> bool {
+        let is_there = self.folder.join(file).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        is_there && !files::is_past_link(&self.folder, file)
+    }
+
     pub(super) fn empty_index(&self) -> Result<Scratch<'a>> {
         let folder = tempfile::tempdir().at("create a folder in", std::env::temp_dir())?;
-        Ok(Scratch { git: Git { index: Some(folder.path().join("index")), ..self.clone() }, _folder: folder })
+        Ok(Scratch { git: Git { index: Some(folder.path().join(INDEX)), ..self.clone() }, folder })
     }
 
     /// A copy of the index and true, or where there is none, one read from `HEAD` and false.
@@ -85,11 +99,12 @@ impl<'a> Git<'a> {
                 self.must("find the index", self.command(["rev-parse", "--absolute-git-dir"]))?.text().into()
             }
         };
-        let (index, scratch) = (git_dir.join("index"), self.empty_index()?);
+        let (index, scratch) = (git_dir.join(INDEX), self.empty_index()?);
         let had_index = index.exists();
-        match &scratch.git.index {
-            Some(copy) if had_index => copy_with_time(&index, copy).at("copy", &index)?,
-            _ => scratch.git.read_tree("HEAD")?,
+        if had_index {
+            copy_with_time(&index, &scratch.file()).at("copy git's index to", scratch.file())?;
+        } else {
+            scratch.git.read_tree("HEAD")?;
         }
         Ok((scratch, had_index))
     }

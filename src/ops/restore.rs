@@ -32,8 +32,12 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
     let run = locked.get();
     let mut notes = Vec::new();
     let away = run.each_lane().filter(|&lane| is_away(lane));
-    let lanes = away.map(|lane| Action::new(lane, bring_back(cx, &locked, lane.index, &mut notes))).collect();
-    notes.push(format!("`multi-model resume {name}` starts the agents again."));
+    let lanes: Vec<_> =
+        away.map(|lane| Action::new(lane, bring_back(cx, &locked, lane.index, &mut notes))).collect();
+    notes.push(match lanes.iter().all(|lane| lane.error.is_none()) {
+        true => format!("`multi-model resume {name}` starts the agents again."),
+        false => format!("Their work is still kept; `multi-model restore {name}` tries again."),
+    });
     Ok(Actions { name, lanes, notes })
 }
 

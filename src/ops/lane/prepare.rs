@@ -26,9 +26,7 @@ pub fn prepare(cx: &Context, checkout: &Path, worktree: &Path) -> Result<()> {
     for file in Git::new(cx, checkout).ignored_files_matching(&patterns)? {
         cx.check_cancelled()?;
         // On another base, a folder of the path may be a link that leads out of the worktree.
-        let through_link =
-            file.ancestors().any(|part| part != Path::new("") && worktree.join(part).is_symlink());
-        if !through_link && !files::exists(&worktree.join(&file)) {
+        if !files::is_past_link(worktree, &file) && !files::exists(&worktree.join(&file)) {
             files::copy(&checkout.join(&file), &worktree.join(&file), &retarget)?;
         }
     }

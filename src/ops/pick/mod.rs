@@ -158,7 +158,7 @@ fn keep(git: &Git, run: &Run, commit: &CommitId) -> Result<()> {
     git.set_ref(&run.keeper(&format!("picks/{}", &commit[..12])), commit)
 }
 
-/// Records the pick, makes it, and takes the record back if that fails.
+/// Records the pick, makes it, and takes the record back if that changes nothing.
 fn recorded(
     locked: &Locked,
     picked: &Picked,
@@ -167,5 +167,9 @@ fn recorded(
 ) -> Result<()> {
     let pick = Pick { lane: picked.lane.clone(), commit: commit.clone(), branch: picked.branch.clone() };
     locked.update(|record| record.picks.push(pick))?;
-    make().inspect_err(|_| drop(locked.update(|record| drop(record.picks.pop()))))
+    make().inspect_err(|error| {
+        if !matches!(error, Error::HalfWritten { .. }) {
+            let _ = locked.update(|record| drop(record.picks.pop()));
+        }
+    })
 }
