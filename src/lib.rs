@@ -22,14 +22,15 @@ mod store;
 mod exec;
 
 mod conventions;
-mod models;
-mod names;
 mod plan;
 mod rank;
-mod text;
+
+mod models;
 
 mod files;
 mod host;
+mod names;
+mod text;
 
 mod error;
 

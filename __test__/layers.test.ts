@@ -1,0 +1,39 @@
+// The source against the table of layers in docs/architecture.md.
+
+import { expect, test } from "bun:test";
+import fs from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./rig/programs.ts";
+
+const read = (path: string) => fs.readFileSync(join(ROOT, path), "utf8");
+const table = read("docs/architecture.md").split("| in `src/` |")[1].split("\n\n")[0];
+const rows = table.split("\n").map((row) => [...row.split("|")[1].matchAll(/`(\w+)`/g)].map(([, name]) => name));
+const depth = (module: string) => rows.findIndex((row) => row.includes(module));
+
+const sources = [...new Bun.Glob("**/*.rs").scanSync(join(ROOT, "src"))]
+  .filter((file) => file !== "lib.rs")
+  .map((file) => ({
+    file,
+    module: file.split(/[/.]/)[0],
+    code: read(`src/${file}`).split("#[cfg(test)]\nmod tests")[0],
+  }));
+
+test("imports point down", () => {
+  const upward = sources.flatMap(({ file, module, code }) =>
+    [...code.matchAll(/crate::(?:\{([^}]*)\}|(\w+))/g)]
+      .flatMap(([, several, one]) => (several ?? one).match(/\w+/g) ?? [])
+      .filter((other) => other !== module && (depth(module) < 0 || depth(other) <= depth(module)))
+      .map((other) => `${file} imports ${other}`),
+  );
+  expect([sources.length > 100, upward]).toEqual([true, []]);
+});
+
+test.each([
+  ["node", /\bnapi/],
+  ["exec", /process::Command|ureq/],
+  ["git", /Command::new\("git"\)/],
+  ["tmux", /Command::new\("tmux"\)/],
+  ["opencode", /Command::new\("opencode"\)/],
+])("only %s has %s", (owner, pattern) => {
+  expect([...new Set(sources.filter(({ code }) => pattern.test(code)).map(({ module }) => module))]).toEqual([owner]);
+});
