@@ -28,7 +28,8 @@ export async function* peer() {
   ]) {
     await using box = repositoryOf(files);
     const started = instantAgents(box);
-    const settings = "nerdfont: false\nauto_update_check: false\npanes:\n  - command: opencode\n";
+    // By its full path, since a login shell may reset PATH.
+    const settings = `nerdfont: false\nauto_update_check: false\npanes:\n  - command: ${box.bin}/opencode\n`;
     box.write(join(box.env.XDG_CONFIG_HOME, "workmux/config.yaml"), settings);
     box.terminal();
     const env = { TMUX: box.tmux("display", "-p", "#{socket_path},#{pid},0"), TMUX_PANE: box.pane("user") };

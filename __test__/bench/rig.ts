@@ -51,7 +51,7 @@ export function repositoryOf(files: number, setup: Setup = {}) {
   return box;
 }
 
-/** Puts a script in opencode's place. `started(count)` resolves once that many more have begun. */
+/** Puts a script in opencode's place. `started(count)` gives the time at which that many more have begun. */
 export function instantAgents(box: Sandbox) {
   const folder = join(box.root, "started");
   fs.mkdirSync(folder);
@@ -59,9 +59,11 @@ export function instantAgents(box: Sandbox) {
   box.wrap("opencode", `case $1 in ${answers} *) : >'${folder}'/$$; exec sleep 6000;; esac; exit`);
   return (count: number) => {
     const seen = new Set();
-    const { promise, resolve } = Promise.withResolvers<number>();
-    const watcher = fs.watch(folder, (_, name) => seen.add(name).size === count && resolve(performance.now()));
-    return promise.finally(() => watcher.close());
+    let ended: number;
+    const watcher = fs.watch(folder, (_, name) => {
+      if (seen.add(name).size === count) ended ??= performance.now();
+    });
+    return box.until(() => ended).finally(() => watcher.close());
   };
 }
 
