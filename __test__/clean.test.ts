@@ -37,6 +37,21 @@ test.each([
     `${DIVERGE}; git rebase -q side || true; git branch -qD side`,
     "git add a; GIT_EDITOR=true git rebase --continue",
   ],
+  [
+    "a cherry-pick in conflict",
+    `${DIVERGE}; git cherry-pick side || true; git branch -qD side`,
+    "git add a; GIT_EDITOR=true git cherry-pick --continue",
+  ],
+  ...["merge", "rebase"].map((verb) => [
+    `the edits that a ${verb} has stashed`,
+    `${DIVERGE}; echo mine >b; git ${verb} -q --autostash side || true`,
+    `git ${verb} --abort; grep mine b`,
+  ]),
+  [
+    "files that a hook writes in every new worktree",
+    `hook=$(git rev-parse --git-path hooks)/post-checkout; echo 'echo hook | tee made >a' >$hook; chmod +x $hook; echo 1 | tee made >a`,
+    "",
+  ],
   ["a sparse checkout", "git sparse-checkout set in; echo 1 >in/c; echo new >in/new", ""],
 ])("%s come back after clean and gc", async (name, work, afterwards) => {
   await using box = await heldRun(1, FILES);
@@ -73,17 +88,24 @@ test("edits that git was told to overlook, and commits that were reset away, are
 test("a lane with work that no snapshot can hold is left in place and named", async () => {
   await using box = await heldRun(0);
   box.sh(
-    "git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add ../library; git commit -qm Add",
+    "git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add $SANDBOX/library; mkdir in; : >in/c; git add in; git commit -qm Add",
   );
-  await box.launch(5);
+  await box.launch(6);
   box.sh("git init -q nested", box.lane("alpha"));
   box.sh("echo edit >library/README.md", box.lane("beta"));
   box.sh("cd library; git commit -q --allow-empty -m Mine; cd ..; git commit -qam Bump", box.lane("gamma"));
   box.sh("git clone -q library inner; git add inner 2>/dev/null", box.lane("delta"));
+  box.sh("git submodule -q deinit library", box.lane("epsilon"));
+  box.sh(
+    "git init -q in; git -C library commit -q --allow-empty -m Mine; git submodule -q deinit -f library",
+    box.lane("zeta"),
+  );
 
   const { status, stdout } = await box.cli(["clean", "run", "--json"]);
-  const said = JSON.parse(stdout).lanes.map((lane) => lane.error?.message.match(/in (\w+)\.$/)[1] ?? lane.done);
-  expect([status, ...said]).toEqual([3, "nested", "library", "library", "inner", "cleaned"]);
+  const said = JSON.parse(stdout).lanes.map(
+    (lane) => lane.error?.message.replace(/^.*? in |\/.*\/|\.$/g, "") ?? lane.done,
+  );
+  expect([status, ...said]).toEqual([3, "nested", "library", "library", "inner", "cleaned", "in, library"]);
   expect(box.read(box.lane("beta", "library/README.md"))).toBe("edit\n");
   await box.call("restore", RUN);
   expect(box.read(box.lane("epsilon", "library/README.md"))).toBe("sample\n");
@@ -150,6 +172,34 @@ test("resume makes a deleted worktree again from its branch, and tries a lane th
   expect((await box.call("resume", RUN)).partial).toBe(false);
   await reach(box, "starting", "starting");
   expect(["alpha", "beta"].map((lane) => box.read(box.lane(lane, "a")))).toEqual(["committed\n", "a\n"]);
+});
+
+test("resume brings back the commits of a detached HEAD whose folder was deleted", async () => {
+  await using box = await heldRun(1, FILES);
+  box.sh('git checkout -q --detach; echo committed >a; git commit -qam Work; rm -r "$PWD"', box.lane("alpha"));
+  await box.call("resume", RUN);
+  expect(box.read(box.lane("alpha", "a"))).toBe("committed\n");
+});
+
+test("a branch that the user has checked out stays, and its lane comes back detached", async () => {
+  await using box = await heldRun(1, FILES);
+  box.sh("git checkout -q --detach; echo edited >a", box.lane("alpha"));
+  box.sh("git checkout -q opencode/run/alpha; git commit -q --allow-empty -m Mine");
+  expect((await box.call("clean", RUN)).output).toContain("stays");
+  expect(await box.call("restore", RUN)).toMatchObject({ ok: true, partial: false });
+  expect([box.read(box.lane("alpha", "a")), box.git("log", "-1", "--format=%s")]).toEqual(["edited\n", "Mine"]);
+});
+
+test("a program started by hand in a lane's window ends before the snapshot, and a split that the user made stays", async () => {
+  await using box = await heldRun(2);
+  await box.call("stop", RUN);
+  const split = box.tmux("split-window", "-PF", "#{pane_id}", "-t", box.pane("beta"));
+  box.tmux("kill-pane", "-t", "=run:beta.0");
+  box.type("alpha", "sleep 602");
+  await box.until(() => box.panes("#{pane_current_command}").includes("sleep"));
+  box.wrap("git", 'case $1 in write-tree) tmux list-panes -aF "#{window_name}" >>"$SANDBOX/open";; esac');
+  await box.call("clean", RUN);
+  expect([box.read("../open")?.includes("alpha"), box.panes("#{pane_id}")]).toEqual([false, [split]]);
 });
 
 test("clean touches nothing that the run did not make", async () => {

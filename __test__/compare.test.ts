@@ -122,6 +122,49 @@ test("a lane with other dependencies gets a set-up of its own, which reaches no 
   });
 });
 
+test("what set-up wrote is nobody's work, and is there for every check", async () => {
+  const lock = { "package-lock.json": "{}\n" };
+  await using box = await editedRun({ code: "" }, [
+    lock,
+    { code: "1\n", made: "\n" },
+    { code: "2\n" },
+    { code: "3\n" },
+  ]);
+  box.settings({ setup: "echo >made", check: "test -e made" });
+  const result = await compare(box, { jobs: 1 });
+  expect(result.cells.filter((cell) => cell.verdict !== "passed")).toEqual([]);
+  expect([result.lanes.at(-1).name, reasons(result, "alpha")]).toEqual([
+    "alpha",
+    expect.stringContaining("nothing but lock files"),
+  ]);
+  box.settings({ setup: "echo >made", check: "rm made" });
+  expect((await compare(box, { jobs: 1 })).cells.filter((cell) => cell.verdict !== "passed")).toEqual([]);
+});
+
+test("a manifest that moves with the tests takes its lock file along, and testPaths can call a script code", async () => {
+  const manifest = (test, dependencies) => JSON.stringify({ scripts: { test }, dependencies });
+  const both = (text) => ({ "package.json": text, "package-lock.json": text });
+  await using box = await editedRun({ ...both(manifest("true", {})), "main.sh": "false", "tests/a": "" }, [
+    both(manifest(":", { a: "1" })),
+    { "main.sh": "true" },
+  ]);
+  const locked = await compare(box, { check: "cmp package.json package-lock.json # npm test" });
+  expect([locked.cells.filter((cell) => cell.verdict !== "passed"), reasons(locked, "alpha")]).toEqual([
+    [],
+    expect.stringContaining("dependencies moved"),
+  ]);
+  box.settings({ check: "sh main.sh", testPaths: ["tests/", "!main.sh"] });
+  expect((await compare(box)).lanes[0]).toMatchObject({ name: "beta", baseTests: "passed" });
+});
+
+test("a run launched from inside a lane does not use that lane's settings", async () => {
+  await using box = await editedRun({ code: "" }, [{ ".opencode/multi-model.json": '{ "check": "true" }' }]);
+  box.settings({ setup: "sleep 600" });
+  await box.launch(1, { sessionName: "inner" }, { cwd: box.lane("alpha") });
+  box.settings({});
+  expect(await compare(box, { run: "inner" })).toMatchObject({ ok: true, checksRun: 0 });
+});
+
 test("only the best eight results are crossed", async () => {
   await using box = await editedRun({ code: "", "tests/a": "" }, [{}]);
   await box.call("clean", { run: "run" });

@@ -6,7 +6,9 @@ import { join } from "node:path";
 import { ROOT } from "./rig/programs.ts";
 
 const read = (path: string) => fs.readFileSync(join(ROOT, path), "utf8");
-const table = read("docs/architecture.md").split("| in `src/` |")[1].split("\n\n")[0];
+const table = read("docs/architecture.md")
+  .split(/^\| in `src\/`.*\n/m)[1]
+  .split("\n\n")[0];
 const rows = table.split("\n").map((row) => [...row.split("|")[1].matchAll(/`(\w+)`/g)].map(([, name]) => name));
 const depth = (module: string) => rows.findIndex((row) => row.includes(module));
 

@@ -65,6 +65,40 @@ test("a checkout that has moved on keeps its commits, its staged and its unstage
   expect([box.read("moved"), state(box).index]).toEqual([text({ ...mine, 9: "since" }), index]);
 });
 
+test("picking a lane again after more work replaces the first pick, and keeps the user's edits", async () => {
+  await using box = await editedRun({ file: text() }, [{ file: text({ 1: "first", 3: "dropped" }), added: "first\n" }]);
+  await pick(box);
+  box.write("file", text({ 1: "first", 3: "dropped", 9: "mine" }));
+  const between = state(box);
+  box.write(box.lane("alpha", "file"), text({ 1: "second" }));
+  box.write(box.lane("alpha", "added"), "second\n");
+  await pick(box);
+  expect([box.read("file"), box.read("added")]).toEqual([text({ 1: "second", 9: "mine" }), "second\n"]);
+  await undo(box);
+  expect(state(box)).toEqual(between);
+  box.sh("git checkout -q .; rm added");
+  expect((await pick(box)).files).toEqual(["added", "file"]);
+});
+
+test("no pick writes over a submodule, whether the base has it or the user added it since", async () => {
+  await using box = await editedRun({ file: "" }, [{ library: "lane\n" }]);
+  box.sh(
+    "git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add ../library; git commit -qm Add; echo precious >library/mine",
+  );
+  await pick(box, { conflicts: true });
+  expect(box.read("library/mine")).toBe("precious\n");
+
+  await box.call("clean", { run: "run" });
+  box.settings({ setup: "sleep 600" });
+  await box.launch(1);
+  box.sh("rm -r library; ln -s file library; echo lane >file", box.lane("alpha"));
+  expect(await pick(box)).toMatchObject({
+    files: ["file"],
+    notes: expect.arrayContaining([expect.stringContaining("library")]),
+  });
+  expect(box.read("library/mine")).toBe("precious\n");
+});
+
 test("what includeChanges carried in is not applied twice, nor brought back", async () => {
   await using box = await editedRun({ file: text() }, [{}]);
   await box.call("clean", { run: "run" });

@@ -36,6 +36,15 @@ test("a service that is killed between two lanes is started again", async () => 
   expect(box.provider.billed.sort()).toEqual(["alpha", "beta"]);
 });
 
+test("a run can be cleaned when the service is down and cannot be started", async () => {
+  await using box = new Sandbox({ version: 2 });
+  box.settings({ setup: "sleep 600" });
+  await box.launch(1);
+  await box.start(["opencode", "service", "stop"]);
+  box.wrap("opencode", "exit 127");
+  expect(await box.call("clean", { run: "run" })).toMatchObject({ ok: true, partial: false });
+});
+
 test("a service that will not start is a clear error", async () => {
   await using box = new Sandbox({ version: 2 });
   box.wrap("opencode", '[ "$1" = service ] && echo port taken >&2 && exit 1');

@@ -9,13 +9,12 @@ use crate::error::{Error, Result};
 pub type Env = BTreeMap<String, String>;
 
 /// `git rev-parse --local-env-vars`. Inherited from a hook or an alias, these would aim every git
-/// command, ours and the agents', at the user's own index and branch.
-const REPOSITORY_VARIABLES: [&str; 16] = [
+/// command, ours and the agents', at the user's own index and branch. The two that only carry
+/// settings stay, as they do when git enters a submodule.
+const REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_CONFIG_COUNT",
-    "GIT_CONFIG_PARAMETERS",
     "GIT_DIR",
     "GIT_GRAFT_FILE",
     "GIT_IMPLICIT_WORK_TREE",
@@ -104,12 +103,12 @@ mod tests {
     }
 
     #[test]
-    fn every_variable_that_git_calls_local_is_dropped() {
+    fn of_the_variables_that_git_calls_local_only_settings_stay() {
         let listed =
             std::process::Command::new("git").args(["rev-parse", "--local-env-vars"]).output().unwrap();
         let listed = String::from_utf8(listed.stdout).unwrap();
         assert!(listed.contains("GIT_DIR"));
         let env: Vec<_> = listed.lines().map(|name| (name, "x")).collect();
-        assert_eq!(host(&env).env(), &Env::new());
+        assert_eq!(Vec::from_iter(host(&env).env().keys()), ["GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"]);
     }
 }

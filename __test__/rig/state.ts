@@ -35,11 +35,22 @@ export async function reach(box: Sandbox, ...states: string[]) {
   return lanes;
 }
 
+/** The product's note of opencode's version, which spares each later sandbox most of a second. */
+let versionNote: string | undefined;
+
+async function launchHeld(box: Sandbox, lanes: number, args: object) {
+  const file = join(box.data, ".opencode-version");
+  if (versionNote) box.write(file, versionNote);
+  box.settings({ setup: "sleep 600" });
+  const result = await box.launch(lanes, args);
+  versionNote ??= box.read(file);
+  return result;
+}
+
 /** A sandbox with a run whose lanes stay in set-up, for tests that edit them by hand. */
 export async function heldRun(lanes: number, files?: Record<string, string>, args = {}) {
   const box = new Sandbox({ files });
-  box.settings({ setup: "sleep 600" });
-  await box.launch(lanes, args);
+  await launchHeld(box, lanes, args);
   return box;
 }
 
@@ -51,8 +62,7 @@ export async function editedRun(
   args = {},
 ) {
   const box = new Sandbox({ files: base, ...setup });
-  box.settings({ setup: "sleep 600" });
-  const { run } = await box.launch(edits.length, args);
+  const { run } = await launchHeld(box, edits.length, args);
   await box.call("stop", { run: "run" });
   box.settings({});
   for (const [index, files] of edits.entries()) {

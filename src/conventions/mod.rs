@@ -9,35 +9,44 @@ pub use runner::Runner;
 use serde_json::Value;
 pub use test_files::TestFiles;
 
-const MANIFESTS: [&str; 22] = [
+const MANIFESTS: [&str; 10] = [
     "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "Pipfile",
+    "go.mod",
+    "Cargo.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+];
+const LOCK_FILES: [&str; 12] = [
     "package-lock.json",
     "npm-shrinkwrap.json",
     "yarn.lock",
     "pnpm-lock.yaml",
     "bun.lock",
     "bun.lockb",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
     "uv.lock",
     "poetry.lock",
-    "Pipfile",
     "Pipfile.lock",
-    "go.mod",
     "go.sum",
-    "Cargo.toml",
     "Cargo.lock",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
     "Gemfile.lock",
 ];
 
 /// Whether the file says which packages a set-up installs.
 pub fn is_manifest(file: &Path) -> bool {
     let name = file_name(file);
-    MANIFESTS.contains(&name) || (name.starts_with("requirements") && name.ends_with(".txt"))
+    is_lock_file(file)
+        || MANIFESTS.contains(&name)
+        || (name.starts_with("requirements") && name.ends_with(".txt"))
+}
+
+/// Whether a package manager writes the file, as it may in any set-up.
+pub fn is_lock_file(file: &Path) -> bool {
+    LOCK_FILES.contains(&file_name(file))
 }
 
 /// Whether two texts of a manifest install the same, as they do when only npm scripts differ.

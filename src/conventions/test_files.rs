@@ -47,6 +47,11 @@ impl TestFiles {
     pub fn contains(&self, file: &Path) -> bool {
         self.0.matched_path_or_any_parents(file, false).is_ignore()
     }
+
+    /// Whether a pattern with `!` says that the file is code.
+    pub fn excludes(&self, file: &Path) -> bool {
+        self.0.matched_path_or_any_parents(file, false).is_whitelist()
+    }
 }
 
 #[cfg(test)]

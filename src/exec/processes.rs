@@ -74,12 +74,12 @@ fn from_proc() -> Vec<Process> {
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
 }
 
-/// `ps` separates variables with spaces, so only those of ours, which hold none, can be trusted.
+/// `ps` separates variables with spaces, so a value may be cut short. Ours hold none.
 fn parse_ps(output: &str) -> Vec<Process> {
     let parse = |line: &str| {
         let mut words = line.split_whitespace();
         let pid = words.next()?.parse().ok()?;
-        Some(Process { pid, env: variables(words.filter(|word| word.starts_with("MULTI_MODEL_"))) })
+        Some(Process { pid, env: variables(words) })
     };
     output.lines().filter_map(parse).collect()
 }

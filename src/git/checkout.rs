@@ -16,7 +16,7 @@ impl Git<'_> {
         let leaving: HashSet<_> =
             edits.iter().filter(|edit| edit.is_removal()).map(|edit| &*edit.path).collect();
         let mut found = BTreeSet::new();
-        for edit in edits.iter().filter(|edit| edit.is_new) {
+        for edit in edits.iter().filter(|edit| edit.claims_a_place()) {
             let is_not_a_folder =
                 |part: &&Path| self.folder.join(part).symlink_metadata().is_ok_and(|found| !found.is_dir());
             let mut parts: Vec<_> = edit.path.ancestors().filter(|part| *part != "").collect();
@@ -52,7 +52,7 @@ impl Git<'_> {
         }
         let original = index.duplicate()?;
         let (present, absent): (Vec<_>, Vec<_>) = paths.iter().partition(|file| self.has_on_disk(file));
-        let written = index.git.switch_files(from, to).and_then(|()| self.require_removed(&edits));
+        let written = index.git.switch_files("-m", from, to).and_then(|()| self.require_removed(&edits));
         written.map_err(|cause| match original.git.put_back(&present, &absent) {
             Ok(()) => cause,
             Err(_) => Error::HalfWritten { cause: cause.into(), before: from.to_string() },

@@ -1,26 +1,13 @@
 //! Taking a worktree apart into objects that outlive it, and putting it together again.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Git, admin_folder, fields, path};
+use super::{Git, fields, path};
 use crate::error::{Error, Result};
-use crate::files;
+
 use crate::names::{CommitId, TreeId};
 use crate::store::Kept;
-
-/// git's notes on a merge, rebase, cherry-pick or revert under way. The first four name commits.
-const OPERATION_FILES: [&str; 9] = [
-    "MERGE_HEAD",
-    "CHERRY_PICK_HEAD",
-    "REVERT_HEAD",
-    "REBASE_HEAD",
-    "MERGE_MSG",
-    "MERGE_MODE",
-    "rebase-merge",
-    "rebase-apply",
-    "sequencer",
-];
 
 impl Git<'_> {
     /// Describes this worktree, and lists the other commits that it has been on or is merging.
@@ -33,7 +20,8 @@ impl Git<'_> {
         fallback: &CommitId,
         operation: &Path,
     ) -> Result<(Kept, Vec<CommitId>)> {
-        let (files, lost) = self.snapshot_and_gaps(fallback)?;
+        let (files, mut lost) = self.snapshot_and_gaps(fallback)?;
+        lost.extend(self.retired_submodules_with_work()?);
         if !lost.is_empty() {
             return Err(Error::CannotKeep(lost));
         }
@@ -46,15 +34,11 @@ impl Git<'_> {
                 .must("read the reflog", self.command(["rev-list", "--walk-reflogs", "HEAD", "--"]))?
                 .text();
         }
-        let admin = admin_folder(&self.folder).unwrap_or_default();
-        for name in &OPERATION_FILES[..4] {
-            visited = format!("{visited}\n{}", files::read(&admin.join(name))?.unwrap_or_default());
-        }
-        files::remove(operation)?;
-        copy_operation(&admin, operation)?;
+        visited += &self.save_operation(operation)?;
 
         let kept = Kept {
             tip,
+            branch_stayed: false,
             head: head.unwrap_or_else(|| fallback.clone()),
             head_branch,
             files,
@@ -92,14 +76,14 @@ impl Git<'_> {
                 self.command(["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]),
             )?;
         }
-        self.must(action, self.command(["update-index", "-q", "--refresh"]))?;
-        self.switch_files(&kept.head, &kept.files)?;
+        // A post-checkout hook may have written files that the lane has its own versions of.
+        self.switch_files("--reset", &kept.head, &kept.files)?;
         self.must(action, self.command(["read-tree", "--reset", "--no-recurse-submodules", &kept.staged]))?;
         if let Some(conflicts) = &kept.conflicts {
             let listed = self.must(action, self.command(["ls-tree", "-r", "-z", conflicts]));
             self.set_entries(fields(&listed?.stdout).filter_map(unmerged_entry))?;
         }
-        copy_operation(operation, &admin_folder(&self.folder).unwrap_or_default())
+        self.load_operation(operation)
     }
 
     fn head(&self) -> Result<(Option<CommitId>, Option<String>)> {
@@ -133,63 +117,18 @@ impl Git<'_> {
         self.must("write the index", self.command(["update-index", "-z", "--index-info"]).input(input))
             .map(drop)
     }
-
-    /// The submodules, and repositories added as if they were, that hold something found nowhere else.
-    pub(super) fn submodules_with_work(&self, base: &CommitId) -> Result<Vec<PathBuf>> {
-        let listed = self.must("read the index", self.command(["ls-files", "-z", "--stage"]))?.stdout;
-        let mut found = Vec::new();
-        for name in fields(&listed)
-            .filter_map(Entry::parse)
-            .filter(|entry| entry.object.starts_with(b"160000"))
-            .map(|entry| path(entry.name))
-        {
-            let inner = Git::new(self.cx, self.folder.join(&name));
-            let has_work = if inner.folder.join(".git").is_file() {
-                let pinned = self
-                    .ask(["rev-parse", "-q", "--verify", &format!("{base}:{}", name.display())])?
-                    .answer("read a submodule")?;
-                inner.holds_work(pinned.map(CommitId::try_from).transpose()?)?
-            } else {
-                !files::list(&inner.folder)?.is_empty()
-            };
-            found.extend(has_work.then_some(name));
-        }
-        Ok(found)
-    }
-
-    /// Whether this submodule has edits, or commits that its remotes and `pinned` lack.
-    fn holds_work(&self, pinned: Option<CommitId>) -> Result<bool> {
-        let action = "look for work in a submodule";
-        let edits =
-            self.command(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]);
-        let commits = self.command([
-            "rev-list",
-            "-1",
-            "--ignore-missing",
-            "--exclude=refs/tags/*",
-            "--all",
-            "--reflog",
-            "--not",
-            "--remotes",
-        ]);
-        Ok(!self.must(action, edits)?.stdout.is_empty()
-            || !self.must(action, commits.args(&pinned))?.stdout.is_empty()
-            || pinned.map_or(Ok(false), |pinned| {
-                self.submodules_with_work(&pinned).map(|inner| !inner.is_empty())
-            })?)
-    }
 }
 
 /// A line of `ls-files --stage`.
-struct Entry<'a> {
+pub(super) struct Entry<'a> {
     /// The mode and the hash.
-    object: &'a [u8],
+    pub object: &'a [u8],
     stage: &'a [u8],
-    name: &'a [u8],
+    pub name: &'a [u8],
 }
 
 impl<'a> Entry<'a> {
-    fn parse(entry: &'a [u8]) -> Option<Self> {
+    pub fn parse(entry: &'a [u8]) -> Option<Self> {
         let tab = entry.iter().position(|&byte| byte == b'\t')?;
         Some(Self {
             object: entry.get(..tab.checked_sub(2)?)?,
@@ -205,9 +144,4 @@ fn unmerged_entry(line: &[u8]) -> Option<Vec<u8>> {
     let mut words = line[..tab].split(|&byte| byte == b' ');
     let (mode, hash) = (words.next()?, words.next_back()?);
     Some([mode, b" ", hash, b" ", line.get(tab + 1..tab + 2)?, b"\t", line.get(tab + 3..)?].concat())
-}
-
-fn copy_operation(from: &Path, to: &Path) -> Result<()> {
-    let mut present = OPERATION_FILES.iter().filter(|name| from.join(name).exists());
-    present.try_for_each(|name| files::copy(&from.join(name), &to.join(name), &|_, target| target))
 }

@@ -4,6 +4,8 @@ mod changes;
 mod checkout;
 mod diff;
 mod keep;
+mod nested;
+mod operation;
 mod refs;
 mod snapshot;
 mod trees;

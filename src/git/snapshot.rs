@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::{Git, admin_folder, fields, joined, path};
 use crate::error::{At, Result};
 use crate::files;
-use crate::names::{CommitId, TreeId};
+use crate::names::TreeId;
 
 const INDEX: &str = "index";
 
@@ -46,13 +46,6 @@ impl<'a> Git<'a> {
     /// Takes in the files of `also` even where they are ignored.
     pub fn snapshot_including(&self, also: &[PathBuf]) -> Result<Snapshot> {
         self.snapshot_with(also).map(|(snapshot, _)| snapshot)
-    }
-
-    /// The snapshot, and every repository inside this one whose work it lacks.
-    pub fn snapshot_and_gaps(&self, base: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
-        let (Snapshot { tree, mut nested }, scratch) = self.snapshot_with(&[])?;
-        nested.extend(scratch.git.submodules_with_work(base)?);
-        Ok((tree, nested))
     }
 
     /// Also hands back an index that matches the files.
@@ -113,11 +106,12 @@ impl<'a> Git<'a> {
         self.must("read a tree", self.command(["read-tree", tree])).map(drop)
     }
 
-    /// Changes the files that differ between two trees, and no others. The index must match `from`.
-    pub(super) fn switch_files(&self, from: &str, to: &TreeId) -> Result<()> {
+    /// Changes the files that differ between two trees, and no others. With `-m` the index must match
+    /// `from`; with `--reset`, whatever is in the way is written over.
+    pub(super) fn switch_files(&self, mode: &str, from: &str, to: &TreeId) -> Result<()> {
         let command = self.command([
             "read-tree",
-            "-m",
+            mode,
             "-u",
             "--no-recurse-submodules",
             "--no-sparse-checkout",

@@ -7,22 +7,32 @@ use super::{Git, fields, path};
 use crate::error::Result;
 use crate::names::{CommitId, TreeId};
 
+const ABSENT: &str = "000000";
+pub(super) const SUBMODULE: &str = "160000";
+
 /// One path that differs between two trees. A rename is two of these.
 #[derive(Debug, PartialEq)]
 pub struct Edit {
     pub path: PathBuf,
-    pub is_new: bool,
+    old_mode: String,
     /// The mode and the hash that it has afterwards; zeros if it is gone.
     object: String,
 }
 
 impl Edit {
     pub fn is_removal(&self) -> bool {
-        self.object.starts_with("000000")
+        self.object.starts_with(ABSENT)
     }
 
+    /// Before or afterwards.
     pub fn is_submodule(&self) -> bool {
-        self.object.starts_with("160000")
+        self.old_mode == SUBMODULE || self.object.starts_with(SUBMODULE)
+    }
+
+    /// Whether it takes a place that git counts as free, as it does a submodule's whole folder.
+    pub(super) fn claims_a_place(&self) -> bool {
+        let becomes_a_file = !self.is_removal() && !self.object.starts_with(SUBMODULE);
+        self.old_mode == ABSENT || (self.old_mode == SUBMODULE && becomes_a_file)
     }
 }
 
@@ -80,8 +90,9 @@ fn parse_raw(output: &[u8]) -> Vec<Edit> {
     let mut fields = fields(output);
     let next = || {
         let words: Vec<_> = str::from_utf8(fields.next()?).ok()?.split(' ').collect();
-        let [_, mode, _, hash, status] = words[..] else { return None };
-        Some(Edit { path: path(fields.next()?), is_new: status == "A", object: format!("{mode} {hash}") })
+        let [old_mode, mode, _, hash, _] = words[..] else { return None };
+        let old_mode = old_mode.strip_prefix(':')?.to_owned();
+        Some(Edit { path: path(fields.next()?), old_mode, object: format!("{mode} {hash}") })
     };
     std::iter::from_fn(next).collect()
 }

@@ -99,10 +99,14 @@ impl Git<'_> {
         Ok(parse_worktrees(&listed.stdout))
     }
 
+    pub fn registered(&self, folder: &Path) -> Result<Option<Registered>> {
+        let folder = files::resolved(folder);
+        Ok(self.worktrees()?.into_iter().find(|entry| entry.folder == folder))
+    }
+
     /// Drops the entry of a worktree whose folder is gone. `worktree prune` would drop the user's too.
     pub fn forget_worktree(&self, folder: &Path) -> Result<()> {
-        let folder = files::resolved(folder);
-        if self.worktrees()?.iter().any(|entry| entry.folder == folder) {
+        if let Some(Registered { folder, .. }) = self.registered(folder)? {
             self.must(
                 "remove the git worktree",
                 self.command(["worktree", "remove", "-f", "-f"]).arg(folder),

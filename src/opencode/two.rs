@@ -8,7 +8,7 @@ use super::conversation::Conversation;
 use super::service::Service;
 use super::{Invocation, Opencode, Question, Reply, Report, approval_flag, belongs_to};
 use crate::error::{Error, Result};
-use crate::exec::{Context, Process};
+use crate::exec::{Context, Process, is_running};
 use crate::files;
 use crate::host::Env;
 use crate::names::ModelId;
@@ -89,7 +89,15 @@ impl Opencode for Two {
         let interrupted = interrupt_all();
         let service = Service(cx).pid();
         cx.end_processes(|marked| own_processes(marked, lanes, service))?;
-        interrupted.and_then(|()| interrupt_all())
+        match interrupted.and_then(|()| interrupt_all()) {
+            // A service that is down and cannot be started is doing no work.
+            Err(Error::Service(_) | Error::MissingProgram(_))
+                if !Service(cx).pid().is_some_and(is_running) =>
+            {
+                Ok(())
+            }
+            ended => ended,
+        }
     }
 
     fn ask(&self, cx: &Context, Question { model, folder, text }: &Question) -> Result<Reply> {

@@ -22,6 +22,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let locked = store.open(cx, &args.run)?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
+    close_busy_windows(cx, &run)?;
 
     let results = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| put_away(cx, &locked, lane));
     cx.check_cancelled()?;
@@ -87,7 +88,10 @@ pub(super) fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<&'st
     let has_lent_branch = git.map(|git| release(cx, &git, lane)).transpose()?.unwrap_or(false);
     files::remove(&trash)?;
     files::remove(&set_up_marker(lane))?;
-    locked.update_lane(lane.index, |lane| lane.stage = Stage::Cleaned)?;
+    locked.update_lane(lane.index, |lane| {
+        lane.stage = Stage::Cleaned;
+        lane.kept.iter_mut().for_each(|kept| kept.branch_stayed = has_lent_branch);
+    })?;
     Ok(if has_lent_branch { "cleaned; its branch is checked out elsewhere and stays" } else { "cleaned" })
 }
 
@@ -106,13 +110,13 @@ fn keep(cx: &Context, git: &Git, lane: Lane) -> Result<Option<Kept>> {
     } else if lane.kept.as_ref().is_some_and(|kept| tip.is_none() || tip == kept.tip) {
         return Ok(lane.kept.clone());
     } else {
-        let folder = files::resolved(&lane.path());
-        let entry = git.worktrees()?.into_iter().find(|entry| entry.folder == folder && entry.head.is_some());
+        let entry = git.registered(&lane.path())?.filter(|entry| entry.head.is_some());
         let (head, head_branch) =
             entry.map_or((tip.clone(), Some(lane.branch())), |entry| (entry.head, entry.branch));
         let Some(head) = head else { return Ok(None) };
         let tree = git.tree_of(&head)?;
-        (Kept { tip, head, head_branch, files: tree.clone(), staged: tree, conflicts: None }, Vec::new())
+        let (files, staged) = (tree.clone(), tree);
+        (Kept { tip, branch_stayed: false, head, head_branch, files, staged, conflicts: None }, Vec::new())
     };
     also.extend(base);
     git.keep(&lane.run.keeper(&format!("lanes/{}", lane.name)), &kept, also)?;
@@ -132,6 +136,16 @@ fn release(cx: &Context, git: &Git, lane: Lane) -> Result<bool> {
         git.delete_branch(&branch)?;
     }
     Ok(is_lent)
+}
+
+/// A program started by hand, another opencode perhaps, must not go on writing after the snapshot.
+fn close_busy_windows(cx: &Context, run: &Run) -> Result<()> {
+    let (tmux, windows) = (Tmux::new(cx, run.tmux_socket.as_deref()), Windows::of(cx, run)?);
+    let mut panes = run
+        .each_lane()
+        .flat_map(|lane| windows.of_lane(lane))
+        .filter(|pane| pane.is_busy(&cx.host) && !pane.is_callers(&cx.host));
+    panes.try_for_each(|pane| tmux.kill_pane(&pane.id))
 }
 
 /// Windows that the user added to the session stay, under another name so that this one is free.

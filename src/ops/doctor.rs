@@ -86,7 +86,7 @@ fn data_folder(cx: &Context) -> Result<String> {
 }
 
 fn settings(cx: &Context) -> Result<String> {
-    let settings = super::settings_here(cx, &Store::of(&cx.host)?)?;
+    let settings = super::settings_for(cx, &cx.host.cwd)?;
     let said: Vec<_> =
         settings.sources.iter().map(|file| file.display().to_string()).chain(settings.notes).collect();
     Ok(if said.is_empty() { "none, which is fine".into() } else { said.join("; ") })

@@ -21,6 +21,8 @@ pub mod visit;
 pub mod wait;
 pub mod whereabouts;
 
+use std::path::Path;
+
 use serde::Deserialize;
 
 use crate::config::Settings;
@@ -60,11 +62,17 @@ fn duration(what: &'static str, seconds: f64) -> Result<std::time::Duration> {
     })
 }
 
-/// The settings for the caller's folder. An agent can edit its lane, so inside one they are read
-/// from the checkout that the lane came from.
-fn settings_here(cx: &Context, store: &Store) -> Result<Settings> {
-    let around = store.run_around(&cx.host.cwd).map(|name| store.load(&name)).transpose()?.flatten();
-    Settings::load(&cx.host, around.as_ref().map_or(&cx.host.cwd, |run| &run.cwd))
+/// An agent can edit its lane, so for a folder inside one the settings are those of the checkout
+/// that the lane came from, which may be a lane in its turn.
+fn settings_for(cx: &Context, folder: &Path) -> Result<Settings> {
+    let (store, mut folder, mut passed) = (Store::of(&cx.host)?, folder.to_owned(), Vec::new());
+    while let Some(name) = store.run_around(&folder).filter(|name| !passed.contains(name))
+        && let Some(run) = store.load(&name)?
+    {
+        folder.clone_from(&run.cwd);
+        passed.push(name);
+    }
+    Settings::load(&cx.host, &folder)
 }
 
 /// Blank text counts as none.

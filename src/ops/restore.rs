@@ -48,7 +48,12 @@ fn is_away(lane: Lane) -> bool {
 
 fn require_room(cx: &Context, lane: Lane) -> Result<()> {
     match super::repository(cx, lane.run) {
-        Ok(git) => require_unclaimed(&git, lane),
+        Ok(git) => match require_unclaimed(&git, lane) {
+            Err(Error::BranchExists(_)) if lane.kept.as_ref().is_some_and(|kept| kept.branch_stayed) => {
+                Ok(())
+            }
+            other => other,
+        },
         Err(error) if lane.kept.is_some() && !kept_folder(lane).exists() => Err(error),
         Err(_) => Ok(()),
     }
@@ -63,7 +68,9 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
     locked.update_lane(index, |lane| lane.stage = Stage::Restoring)?;
 
     let git = super::repository(cx, &run);
-    if let (Ok(git), Some(tip)) = (&git, lane.kept.as_ref().and_then(|kept| kept.tip.as_ref())) {
+    if let (Ok(git), Some(tip)) = (&git, lane.kept.as_ref().and_then(|kept| kept.tip.as_ref()))
+        && !git.branch_exists(&lane.branch())?
+    {
         git.create_branch(&lane.branch(), tip)?;
     }
     let (stage, done) = match &lane.kept {

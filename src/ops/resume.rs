@@ -6,7 +6,7 @@ use super::RunArgs;
 use super::lane::{Opener, Place, Programs, Windows, observe};
 use super::stop::end_agents;
 use super::view::{Action, Actions, State};
-use crate::config::Settings;
+
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::store::{Lane, Run, Store};
@@ -40,7 +40,7 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
     }
 
     // Correcting `setup` is the usual remedy for a set-up that failed.
-    let setup = Settings::load(&cx.host, &run.cwd)?.setup;
+    let setup = super::settings_for(cx, &run.cwd)?.setup;
     locked.update(|record| record.setup = setup)?;
     end_agents(cx, &run, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
@@ -72,10 +72,7 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
 
 /// The lane's old pane, unless the user has something of their own running there.
 fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place {
-    let own_shell = cx.host.var("SHELL").and_then(|shell| shell.rsplit('/').next());
-    let is_shell =
-        |name: &str| ["sh", "bash", "dash", "zsh", "fish"].contains(&name) || Some(name) == own_shell;
-    let is_free = |pane: &&Pane| is_running || pane.is_dead || is_shell(&pane.program);
+    let is_free = |pane: &&Pane| is_running || !pane.is_busy(&cx.host);
     windows.of_lane(lane).pop().filter(is_free).map_or(Place::NewWindow, |pane| Place::Pane(pane.id.clone()))
 }
 

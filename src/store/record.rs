@@ -87,6 +87,8 @@ pub enum Stage {
 pub struct Kept {
     /// The tip of the lane's own branch.
     pub tip: Option<CommitId>,
+    /// That branch was checked out elsewhere, so `clean` left it.
+    pub branch_stayed: bool,
     pub head: CommitId,
     /// The branch that was checked out, which need not be the lane's.
     pub head_branch: Option<String>,

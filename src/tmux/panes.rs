@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{MARK, PaneId, Sequence, Tmux};
 use crate::error::Result;
+use crate::host::Host;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pane {
@@ -12,12 +13,25 @@ pub struct Pane {
     pub is_dead: bool,
     pub mark: String,
     /// The name of the program in the foreground.
-    pub program: String,
+    program: String,
     pub window: String,
     pub(super) session_id: String,
     pub session: String,
     /// The folder that the session was opened in.
     pub session_folder: PathBuf,
+}
+
+impl Pane {
+    /// Whether anything but a shell is in its foreground.
+    pub fn is_busy(&self, host: &Host) -> bool {
+        let own_shell = host.var("SHELL").and_then(|shell| shell.rsplit('/').next());
+        let mut shells = ["sh", "bash", "dash", "zsh", "fish"].into_iter().chain(own_shell);
+        !self.is_dead && !shells.any(|shell| shell == self.program)
+    }
+
+    pub fn is_callers(&self, host: &Host) -> bool {
+        host.var("TMUX_PANE") == Some(&self.id.0)
+    }
 }
 
 impl Tmux<'_> {

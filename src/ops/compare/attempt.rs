@@ -32,6 +32,8 @@ pub(super) struct Attempt<'a> {
     pub lanes: Vec<Lane<'a>>,
     pub tree: TreeId,
     pub files: Vec<FileChange>,
+    /// Other than to lock files, where a set-up may have written those.
+    pub has_changes: bool,
     /// The changed paths that are tests or decide how tests run. They move together, as its suite.
     pub tests: BTreeSet<PathBuf>,
     pub runner_edits: Vec<PathBuf>,
@@ -95,13 +97,19 @@ impl<'a> Attempt<'a> {
             if request.tests.contains(path) {
                 tests.insert(path.to_owned());
             } else if request.check.is_some() && runner.is_changed_by(path, texts)? {
-                tests.insert(path.to_owned());
+                tests.extend((!request.tests.excludes(path)).then(|| path.to_owned()));
                 runner_edits.push(path.to_owned());
             } else if !has_inline_tests && path.extension().is_some_and(|kind| kind == "rs") {
                 has_inline_tests = texts()?.iter().any(|text| conventions::has_inline_tests(text));
             }
         }
-        Ok(Self { lanes, tree, files, tests, runner_edits, manifests, has_inline_tests })
+        // A manifest that moved without its lock file would not install.
+        if !tests.is_disjoint(&manifests) {
+            tests.extend(manifests.iter().cloned());
+        }
+        let is_setups = |file: &FileChange| request.setup.is_some() && conventions::is_lock_file(&file.path);
+        let has_changes = !files.iter().all(is_setups);
+        Ok(Self { lanes, tree, files, has_changes, tests, runner_edits, manifests, has_inline_tests })
     }
 
     pub fn name(&self) -> &LaneName {
@@ -109,6 +117,8 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn changes_outside_tests(&self) -> Changes {
-        Changes::of(self.files.iter().filter(|file| !self.tests.contains(&file.path)))
+        let is_code =
+            |file: &&FileChange| !self.tests.contains(&file.path) && !conventions::is_lock_file(&file.path);
+        Changes::of(self.files.iter().filter(is_code))
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
 
     /// A set-up that fails on a lane's own manifests fails that lane. On the base's, it is nobody's fault.
     fn check_on(&self, cx: &Context, worker: &mut Worker, job: &Job, packages: &TreeId) -> Result<Ran> {
-        if worker.packages.as_ref() != Some(packages) {
+        if worker.packages.as_ref() != Some(packages) || !worker.load(cx, &job.tree)? {
             let tree = if job.packages.is_some() { &job.tree } else { &self.field.base };
             match worker.set_up(cx, self.field.start, tree, self.request.setup.as_deref())? {
                 Some(failed) if job.packages.is_some() => return Ok(failed),
@@ -119,7 +119,8 @@ impl<'a> Checker<'a> {
                 }
                 None => worker.packages = Some(packages.clone()),
             }
+            worker.load(cx, &job.tree)?;
         }
-        worker.check(cx, &job.tree, self.check, self.request.time_limit)
+        worker.check(cx, self.check, self.request.time_limit)
     }
 }

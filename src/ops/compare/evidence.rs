@@ -86,7 +86,7 @@ impl Evidence {
             };
             Score {
                 name: name.to_string(),
-                has_changes: !attempt.files.is_empty(),
+                has_changes: attempt.has_changes,
                 check: self.verdict(Some(name), Some(name)),
                 base_tests: self.verdict(Some(name), None),
                 suites: self.crossed.contains(name).then(|| self.suites.iter().filter(is_passed).count()),

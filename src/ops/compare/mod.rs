@@ -20,7 +20,7 @@ use self::evidence::Evidence;
 use self::request::Request;
 use super::lane::{Scratch, Windows};
 use super::status::states;
-use crate::config::Settings;
+
 use crate::error::{At, Result};
 use crate::exec::Context;
 use crate::rank;
@@ -37,7 +37,7 @@ pub fn compare(
     page: Page,
 ) -> Result<Comparison> {
     let run = Store::of(&cx.host)?.find(&args.run)?;
-    let request = Request::new(cx, args, Settings::load(&cx.host, &run.cwd)?, known_models)?;
+    let request = Request::new(cx, args, super::settings_for(cx, &run.cwd)?, known_models)?;
     let scratch = Scratch::take(cx, &run)?;
 
     let lanes = states(cx, &run, &Windows::of(cx, &run)?)?.lanes;

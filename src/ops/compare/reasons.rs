@@ -20,8 +20,10 @@ impl Reasons<'_> {
         let index = self.ranking.order[place];
         let (attempt, score) = (&self.field.attempts[index], &self.scores[index]);
         let mut reasons = Vec::from_iter(unfinished(lane));
-        if !score.has_changes {
+        if attempt.files.is_empty() {
             reasons.push("Changed nothing.".into());
+        } else if !score.has_changes {
+            reasons.push("Changed nothing but lock files, which set-up may have written.".into());
         } else if lane.name != *attempt.name() {
             reasons.push(format!("Identical to {}, which comes first only by name.", attempt.name()));
         } else {
@@ -118,7 +120,11 @@ fn cautions(attempt: &Attempt, score: &Score) -> impl Iterator<Item = String> {
     let inline = (attempt.has_inline_tests && score.check.is_some()).then(|| {
         "Edits files with inline tests, which cannot be separated from the code, so that evidence is missing.".into()
     });
-    runner.into_iter().chain(inline)
+    let packages = (!attempt.tests.is_disjoint(&attempt.manifests)).then(|| {
+        "Its dependencies moved with its tests, so a failure in crossing may be only a missing package."
+            .into()
+    });
+    runner.into_iter().chain(packages).chain(inline)
 }
 
 /// What broke the tie, where the checks left one.

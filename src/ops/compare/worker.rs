@@ -55,8 +55,9 @@ impl<'a> Worker<'a> {
         Ok(ran.filter(|ran| ran.verdict != Verdict::Passed))
     }
 
-    /// Nothing that an earlier check left behind is there to sway this one.
-    pub fn check(&self, cx: &Context, tree: &TreeId, check: &str, time_limit: Duration) -> Result<Ran> {
+    /// Writes `tree`, and removes what earlier checks left. Says whether all that set-up made is still
+    /// there: a check may delete some of it, and so does leaving a tree that has it as a file of its own.
+    pub fn load(&self, cx: &Context, tree: &TreeId) -> Result<bool> {
         let git = Git::new(cx, &self.folder);
         git.reset_files(tree)?;
         for stray in git.untracked()? {
@@ -64,6 +65,10 @@ impl<'a> Worker<'a> {
                 files::remove(&self.folder.join(stray))?;
             }
         }
+        Ok(self.installed.iter().all(|made| files::exists(&self.folder.join(made))))
+    }
+
+    pub fn check(&self, cx: &Context, check: &str, time_limit: Duration) -> Result<Ran> {
         let ran = self.shell(cx, check, "check", time_limit);
         self.scratch.end_processes(&format!("{}-check", self.name)).and(ran)
     }

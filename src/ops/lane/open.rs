@@ -92,6 +92,7 @@ impl Opener<'_> {
     fn provide_worktree(&self, cx: &Context, index: usize, turn: Turn, made: &mut Vec<Made>) -> Result<()> {
         let run = self.run.get();
         let (lane, git) = (run.lane(index), Git::new(cx, run.checkout()));
+        let branch = lane.branch();
         match lane.stage {
             Stage::Planned => require_unclaimed(&git, lane)?,
             Stage::Cleaned | Stage::Restoring => return Err(Error::LaneCleaned(lane.name.to_string())),
@@ -104,15 +105,21 @@ impl Opener<'_> {
         turn.wait();
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
         if lane.stage != Stage::Planned {
+            // git's entry for the deleted folder may be all that holds the commits of a detached HEAD.
+            let detached =
+                git.registered(&lane.path())?.and_then(|entry| entry.head.filter(|_| entry.branch.is_none()));
+            if let Some(head) = &detached {
+                git.set_ref(&run.keeper(&format!("heads/{}", &head[..12])), head)?;
+            }
             git.forget_worktree(&lane.path())?;
-            if git.branch_exists(&lane.branch())? {
+            if git.branch_exists(&branch)? {
                 self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
-                return git.add_worktree(&lane.path(), Checkout::Branch(&lane.branch()), (lock, turn));
+                let checkout = detached.as_ref().map_or(Checkout::Branch(&branch), Checkout::Detached);
+                return git.add_worktree(&lane.path(), checkout, (lock, turn));
             }
         }
         made.extend([Made::Branch, Made::Worktree]);
         self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
-        let branch = lane.branch();
         let added =
             git.add_worktree(&lane.path(), Checkout::NewBranch(&branch, run.base.as_ref()), (lock, turn));
         added.map_err(|error| match error {

@@ -32,7 +32,7 @@ pub struct Launched {
 /// `known_models` spares a host that has the list the wait for `opencode models`.
 pub fn launch(cx: &Context, args: LaunchArgs, known_models: Option<Vec<String>>) -> Result<Launched> {
     let store = Store::of(&cx.host)?;
-    let settings = super::settings_here(cx, &store)?;
+    let settings = super::settings_for(cx, &cx.host.cwd)?;
     let request = Request::new(args, &settings)?;
     let Settings { mut notes, .. } = settings;
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));

@@ -17,6 +17,8 @@ pub(super) struct Change<'a> {
     pub to: &'a TreeId,
     /// The paths that count as the checkout's even where it ignores them.
     pub adopted: Vec<PathBuf>,
+    /// Earlier picks that this one supersedes, newest first.
+    pub replaces: Vec<&'a CommitId>,
 }
 
 pub(super) struct Merge<'a> {
@@ -37,9 +39,22 @@ impl<'a> Merge<'a> {
         cx.progress("Merging");
         let (git, lock) = (Git::new(cx, run.checkout()), Store::of(&cx.host)?.lock_checkouts(cx)?);
         let mut may_adopt = with_markers;
+        let mut reversals = Vec::new();
+        for &pick in &change.replaces {
+            let (without, paths) = reversal(&git, pick)?;
+            change.adopted.extend(paths);
+            reversals.push((pick, without));
+        }
         loop {
             let before = git.snapshot_including(&change.adopted)?.tree;
-            let merged = git.merge(change.from, [("yours", &before), (change.name, change.to)])?;
+            let mut yours = before.clone();
+            for (pick, without) in &reversals {
+                let reversed = git.merge(pick, [("yours", &yours), ("before-the-pick", without)])?;
+                if reversed.conflicts.is_empty() {
+                    yours = reversed.tree;
+                }
+            }
+            let merged = git.merge(change.from, [("yours", &yours), (change.name, change.to)])?;
             let edits = git.edits(&before, &merged.tree, &[])?;
             let obstacles = git.obstacles(&edits);
             if obstacles.is_empty() {
@@ -76,4 +91,11 @@ impl<'a> Merge<'a> {
     pub fn write(&self, cx: &Context) -> Result<()> {
         Git::new(&cx.uncancellable(), self.run.checkout()).rewrite_files(&self.before, &self.after)
     }
+}
+
+/// The checkout as it was before a pick, and the paths that the pick changed.
+pub(super) fn reversal(git: &Git, pick: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
+    let before = git.tree_of(&format!("{pick}^"))?;
+    let paths = git.edits(pick, &before, &[])?.into_iter().map(|edit| edit.path).collect();
+    Ok((before, paths))
 }

@@ -88,7 +88,12 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
         return Ok(picked);
     }
 
-    let change = Change { name: &lane.name, from: start, to: &tree, adopted: Vec::new() };
+    // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
+    let is_replaced = |pick: &&Pick| tree == work.tree && pick.lane == lane.name && pick.branch.is_none();
+    let replaces = run.picks.iter().rev().filter(is_replaced).map(|pick| &pick.commit).collect();
+    let to = repository(cx, &run)?
+        .overlay(&tree, &work.base, |file| work.left_out.iter().any(|path| path == file))?;
+    let change = Change { name: &lane.name, from: start, to: &to, adopted: Vec::new(), replaces };
     let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
     if !picked.dry_run && !merge.files.is_empty() {
         recorded(&locked, &picked, &merge.keep(cx, &format!("picking {}", lane.name))?, || merge.write(cx))?;

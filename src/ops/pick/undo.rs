@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::Picked;
-use super::merge::{Change, Merge};
+use super::merge::{Change, Merge, reversal};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::ops::repository;
@@ -39,9 +39,14 @@ pub fn undo(cx: &Context, args: UndoArgs) -> Result<Picked> {
             git.delete_branch(branch)?;
         }
     } else {
-        let before = git.tree_of(&format!("{}^", pick.commit))?;
-        let adopted = git.edits(&pick.commit, &before, &[])?.into_iter().map(|edit| edit.path).collect();
-        let change = Change { name: "before-the-pick", from: &pick.commit, to: &before, adopted };
+        let (before, adopted) = reversal(&git, &pick.commit)?;
+        let change = Change {
+            name: "before-the-pick",
+            from: &pick.commit,
+            to: &before,
+            adopted,
+            replaces: Vec::new(),
+        };
         let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
         if !undone.dry_run {
             merge.keep(cx, &format!("undoing the pick of {}", pick.lane))?;

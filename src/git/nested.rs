@@ -1,0 +1,88 @@
+//! Repositories inside a worktree. No snapshot can hold their work, so it must be found.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::keep::Entry;
+use super::snapshot::Snapshot;
+use super::trees::SUBMODULE;
+use super::{Git, admin_folder, fields, path};
+use crate::error::Result;
+use crate::files;
+use crate::names::{CommitId, TreeId};
+
+const ACTION: &str = "look for work in a submodule";
+
+impl Git<'_> {
+    /// The snapshot, and every repository inside this one whose work it lacks.
+    pub fn snapshot_and_gaps(&self, base: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
+        let (Snapshot { tree, mut nested }, scratch) = self.snapshot_with(&[])?;
+        nested.extend(scratch.git.tracked_repositories_with_work(base)?);
+        Ok((tree, nested))
+    }
+
+    /// Submodules that are no longer checked out, and whose commits would go with this worktree.
+    pub(super) fn retired_submodules_with_work(&self) -> Result<Vec<PathBuf>> {
+        let Some(admin) = admin_folder(&self.folder) else { return Ok(Vec::new()) };
+        let (mut unread, mut found) = (files::list(&admin.join("modules"))?, Vec::new());
+        while let Some(folder) = unread.pop() {
+            if !folder.join("HEAD").is_file() {
+                unread.extend(files::list(&folder)?);
+                continue;
+            }
+            let inner = Git::new(self.cx, &folder);
+            let checkout =
+                inner.ask(["--work-tree=.", "config", "-f", "config", "core.worktree"])?.answer(ACTION)?;
+            let is_in_use = checkout.is_some_and(|checkout| folder.join(checkout).join(".git").exists());
+            if !is_in_use && inner.has_own_commits(&["--git-dir=.", "--work-tree=."], None)? {
+                found.push(folder);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Submodules that hold something found nowhere else, and repositories begun in a tracked folder,
+    /// of which git says nothing.
+    fn tracked_repositories_with_work(&self, base: &CommitId) -> Result<Vec<PathBuf>> {
+        let listed = self.must("read the index", self.command(["ls-files", "-z", "--stage"]))?.stdout;
+        let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
+        for entry in fields(&listed).filter_map(Entry::parse) {
+            let name = path(entry.name);
+            for folder in name.ancestors().skip(1).filter(|folder| *folder != "") {
+                if !folders.insert(folder.as_os_str().to_owned()) {
+                    break;
+                }
+                found
+                    .extend(files::exists(&self.folder.join(folder).join(".git")).then(|| folder.to_owned()));
+            }
+            if entry.object.starts_with(SUBMODULE.as_bytes()) && self.submodule_has_work(&name, base)? {
+                found.push(name);
+            }
+        }
+        Ok(found)
+    }
+
+    fn submodule_has_work(&self, name: &Path, base: &CommitId) -> Result<bool> {
+        let inner = Git::new(self.cx, self.folder.join(name));
+        if !inner.folder.join(".git").is_file() {
+            return Ok(!files::list(&inner.folder)?.is_empty());
+        }
+        let pinned = self.ask(["rev-parse", "-q", "--verify", &format!("{base}:{}", name.display())])?;
+        let pinned = pinned.answer(ACTION)?.map(CommitId::try_from).transpose()?;
+        let edits =
+            inner.command(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]);
+        Ok(!inner.must(ACTION, edits)?.stdout.is_empty()
+            || inner.has_own_commits(&[], pinned.as_ref())?
+            || !pinned
+                .map_or(Ok(Vec::new()), |pinned| inner.tracked_repositories_with_work(&pinned))?
+                .is_empty())
+    }
+
+    /// Whether it has commits that its remotes and `pinned` lack.
+    fn has_own_commits(&self, options: &[&str], pinned: Option<&CommitId>) -> Result<bool> {
+        let command =
+            self.command(options).args(["rev-list", "-1", "--ignore-missing", "--exclude=refs/tags/*"]);
+        let command = command.args(["--all", "--reflog", "--not", "--remotes"]).args(pinned);
+        Ok(!self.must(ACTION, command)?.stdout.is_empty())
+    }
+}
