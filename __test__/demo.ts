@@ -39,6 +39,6 @@ console.log(`\n$ git status --short\n${box.git("status", "--short")}`);
 
 if (picture) {
   await using browser = await openBrowser(box);
-  await browser.open(page, { width: 1280, height: 1290 });
+  await browser.open(page, { width: 1060, height: 1065 });
   fs.writeFileSync(picture, await browser.screenshot());
 }

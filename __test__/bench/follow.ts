@@ -50,7 +50,7 @@ export async function* watch() {
     box.terminal();
     box.type("user", `exec node ${COMMAND} watch run`);
     await box.sees("user", "q quit");
-    const pid = box.tmux("display", "-p", "-t", box.pane("user"), "#{pane_pid}");
+    const [{ pid }] = box.processes().filter(({ command }) => command.endsWith(" watch run"));
     // In hundredths of a second: its own time and that of the commands that it has run.
     const used = () => fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15);
     const total = () => used().reduce((sum, ticks) => sum + Number(ticks), 0);

@@ -49,16 +49,17 @@ export async function* agents() {
   for (const version of VERSIONS) {
     await using box = repositoryOf(100, { version });
     box.terminal();
+    markPackagesInstalled(box);
     const models = MODELS.slice(0, LANES);
     const allAsked = () => {
-      const asked = new Set();
+      let asked = 0;
       const { promise, resolve } = Promise.withResolvers<void>();
-      box.provider.script = ({ model }) => void (asked.add(model).size === LANES && resolve());
-      return promise;
+      box.provider.script = () => void (++asked === LANES && resolve());
+      return Promise.race([promise, box.until(() => asked >= LANES)]);
     };
     const side = (call: () => Promise<unknown>) => async () => {
       await sweep(box);
-      await box.until(() => !box.processes().some(({ command }) => /--(model|session)/.test(command)));
+      await box.until(() => !box.processes().some(({ command }) => /--(model|session|prompt)/.test(command)));
       let ended: Promise<unknown> | undefined;
       const time = await timed(() => {
         const asked = allAsked();
@@ -69,7 +70,7 @@ export async function* agents() {
     };
     const ours = side(() => succeed(box.cli(["launch", "run", ...launchFlags(LANES), "-p", "Work"])));
     const byHand = side(() => succeed(box.start(["sh", "-ec", script(box, models)])));
-    yield [`launch over opencode ${version} by hand`, await race(version === 1 ? 5 : 9, ours, byHand)];
+    yield [`launch over opencode ${version} by hand`, await race(version === 1 ? 7 : 15, ours, byHand)];
   }
 }
 
@@ -77,11 +78,17 @@ export async function* agents() {
 function script(box: Sandbox, models: string[]) {
   const each = (line: (folder: string, model: string) => string) =>
     models.map((model) => line(`${box.repo}__worktrees/${model}`, model));
-  // opencode 2's screen has no flag for the model, and takes it from the folder's settings.
+  // opencode 2's screen has no flag for the model, so there all four ask the same one.
   const open = (folder: string, model: string) =>
-    box.version === 1
-      ? `tmux new-window -d -n lane -c ${folder} opencode --model ${model} --prompt Work`
-      : `echo '{"model":"${model}"}' >${folder}/opencode.json; tmux new-window -d -n lane -c ${folder} opencode --prompt Work`;
+    `tmux new-window -d -n lane -c ${folder} opencode ${box.version === 1 ? `--model ${model}` : ""} --prompt Work`;
   const add = (folder: string, model: string) => `${program("git")} worktree add -qb ${model} ${folder}`;
   return ["opencode models", ...each(add), ...each(open)].join("\n");
+}
+
+/** As after anybody's first use. Otherwise opencode 1 tries to install its plugin package at every start. */
+function markPackagesInstalled(box: Sandbox) {
+  const folder = join(box.env.XDG_CONFIG_HOME, "opencode");
+  const dependencies = { "@opencode-ai/plugin": "*" };
+  box.write(join(folder, "package-lock.json"), JSON.stringify({ packages: { "": { dependencies } } }));
+  fs.mkdirSync(join(folder, "node_modules"));
 }

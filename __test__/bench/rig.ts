@@ -85,6 +85,7 @@ export async function footprint(box: Sandbox, args: string[], allowed = [0]) {
   const peak = () => 1024 * Number(box.read("../peak")?.match(/VmHWM:\s*(\d+)/)?.[1]);
   box.run([...node, "-e", ""]);
   const bare = peak();
+  await settle(box);
   const time = await timed(async () => {
     const { status, stderr } = await box.start([...node, COMMAND, ...args]);
     if (!allowed.includes(status)) throw new Error(`${args.join(" ")} ended with status ${status}: ${stderr}`);

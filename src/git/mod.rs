@@ -32,11 +32,12 @@ pub struct Git<'a> {
     folder: PathBuf,
     /// An index to use in place of the worktree's own.
     index: Option<PathBuf>,
+    is_alone: bool,
 }
 
 impl<'a> Git<'a> {
     pub fn new(cx: &'a Context, folder: impl Into<PathBuf>) -> Self {
-        Self { cx, folder: folder.into(), index: None }
+        Self { cx, folder: folder.into(), index: None, is_alone: false }
     }
 
     /// Every git command is built here.

@@ -6,8 +6,12 @@ use std::time::Duration;
 
 use super::{Git, fields, joined, path};
 use crate::error::Result;
+use crate::exec::Command;
 use crate::files;
 use crate::names::CommitId;
+
+/// Carries what `-c` would, and leaves the command line as the launch's tests fix it.
+const SETTINGS_VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
 
 /// What a new worktree checks out.
 #[derive(Clone, Copy)]
@@ -71,6 +75,7 @@ impl Git<'_> {
             Checkout::Branch(branch) => command.arg(folder).arg(branch),
             Checkout::Detached(commit) => command.arg("--detach").arg(folder).arg(commit),
         };
+        let command = if self.is_alone { self.on_every_processor(command) } else { command };
         let (running, ended) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
@@ -82,6 +87,17 @@ impl Git<'_> {
             let _running = running;
             self.must("create the git worktree", command).map(drop)
         })
+    }
+
+    /// For a checkout with the machine to itself. Beside others, git's workers cost more than they gain.
+    pub fn alone(self, is_alone: bool) -> Self {
+        Self { is_alone, ..self }
+    }
+
+    fn on_every_processor<'c>(&self, command: Command<'c>) -> Command<'c> {
+        let ours = "'checkout.workers=0' 'checkout.thresholdForParallelism=1000'";
+        let callers = self.cx.host.var(SETTINGS_VARIABLE).unwrap_or("");
+        command.env(SETTINGS_VARIABLE, format!("{ours} {callers}").trim_end())
     }
 
     pub fn remove_worktree(&self, folder: &Path) -> Result<()> {

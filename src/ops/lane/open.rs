@@ -91,7 +91,7 @@ impl Opener<'_> {
     /// Makes the worktree, unless an earlier attempt has. One deleted by hand is made again from its branch.
     fn provide_worktree(&self, cx: &Context, index: usize, turn: Turn, made: &mut Vec<Made>) -> Result<()> {
         let run = self.run.get();
-        let (lane, git) = (run.lane(index), Git::new(cx, run.checkout()));
+        let (lane, git) = (run.lane(index), Git::new(cx, run.checkout()).alone(index == 0));
         let branch = lane.branch();
         match lane.stage {
             Stage::Planned => require_unclaimed(&git, lane)?,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::exec::Context;
+use crate::exec::{Context, default_jobs};
 use crate::files;
 use crate::git::Checkout;
 use crate::names::CommitId;
@@ -29,7 +29,7 @@ impl<'a> Scratch<'a> {
     pub fn add(&self, cx: &Context, name: &str, base: &CommitId) -> Result<PathBuf> {
         let folder = self.run.scratch_folder().join(name);
         if files::exists(&folder) {
-            self.remove(&folder)?;
+            self.remove(&self.cx, &folder)?;
         }
         files::create_folder(&self.run.scratch_folder())?;
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
@@ -50,10 +50,10 @@ impl<'a> Scratch<'a> {
         })
     }
 
-    fn remove(&self, folder: &Path) -> Result<()> {
+    fn remove(&self, cx: &Context, folder: &Path) -> Result<()> {
         files::remove(folder)?;
-        let _lock = Store::of(&self.cx.host)?.lock_worktrees(&self.cx).ok();
-        repository(&self.cx, self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
+        let _lock = Store::of(&cx.host)?.lock_worktrees(cx).ok();
+        repository(cx, self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
     }
 
     fn clear(&self) -> Result<()> {
@@ -64,8 +64,9 @@ impl<'a> Scratch<'a> {
         self.end_processes("")?;
         if let Ok(git) = repository(&self.cx, self.run) {
             let (all, inside) = (git.worktrees()?, files::resolved(&folder));
-            let mut ours = all.iter().filter(|entry| entry.folder.starts_with(&inside));
-            ours.try_for_each(|entry| self.remove(&entry.folder))?;
+            let ours = all.iter().filter(|entry| entry.folder.starts_with(&inside));
+            let removed = self.cx.parallel(default_jobs(), ours, |cx, entry| self.remove(cx, &entry.folder));
+            removed.into_iter().collect::<Result<()>>()?;
         }
         files::remove(&folder)
     }
