@@ -39,6 +39,7 @@ console.log(`\n$ git status --short\n${box.git("status", "--short")}`);
 
 if (picture) {
   await using browser = await openBrowser(box);
-  await browser.open(page, { width: 1060, height: 1065 });
+  await browser.send("Emulation.setScrollbarsHidden", { hidden: true });
+  await browser.open(page, { width: 1060, height: 690 });
   fs.writeFileSync(picture, await browser.screenshot());
 }
