@@ -65,6 +65,13 @@ test("a checkout that has moved on keeps its commits, its staged and its unstage
   expect([box.read("moved"), state(box).index]).toEqual([text({ ...mine, 9: "since" }), index]);
 });
 
+test("a rename that changes only letter case arrives", async () => {
+  await using box = await editedRun({ notes: text() }, [{}]);
+  box.sh("git mv notes NOTES", box.lane("alpha"));
+  await pick(box);
+  expect(fs.readdirSync(box.repo).sort()).toEqual([".git", "NOTES"]);
+});
+
 test("picking a lane again after more work replaces the first pick, and keeps the user's edits", async () => {
   await using box = await editedRun({ file: text() }, [{ file: text({ 1: "first", 3: "dropped" }), added: "first\n" }]);
   await pick(box);

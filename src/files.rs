@@ -1,5 +1,6 @@
 //! File operations whose errors name their path.
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
@@ -13,6 +14,22 @@ use crate::error::{At, Result};
 /// Whether anything is at `path`, a dangling link included.
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+/// Those of `files` that are found below `top` only because another of them, whose name differs in
+/// letter case, is there. That is how a rename of this kind looks on macOS.
+pub fn aliases(top: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
+    let mut spellings = BTreeMap::<_, Vec<_>>::new();
+    files.iter().for_each(|file| spellings.entry(fold_case(file)).or_default().push(file));
+    let is_alias = |file: &&PathBuf| {
+        let path = top.join(file);
+        exists(&path) && list(path.parent().unwrap_or(top)).is_ok_and(|entries| !entries.contains(&path))
+    };
+    spellings.into_values().filter(|twins| twins.len() > 1).flatten().filter(is_alias).cloned().collect()
+}
+
+pub fn fold_case(file: &Path) -> String {
+    file.to_string_lossy().to_lowercase()
 }
 
 /// Whether one of the folders on the way from `top` to `file` is a link, which may lead anywhere.

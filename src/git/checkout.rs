@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::trees::Edit;
 use super::{Git, fields, joined, path};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, fold_case};
 use crate::names::TreeId;
 
 impl Git<'_> {
@@ -16,7 +16,9 @@ impl Git<'_> {
         let leaving: HashSet<_> =
             edits.iter().filter(|edit| edit.is_removal()).map(|edit| &*edit.path).collect();
         let mut found = BTreeSet::new();
-        for edit in edits.iter().filter(|edit| edit.claims_a_place()) {
+        let aliases =
+            files::aliases(&self.folder, &Vec::from_iter(edits.iter().map(|edit| edit.path.clone())));
+        for edit in edits.iter().filter(|edit| edit.claims_a_place() && !aliases.contains(&edit.path)) {
             let is_not_a_folder =
                 |part: &&Path| self.folder.join(part).symlink_metadata().is_ok_and(|found| !found.is_dir());
             let mut parts: Vec<_> = edit.path.ancestors().filter(|part| *part != "").collect();
@@ -51,7 +53,9 @@ impl Git<'_> {
             return Err(Error::EditedMeanwhile(edit.path.clone()));
         }
         let original = index.duplicate()?;
-        let (present, absent): (Vec<_>, Vec<_>) = paths.iter().partition(|file| self.has_on_disk(file));
+        let aliases = files::aliases(&self.folder, &paths);
+        let (present, absent): (Vec<_>, Vec<_>) =
+            paths.iter().partition(|file| self.has_on_disk(file) && !aliases.contains(file));
         let written = index.git.switch_files("-m", from, to).and_then(|()| self.require_removed(&edits));
         written.map_err(|cause| match original.git.put_back(&present, &absent) {
             Ok(()) => cause,
@@ -74,7 +78,8 @@ impl Git<'_> {
         write().or_else(|_| write())
     }
 
-    /// git only warns about a file that it could not delete.
+    /// git only warns about a file that it could not delete. One that was renamed in letter case alone
+    /// may still answer to its old name.
     fn require_removed(&self, edits: &[Edit]) -> Result<()> {
         let written: HashSet<_> =
             edits.iter().filter(|edit| !edit.is_removal()).map(|edit| fold_case(&edit.path)).collect();
@@ -102,9 +107,4 @@ impl Git<'_> {
             self.must("list the files", self.command(["ls-files", "-z", "--others", "--directory"]))?;
         Ok(fields(&listed.stdout).map(|name| path(name).components().collect()).collect())
     }
-}
-
-/// On macOS a file still answers to its old name after a rename that changes only letter case.
-fn fold_case(file: &Path) -> String {
-    file.to_string_lossy().to_lowercase()
 }

@@ -68,7 +68,10 @@ impl<'a> Git<'a> {
         // With no index, the checkout never finished, and a missing file was never there to delete.
         let tracked: &[_] = if had_index { &["--update"] } else { &["--ignore-removal", "."] };
         git.must(action, git.command(["-c", "core.safecrlf=false", "add", "--sparse"]).args(tracked))?;
-        untracked.extend(also.iter().filter(|file| self.has_on_disk(file)).cloned());
+        let aliases = files::aliases(&self.folder, also);
+        git.update_index(&["--force-remove"], &aliases)?;
+        untracked
+            .extend(also.iter().filter(|file| self.has_on_disk(file) && !aliases.contains(file)).cloned());
         git.update_index(&["--add", "--remove", "--replace"], &untracked)?;
         Ok((Snapshot { tree: git.write_tree()?, nested }, scratch))
     }
