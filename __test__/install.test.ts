@@ -3,6 +3,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import fs from "node:fs";
 import { join } from "node:path";
+import { platform } from "../lib/native.js";
 import { askHost, HOST_MODEL, hostCalls, hostResults } from "./rig/host.ts";
 import { program, ROOT, VERSIONS } from "./rig/programs.ts";
 import { startRegistry } from "./rig/registry.ts";
@@ -36,6 +37,18 @@ test("the tarballs launch under Node and Bun, with install scripts off", async (
   expect(box.panes().sort()).toEqual(["bun/alpha", "node/alpha"]);
   const { version } = JSON.parse(fs.readFileSync(join(ROOT, "package.json"), "utf8"));
   expect(box.run([join(app, "node_modules/.bin/multi-model"), "--version"])).toBe(`multi-model ${version}`);
+});
+
+const [GLIBC, MUSL, ALPINE] = ["/lib64/ld-linux-x86-64.so.2", "/lib/ld-musl-x86_64.so.1", "/etc/alpine-release"];
+test.each([
+  ["Debian", [GLIBC], "gnu"],
+  ["Debian with musl", [GLIBC, MUSL], "gnu"],
+  ["Guix", [], "gnu"],
+  ["Alpine", [MUSL, ALPINE], "musl"],
+  ["Alpine with gcompat", [GLIBC, MUSL, ALPINE], "musl"],
+  ["Void for musl", [MUSL], "musl"],
+])("the loaders of %s choose its binary", (_, files: string[], libc) => {
+  expect(platform("linux-x64", (path) => files.includes(path))).toBe(`linux-x64-${libc}`);
 });
 
 test("with no binary for the platform, the error says what to do", async () => {

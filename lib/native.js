@@ -5,13 +5,19 @@ import { createRequire } from "node:module";
 
 const require = createRequire(import.meta.url);
 
-/** The suffix of this platform's package in npm/. */
-export function platform() {
-  const name = `${process.platform}-${process.arch}`;
-  if (process.platform !== "linux") return name;
-  // glibc systems can have musl installed beside it; the reverse is rare, so Alpine is asked for by name.
-  const loader = { x64: "/lib64/ld-linux-x86-64.so.2", arm64: "/lib/ld-linux-aarch64.so.1" }[String(process.arch)];
-  return `${name}-${existsSync("/etc/alpine-release") || !existsSync(loader ?? "/") ? "musl" : "gnu"}`;
+/** @type {Record<string, { gnu: string, musl: string } | undefined>} */
+const LOADERS = {
+  "linux-x64": { gnu: "/lib64/ld-linux-x86-64.so.2", musl: "/lib/ld-musl-x86_64.so.1" },
+  "linux-arm64": { gnu: "/lib/ld-linux-aarch64.so.1", musl: "/lib/ld-musl-aarch64.so.1" },
+};
+
+/** The suffix of this platform's package in npm/. @param {(path: string) => boolean} exists */
+export function platform(name = `${process.platform}-${process.arch}`, exists = existsSync) {
+  const loaders = LOADERS[name];
+  if (!loaders) return name;
+  // Debian and Alpine can each have the other's loader too, and Guix has neither at the usual path.
+  const musl = exists(loaders.musl) && (exists("/etc/alpine-release") || !exists(loaders.gnu));
+  return `${name}-${musl ? "musl" : "gnu"}`;
 }
 
 /** @type {any} */
