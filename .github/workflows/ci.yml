@@ -27,6 +27,16 @@ jobs:
           node-version: 20
       - run: npm test
 
+  # Clippy does not notice every use of something newer than `rust-version`.
+  oldest-rust:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          version=$(cargo metadata --no-deps --format-version 1 | jq -r '.packages[0].rust_version')
+          rustup toolchain install "$version" --profile minimal
+          cargo "+$version" check --locked --all-targets
+
   # Each binary is built, then installed from its tarball and made to launch on its own system.
   package:
     strategy:
@@ -62,7 +72,7 @@ jobs:
 
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [test, package]
+    needs: [test, oldest-rust, package]
     runs-on: ubuntu-24.04
     permissions:
       contents: read
