@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Cancel, Context, Entry, Log, Progress, Runner, Scripted, System};
 use crate::host::Host;
-use crate::render::{self, Outcome, Report};
+use crate::render::{self, Outcome, Render};
 use crate::text::printable;
 
 pub struct Call {
@@ -40,7 +40,7 @@ pub struct Envelope {
 }
 
 impl Call {
-    pub fn run<R: Report>(self, operation: impl FnOnce(&Context) -> Result<R>) -> Envelope {
+    pub fn run<R: Render>(self, operation: impl FnOnce(&Context) -> Result<R>) -> Envelope {
         let log = match Log::open(&self.host, self.on_command) {
             Ok(log) => Arc::new(log),
             Err(error) => return Envelope::failure(error.into()),
@@ -64,7 +64,7 @@ impl Envelope {
         Self::new(String::new(), Outcome::Failed(problem), Map::new())
     }
 
-    fn of(report: &impl Report, width: usize) -> Result<Self> {
+    fn of(report: &impl Render, width: usize) -> Result<Self> {
         let data = match serde_json::to_value(report).map_err(|error| Error::Internal(error.to_string()))? {
             Value::Object(fields) => fields,
             _ => Map::new(),

@@ -13,8 +13,13 @@ pub fn normalize(models: &[String]) -> Vec<String> {
 
 /// Each repeated id once, in the order in which they first repeat.
 pub fn duplicates(models: &[String]) -> Vec<String> {
-    let (mut seen, mut reported) = (HashSet::new(), HashSet::new());
-    models.iter().filter(|&model| !seen.insert(model) && reported.insert(model)).cloned().collect()
+    let (mut seen, mut repeated) = (HashSet::new(), Vec::new());
+    for model in models {
+        if !seen.insert(model) && !repeated.contains(model) {
+            repeated.push(model.clone());
+        }
+    }
+    repeated
 }
 
 /// Accepts the ids that opencode offers. It lists models without their variants.

@@ -26,7 +26,9 @@ pub fn lane_names(models: &[impl AsRef<str>]) -> Vec<LaneName> {
             return base;
         }
         let mut numbered = (2..).map(|n| LaneName::fitted(&base, &format!("-{n}"), LANE_NAME_CHARACTERS));
-        numbered.find(|name| reserved.insert(key(name))).expect("numbers do not run out")
+        let free = numbered.find(|name| !reserved.contains(&key(name))).expect("numbers do not run out");
+        reserved.insert(key(&free));
+        free
     };
     bases.into_iter().map(&mut unique).collect()
 }

@@ -77,7 +77,7 @@ pub enum Verb {
     /// Check the lanes, rank them and say why
     Compare(Compare),
     /// Merge a lane's work into your checkout, as uncommitted changes
-    Pick(Pick),
+    Pick(PickFlags),
     /// Take the last pick back, and keep what you have edited since
     Undo {
         run: String,
@@ -179,7 +179,7 @@ pub struct Compare {
 }
 
 #[derive(Args)]
-pub struct Pick {
+pub struct PickFlags {
     pub run: String,
     pub lane: String,
     /// Make a branch of the work, and leave your checkout alone

@@ -1,6 +1,6 @@
 //! The longer lists of flags, as the operations' arguments.
 
-use super::args::{Compare, Launch, Pick};
+use super::args::{Compare, Launch, PickFlags};
 use super::input;
 use crate::error::Result;
 use crate::exec::Context;
@@ -33,8 +33,8 @@ impl From<Compare> for CompareArgs {
     }
 }
 
-impl From<Pick> for PickArgs {
-    fn from(Pick { run, lane, branch, conflicts, dry_run, paths }: Pick) -> Self {
+impl From<PickFlags> for PickArgs {
+    fn from(PickFlags { run, lane, branch, conflicts, dry_run, paths }: PickFlags) -> Self {
         Self { run, lane, paths: Some(paths), branch, conflicts: Some(conflicts), dry_run: Some(dry_run) }
     }
 }

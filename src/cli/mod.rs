@@ -29,7 +29,7 @@ use crate::ops::stats::StatsArgs;
 use crate::ops::visit::LaneArgs;
 use crate::ops::wait::WaitArgs;
 use crate::render::figures::labelled;
-use crate::render::{Report, html};
+use crate::render::{Render, html};
 use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
@@ -101,7 +101,7 @@ impl Door {
         }
     }
 
-    fn run<R: Report>(&self, operation: impl FnOnce(&Context) -> Result<R>) -> u8 {
+    fn run<R: Render>(&self, operation: impl FnOnce(&Context) -> Result<R>) -> u8 {
         let (for_commands, for_progress, verbose) =
             (self.console.clone(), self.console.clone(), self.verbose);
         let call = Call {
@@ -158,7 +158,7 @@ impl Door {
 #[derive(Default, serde::Serialize)]
 struct Text(String);
 
-impl Report for Text {
+impl Render for Text {
     fn text(&self, _: usize) -> String {
         self.0.clone()
     }

@@ -1,11 +1,11 @@
 //! What a file is for, by the conventions of JavaScript, Python, Go, Rust and Java.
 
-mod runner;
+mod check_files;
 mod test_files;
 
 use std::path::Path;
 
-pub use runner::Runner;
+pub use check_files::CheckFiles;
 use serde_json::Value;
 pub use test_files::TestFiles;
 

@@ -14,17 +14,17 @@ const QUOTED_LINES: usize = 12;
 /// Only `argv` and `cwd` are ever logged, so secrets and prompts belong in the other fields.
 pub struct Command<'a> {
     pub(super) argv: Vec<OsString>,
-    pub(super) kind: Kind<'a>,
+    pub(super) channel: Channel<'a>,
     pub(super) cwd: Option<PathBuf>,
     pub(super) env: Vec<(String, OsString)>,
     pub(super) input: Vec<u8>,
     pub(super) time_limit: Duration,
 }
 
-pub(super) enum Kind<'a> {
+pub(super) enum Channel<'a> {
     Process(Io<'a>),
     Lookup,
-    Http(Request),
+    Http(Endpoint),
 }
 
 /// Where a process's output goes.
@@ -37,7 +37,7 @@ pub enum Io<'a> {
     Terminal,
 }
 
-pub struct Request {
+pub struct Endpoint {
     pub origin: String,
     pub user: &'static str,
     pub password: String,
@@ -47,7 +47,7 @@ impl<'a> Command<'a> {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         Self {
             argv: vec![program.as_ref().to_owned()],
-            kind: Kind::Process(Io::Capture),
+            channel: Channel::Process(Io::Capture),
             cwd: None,
             env: Vec::new(),
             input: Vec::new(),
@@ -57,12 +57,12 @@ impl<'a> Command<'a> {
 
     /// `command -v PROGRAM`, answered from `PATH` without a shell.
     pub fn lookup(program: &str) -> Self {
-        Self { kind: Kind::Lookup, ..Self::new("command").args(["-v", program]) }
+        Self { channel: Channel::Lookup, ..Self::new("command").args(["-v", program]) }
     }
 
     /// An HTTP request, logged as `METHOD PATH`. Its code is 0 on success, else the HTTP status.
-    pub fn http(method: &str, path: &str, request: Request) -> Self {
-        Self { kind: Kind::Http(request), ..Self::new(method).arg(path) }
+    pub fn http(method: &str, path: &str, request: Endpoint) -> Self {
+        Self { channel: Channel::Http(request), ..Self::new(method).arg(path) }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -93,7 +93,7 @@ impl<'a> Command<'a> {
     }
 
     pub fn io(self, io: Io<'a>) -> Self {
-        Self { kind: Kind::Process(io), ..self }
+        Self { channel: Channel::Process(io), ..self }
     }
 
     pub fn time_limit(self, time_limit: Duration) -> Self {

@@ -5,10 +5,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::context::TICK;
-use super::{Cancel, Command, Output, Request};
+use super::{Cancel, Command, Endpoint, Output};
 use crate::error::{Error, Result};
 
-pub(super) fn send(command: &Command, request: &Request, cancel: &Cancel) -> Result<Output> {
+pub(super) fn send(command: &Command, request: &Endpoint, cancel: &Cancel) -> Result<Output> {
     let words = command.words();
     let credentials = BASE64_STANDARD.encode(format!("{}:{}", request.user, request.password));
     let message = ureq::http::Request::builder()

@@ -10,7 +10,7 @@ mod scripted;
 mod streams;
 mod system;
 
-pub use command::{Command, Io, Output, Request};
+pub use command::{Command, Endpoint, Io, Output};
 pub use context::{Cancel, Context, Progress};
 pub use log::{Entry, Log};
 pub use parallel::{Relay, Turn, default_jobs};

@@ -23,9 +23,9 @@ impl Context {
     ) -> Vec<R> {
         let items: Vec<_> = items.into_iter().collect();
         let threads = jobs.max(1).min(items.len());
-        let merge = Arc::new(Merge {
+        let merge = Arc::new(LogMerge {
             sink: self.sink.clone(),
-            state: Mutex::new(MergeState {
+            state: Mutex::new(LogMergeState {
                 live: 0,
                 branches: items.iter().map(|_| Held::default()).collect(),
             }),
@@ -53,12 +53,12 @@ impl Context {
 }
 
 /// Passes on the entries of the earliest unfinished branch at once, and holds the others' back.
-struct Merge {
+struct LogMerge {
     sink: Arc<dyn Sink>,
-    state: Mutex<MergeState>,
+    state: Mutex<LogMergeState>,
 }
 
-struct MergeState {
+struct LogMergeState {
     live: usize,
     branches: Vec<Held>,
 }
@@ -69,13 +69,13 @@ struct Held {
     finished: bool,
 }
 
-impl Merge {
+impl LogMerge {
     fn finish(&self, index: usize) {
         self.change(index, |held| held.finished = true);
     }
 
     fn change(&self, index: usize, change: impl FnOnce(&mut Held)) {
-        let MergeState { live, branches } = &mut *self.state.lock();
+        let LogMergeState { live, branches } = &mut *self.state.lock();
         change(&mut branches[index]);
         while let Some(held) = branches.get_mut(*live) {
             std::mem::take(&mut held.entries).into_iter().for_each(|entry| self.sink.add(entry));
@@ -88,7 +88,7 @@ impl Merge {
 }
 
 struct Branch {
-    merge: Arc<Merge>,
+    merge: Arc<LogMerge>,
     index: usize,
 }
 

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::command::Kind;
+use super::command::Channel;
 use super::context::TICK;
 use super::{Cancel, Command, Io, Output, Runner, http};
 use crate::error::{At, Error, Result};
@@ -29,13 +29,13 @@ pub struct System;
 impl Runner for System {
     fn run(&self, command: &Command, host: &Host, cancel: &Cancel) -> Result<Output> {
         let cwd = command.cwd.as_deref().unwrap_or(&host.cwd);
-        match &command.kind {
-            Kind::Http(request) => http::send(command, request, cancel),
-            Kind::Lookup => Ok(match locate(&command.argv[2], host, cwd) {
+        match &command.channel {
+            Channel::Http(request) => http::send(command, request, cancel),
+            Channel::Lookup => Ok(match locate(&command.argv[2], host, cwd) {
                 Some(path) => Output { stdout: path.into_os_string().into_vec(), ..Output::default() },
                 None => Output { code: 1, ..Output::default() },
             }),
-            Kind::Process(io) => {
+            Channel::Process(io) => {
                 cwd.read_dir().at("enter", cwd)?;
                 let name = &command.argv[0];
                 let program = locate(name, host, cwd)

@@ -67,8 +67,11 @@ impl Git<'_> {
     fn put_back(&self, present: &[&PathBuf], absent: &[&PathBuf]) -> Result<()> {
         for file in absent.iter().filter(|file| self.has_on_disk(file)) {
             files::remove(&self.folder.join(file))?;
-            let mut folders = file.ancestors().skip(1).filter(|folder| *folder != "");
-            folders.all(|folder| std::fs::remove_dir(self.folder.join(folder)).is_ok());
+            for folder in file.ancestors().skip(1).filter(|folder| *folder != "") {
+                if std::fs::remove_dir(self.folder.join(folder)).is_err() {
+                    break;
+                }
+            }
         }
         let write = || {
             let command = self.command(["checkout-index", "--force", "-z", "--stdin"]).input(joined(present));

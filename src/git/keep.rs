@@ -48,17 +48,17 @@ impl Git<'_> {
         Ok((kept, visited.lines().filter_map(|line| line.to_owned().try_into().ok()).collect()))
     }
 
-    /// Points `keeper` at a commit whose tree is the files, and from which all the rest can be
-    /// reached, along with whatever `keeper` held before.
-    pub fn keep(&self, keeper: &str, kept: &Kept, also: Vec<CommitId>) -> Result<()> {
+    /// Points `ref_name` at a commit whose tree is the files, and from which all the rest can be
+    /// reached, along with whatever `ref_name` held before.
+    pub fn keep(&self, ref_name: &str, kept: &Kept, also: Vec<CommitId>) -> Result<()> {
         let mut parents: BTreeSet<_> =
-            also.into_iter().chain(kept.tip.clone()).chain(self.commit(keeper)?).collect();
+            also.into_iter().chain(kept.tip.clone()).chain(self.commit(ref_name)?).collect();
         for tree in [&kept.staged].into_iter().chain(&kept.conflicts) {
             parents.insert(self.commit_tree(tree, [&kept.head], "Index of a cleaned lane")?);
         }
         parents.remove(&kept.head);
         self.set_ref(
-            keeper,
+            ref_name,
             &self.commit_tree(
                 &kept.files,
                 [&kept.head].into_iter().chain(&parents),
@@ -97,7 +97,7 @@ impl Git<'_> {
         let (staged, _) = self.copy_of_index()?;
         let unmerged =
             staged.git.must("read the index", staged.git.command(["ls-files", "-z", "--unmerged"]))?.stdout;
-        let entries: Vec<_> = fields(&unmerged).filter_map(Entry::parse).collect();
+        let entries: Vec<_> = fields(&unmerged).filter_map(IndexEntry::parse).collect();
         staged.git.update_index(
             &["--force-remove"],
             &entries.iter().map(|entry| path(entry.name)).collect::<Vec<_>>(),
@@ -120,14 +120,14 @@ impl Git<'_> {
 }
 
 /// A line of `ls-files --stage`.
-pub(super) struct Entry<'a> {
+pub(super) struct IndexEntry<'a> {
     /// The mode and the hash.
     pub object: &'a [u8],
     stage: &'a [u8],
     pub name: &'a [u8],
 }
 
-impl<'a> Entry<'a> {
+impl<'a> IndexEntry<'a> {
     pub fn parse(entry: &'a [u8]) -> Option<Self> {
         let tab = entry.iter().position(|&byte| byte == b'\t')?;
         Some(Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::keep::Entry;
+use super::keep::IndexEntry;
 use super::snapshot::Snapshot;
 use super::trees::SUBMODULE;
 use super::{Git, admin_folder, fields, path};
@@ -16,8 +16,8 @@ const ACTION: &str = "look for work in a submodule";
 impl Git<'_> {
     /// The snapshot, and every repository inside this one whose work it lacks.
     pub fn snapshot_and_gaps(&self, base: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
-        let (Snapshot { tree, mut nested }, scratch) = self.snapshot_with(&[])?;
-        nested.extend(scratch.git.tracked_repositories_with_work(base)?);
+        let (Snapshot { tree, mut nested }, temp) = self.snapshot_with(&[])?;
+        nested.extend(temp.git.tracked_repositories_with_work(base)?);
         Ok((tree, nested))
     }
 
@@ -46,7 +46,7 @@ impl Git<'_> {
     fn tracked_repositories_with_work(&self, base: &CommitId) -> Result<Vec<PathBuf>> {
         let listed = self.must("read the index", self.command(["ls-files", "-z", "--stage"]))?.stdout;
         let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
-        for entry in fields(&listed).filter_map(Entry::parse) {
+        for entry in fields(&listed).filter_map(IndexEntry::parse) {
             let name = path(entry.name);
             for folder in name.ancestors().skip(1).filter(|folder| *folder != "") {
                 if !folders.insert(folder.as_os_str().to_owned()) {

@@ -21,12 +21,12 @@ pub struct Snapshot {
 }
 
 /// git on a throwaway index.
-pub(super) struct Scratch<'a> {
+pub(super) struct TempIndex<'a> {
     pub git: Git<'a>,
     folder: TempDir,
 }
 
-impl Scratch<'_> {
+impl TempIndex<'_> {
     pub fn duplicate(&self) -> Result<Self> {
         let copy = self.git.empty_index()?;
         copy_with_time(&self.file(), &copy.file()).at("write", copy.file()).map(|()| copy)
@@ -49,15 +49,15 @@ impl<'a> Git<'a> {
     }
 
     /// Also hands back an index that matches the files.
-    pub(super) fn snapshot_with(&self, also: &[PathBuf]) -> Result<(Snapshot, Scratch<'a>)> {
+    pub(super) fn snapshot_with(&self, also: &[PathBuf]) -> Result<(Snapshot, TempIndex<'a>)> {
         let action = "take a snapshot";
-        let (scratch, had_index) = self.copy_of_index()?;
-        let git = &scratch.git;
+        let (temp, had_index) = self.copy_of_index()?;
+        let git = &temp.git;
         let listed = git.must(
             action,
             git.command(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]),
         )?;
-        let Listing { mut untracked, nested, unwatched } = Listing::parse(&listed.stdout);
+        let FileList { mut untracked, nested, unwatched } = FileList::parse(&listed.stdout);
 
         // A sparse checkout's absent files are unwatched too, and must not count as deleted.
         let unwatched: Vec<_> =
@@ -73,7 +73,7 @@ impl<'a> Git<'a> {
         untracked
             .extend(also.iter().filter(|file| self.has_on_disk(file) && !aliases.contains(file)).cloned());
         git.update_index(&["--add", "--remove", "--replace"], &untracked)?;
-        Ok((Snapshot { tree: git.write_tree()?, nested }, scratch))
+        Ok((Snapshot { tree: git.write_tree()?, nested }, temp))
     }
 
     /// Whether a file or a link is at that path of the worktree itself.
@@ -82,27 +82,27 @@ impl<'a> Git<'a> {
         is_there && !files::is_past_link(&self.folder, file)
     }
 
-    pub(super) fn empty_index(&self) -> Result<Scratch<'a>> {
+    pub(super) fn empty_index(&self) -> Result<TempIndex<'a>> {
         let folder = tempfile::tempdir().at("create a folder in", std::env::temp_dir())?;
-        Ok(Scratch { git: Git { index: Some(folder.path().join(INDEX)), ..self.clone() }, folder })
+        Ok(TempIndex { git: Git { index: Some(folder.path().join(INDEX)), ..self.clone() }, folder })
     }
 
     /// A copy of the index and true, or where there is none, one read from `HEAD` and false.
-    pub(super) fn copy_of_index(&self) -> Result<(Scratch<'a>, bool)> {
+    pub(super) fn copy_of_index(&self) -> Result<(TempIndex<'a>, bool)> {
         let git_dir = match admin_folder(&self.folder) {
             Some(folder) => folder,
             None => {
                 self.must("find the index", self.command(["rev-parse", "--absolute-git-dir"]))?.text().into()
             }
         };
-        let (index, scratch) = (git_dir.join(INDEX), self.empty_index()?);
+        let (index, temp) = (git_dir.join(INDEX), self.empty_index()?);
         let had_index = index.exists();
         if had_index {
-            copy_with_time(&index, &scratch.file()).at("copy git's index to", scratch.file())?;
+            copy_with_time(&index, &temp.file()).at("copy git's index to", temp.file())?;
         } else {
-            scratch.git.read_tree("HEAD")?;
+            temp.git.read_tree("HEAD")?;
         }
-        Ok((scratch, had_index))
+        Ok((temp, had_index))
     }
 
     pub(super) fn read_tree(&self, tree: &str) -> Result<()> {
@@ -146,14 +146,14 @@ fn copy_with_time(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 #[derive(Debug, Default, PartialEq)]
-struct Listing {
+struct FileList {
     untracked: Vec<PathBuf>,
     nested: Vec<PathBuf>,
     /// Tracked files whose edits git has been told not to look for.
     unwatched: Vec<PathBuf>,
 }
 
-impl Listing {
+impl FileList {
     /// Reads `ls-files -z -v --cached --others`.
     fn parse(output: &[u8]) -> Self {
         let mut listing = Self::default();
@@ -176,8 +176,8 @@ mod tests {
     #[test]
     fn a_listing_sorts_files_by_their_tag() {
         assert_eq!(
-            Listing::parse(b"? new file\0? vendor/lib/\0H kept\0h local\0S sparse\0"),
-            Listing {
+            FileList::parse(b"? new file\0? vendor/lib/\0H kept\0h local\0S sparse\0"),
+            FileList {
                 untracked: vec!["new file".into()],
                 nested: vec!["vendor/lib".into()],
                 unwatched: vec!["local".into(), "sparse".into()],

@@ -24,11 +24,11 @@ use crate::error::Result;
 use crate::exec::{Answer, Cancel, Context, Scripted};
 use crate::host::{Env, Host};
 use crate::ops::whereabouts::require_outside_lanes;
-use crate::render::Report;
+use crate::render::Render;
 
 /// Takes an event's name and its JSON.
 type Emit = ThreadsafeFunction<FnArgs<(String, String)>, (), FnArgs<(String, String)>, Status, false>;
-type Job = Box<dyn FnOnce(Call) -> Envelope + Send>;
+type PreparedCall = Box<dyn FnOnce(Call) -> Envelope + Send>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -109,7 +109,10 @@ fn send(emit: &Emit, event: &str, json: String) {
     emit.call((event.to_owned(), json).into(), ThreadsafeFunctionCallMode::NonBlocking);
 }
 
-fn job<R: Report>(for_agent: bool, operation: impl FnOnce(&Context) -> Result<R> + Send + 'static) -> Job {
+fn job<R: Render>(
+    for_agent: bool,
+    operation: impl FnOnce(&Context) -> Result<R> + Send + 'static,
+) -> PreparedCall {
     Box::new(move |call| {
         call.run(|cx| {
             cx.check_cancelled()?;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Job, Options, job, parse};
+use super::{Options, PreparedCall, job, parse};
 use crate::ops::compare::{self, CompareArgs, Comparison};
 use crate::ops::diff::{self, Diff, DiffArgs};
 use crate::ops::doctor::{self, Diagnosis};
@@ -28,7 +28,7 @@ struct NoArgs {}
 macro_rules! verbs {
     ($(#[doc = $doc:literal] $name:ident($args:ty) -> $result:ty = $operation:expr;)*) => {
         /// Checks the arguments' types now, and leaves the work for another thread.
-        pub(super) fn prepare(verb: &str, args: &str, options: &Options) -> napi::Result<Job> {
+        pub(super) fn prepare(verb: &str, args: &str, options: &Options) -> napi::Result<PreparedCall> {
             let for_agent = options.for_agent;
             match verb {
                 $(stringify!($name) => {

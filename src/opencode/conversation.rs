@@ -7,7 +7,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde_json::Value;
 
 use super::service::Service;
-use super::{Reply, Report, State, TIME_TO_REPLY};
+use super::{AgentReport, Reply, State, TIME_TO_REPLY};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 
@@ -28,7 +28,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Asks in the order in which a message moves (queued, at work, done), so that none is missed between.
-    pub fn report(&self) -> Result<Option<Report>> {
+    pub fn report(&self) -> Result<Option<AgentReport>> {
         let inbox = self.inbox()?;
         let active = self.service.get("/api/session/active")?;
         let family = self.family()?;
@@ -56,7 +56,7 @@ impl<'a> Conversation<'a> {
         let answered =
             answers.iter().find(|answer| answer["finish"].is_string() && answer["error"].is_null());
         let first = if answers.is_empty() { Vec::new() } else { self.messages("assistant", "asc", 1)? };
-        let report = Report {
+        let report = AgentReport {
             state: Some(state),
             conversation: Some(self.id.to_owned()),
             answered_by: answered.and_then(|answer| model_id(&answer["model"])),

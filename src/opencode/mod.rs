@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-pub use report::{Report, State};
+pub use report::{AgentReport, State};
 pub use version::version;
 
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ pub trait Opencode: Sync {
     fn discard(&self, cx: &Context, lane: Lane) -> Result<()>;
 
     /// Starts nothing and changes nothing in opencode.
-    fn state(&self, cx: &Context, lane: Lane) -> Result<Report>;
+    fn state(&self, cx: &Context, lane: Lane) -> Result<AgentReport>;
 
     /// Queues a message behind whatever the agent is doing. None is taken up until `is_started`.
     fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()>;

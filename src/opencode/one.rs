@@ -6,7 +6,9 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
-use super::{Invocation, Opencode, Question, Reply, Report, State, TIME_TO_REPLY, approval_flag, belongs_to};
+use super::{
+    AgentReport, Invocation, Opencode, Question, Reply, State, TIME_TO_REPLY, approval_flag, belongs_to,
+};
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
 use crate::files;
@@ -32,15 +34,15 @@ impl Opencode for One {
         let mut arguments = vec!["--model".to_owned(), lane.model.to_string()];
         arguments.extend(lane.run.agent.iter().map(|agent| format!("--agent={agent}")));
         arguments.extend(prompt.map(|_| format!("--prompt={PLACEHOLDER}")));
-        files::remove(&Report::file(lane))?;
+        files::remove(&AgentReport::file(lane))?;
         invocation(cx, lane, arguments, prompt.is_some())
     }
 
     /// By id, since `--continue` may choose another lane's conversation.
     fn resume(&self, cx: &Context, lane: Lane, _: &Env) -> Result<Option<Invocation>> {
-        let last = Report::last(lane);
+        let last = AgentReport::last(lane);
         let Some(id) = last.conversation.clone() else { return Ok(None) };
-        files::write_json(&Report::file(lane), &Report { state: None, error: None, ..last })?;
+        files::write_json(&AgentReport::file(lane), &AgentReport { state: None, error: None, ..last })?;
         invocation(cx, lane, vec!["--session".into(), id], false).map(Some)
     }
 
@@ -49,9 +51,9 @@ impl Opencode for One {
     }
 
     /// The inbox is read first: the bridge reports "working" before it takes a message out.
-    fn state(&self, _: &Context, lane: Lane) -> Result<Report> {
+    fn state(&self, _: &Context, lane: Lane) -> Result<AgentReport> {
         let has_mail = files::list(&inbox(lane))?.iter().any(|file| file.extension().is_some());
-        let mut report = Report::last(lane);
+        let mut report = AgentReport::last(lane);
         let is_unprompted =
             matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
         report.pending = has_mail || (is_unprompted && lane.run.prompt_file().exists());

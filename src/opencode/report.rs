@@ -35,7 +35,7 @@ impl std::fmt::Display for State {
 /// Figures cover the conversation and its subagents. Times are milliseconds since 1970.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Report {
+pub struct AgentReport {
     pub state: Option<State>,
     pub conversation: Option<String>,
     pub answered_by: Option<String>,
@@ -52,7 +52,7 @@ pub struct Report {
     pub outlives_window: bool,
 }
 
-impl Report {
+impl AgentReport {
     pub(super) fn file(lane: Lane) -> PathBuf {
         lane.own_folder().join("report.json")
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::exec::{Command, Context, Output, Request};
+use crate::exec::{Command, Context, Endpoint, Output};
 use crate::{files, text};
 
 const ATTEMPTS: u32 = 3;
@@ -71,7 +71,7 @@ impl Service<'_> {
     fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Output> {
         let Address { url, password, .. } =
             self.address()?.ok_or_else(|| Error::Service("it is not running.".into()))?;
-        let command = Command::http(method, path, Request { origin: url, user: "opencode", password });
+        let command = Command::http(method, path, Endpoint { origin: url, user: "opencode", password });
         let answer = self
             .0
             .run(command.input(body.map(Value::to_string).unwrap_or_default()).time_limit(TIME_LIMIT))?;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::conversation::Conversation;
 use super::service::Service;
-use super::{Invocation, Opencode, Question, Reply, Report, approval_flag, belongs_to};
+use super::{AgentReport, Invocation, Opencode, Question, Reply, approval_flag, belongs_to};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Process, is_running};
 use crate::files;
@@ -27,7 +27,7 @@ impl Opencode for Two {
             conversation["agent"] = agent.as_str().into();
         }
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
-        files::remove(&Report::file(lane))?;
+        files::remove(&AgentReport::file(lane))?;
         let held = prompt.map(|text| post(cx, &id, text, false)).transpose()?;
         invocation(cx, lane, &id, held.as_deref(), env)
     }
@@ -49,17 +49,17 @@ impl Opencode for Two {
     }
 
     /// While the service is down, the figures are the last that were seen, and the state is not known.
-    fn state(&self, cx: &Context, lane: Lane) -> Result<Report> {
-        let Some(id) = files::read(&conversation_file(lane))? else { return Ok(Report::default()) };
-        let last = Report::last(lane);
+    fn state(&self, cx: &Context, lane: Lane) -> Result<AgentReport> {
+        let Some(id) = files::read(&conversation_file(lane))? else { return Ok(AgentReport::default()) };
+        let last = AgentReport::last(lane);
         match Conversation::new(cx, &id).report() {
             Ok(Some(report)) => {
                 if report != last {
-                    let _ = files::write_json(&Report::file(lane), &report);
+                    let _ = files::write_json(&AgentReport::file(lane), &report);
                 }
-                Ok(Report { outlives_window: true, ..report })
+                Ok(AgentReport { outlives_window: true, ..report })
             }
-            Ok(None) | Err(Error::Service(_)) => Ok(Report { state: None, ..last }),
+            Ok(None) | Err(Error::Service(_)) => Ok(AgentReport { state: None, ..last }),
             Err(error) => Err(error),
         }
     }

@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use super::RunArgs;
-use super::lane::{Scratch, Windows, set_up_marker};
+use super::lane::{ScratchFolder, Windows, set_up_marker};
 use super::stop::end_agents;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ use crate::tmux::Tmux;
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let store = Store::of(&cx.host)?;
     let found = store.find(&args.run)?;
-    let _no_comparison = Scratch::take(cx, &found)?;
+    let _no_comparison = ScratchFolder::take(cx, &found)?;
     let locked = store.open(cx, &args.run)?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
@@ -119,7 +119,7 @@ fn keep(cx: &Context, git: &Git, lane: Lane) -> Result<Option<Kept>> {
         (Kept { tip, branch_stayed: false, head, head_branch, files, staged, conflicts: None }, Vec::new())
     };
     also.extend(base);
-    git.keep(&lane.run.keeper(&format!("lanes/{}", lane.name)), &kept, also)?;
+    git.keep(&lane.run.ref_name(&format!("lanes/{}", lane.name)), &kept, also)?;
     Ok(if is_half_restored { lane.kept.clone() } else { Some(kept) })
 }
 

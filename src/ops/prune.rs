@@ -45,7 +45,7 @@ fn discard(cx: &Context, store: &Store, entry: &Archived) -> Result<()> {
     let run = store.load_archived(entry)?;
     store.remember_once(&super::stats::summary(&run))?;
     if let Ok(git) = super::repository(cx, &run) {
-        git.delete_refs(&run.keeper(""))?;
+        git.delete_refs(&run.ref_name(""))?;
     }
     // The record goes last, so that the next prune can finish what this one does not.
     files::remove(&entry.folder.join("lanes"))?;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::lane::{Phase, Progress, Windows, observe};
+use super::lane::{Phase, PhaseEntry, Windows, observe};
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
@@ -29,7 +29,7 @@ pub fn send(cx: &Context, args: SendArgs) -> Result<Actions> {
     let deliver = |lane| -> Result<_> {
         let is_running = observe(cx, lane, &windows)?.is_running;
         let opencode = opencode::of(&run)?.filter(|_| is_running).ok_or(Error::NotRunning)?;
-        let is_started = || Progress::of(lane).is_some_and(|progress| progress.phase == Phase::Agent);
+        let is_started = || PhaseEntry::of(lane).is_some_and(|progress| progress.phase == Phase::Agent);
         opencode.send(cx, lane, &args.text, &is_started).map(|()| "sent")
     };
     let lanes = chosen.into_iter().map(|lane| Action::new(lane, deliver(lane))).collect();

@@ -9,7 +9,7 @@ use crate::error::{Problem, Result};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::names::ModelId;
-use crate::opencode::{self, Report, State};
+use crate::opencode::{self, AgentReport, State};
 use crate::store::{Lane, LaneSummary, Run, Stage, Store, Summary};
 
 #[derive(Debug, Deserialize)]
@@ -113,7 +113,7 @@ fn refreshed(cx: &Context, run: &Run) -> Summary {
 pub(super) fn summary(run: &Run) -> Summary {
     let passes = run.passes();
     let of_lane = |lane: Lane| {
-        let report = Report::last(lane);
+        let report = AgentReport::last(lane);
         LaneSummary {
             model: lane.model.clone(),
             cost: report.cost,

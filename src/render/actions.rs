@@ -1,7 +1,7 @@
 //! The results of the verbs that do something to lanes.
 
 use super::figures::labelled;
-use super::{Outcome, Report, indent, page, paragraph, problem};
+use super::{Outcome, Render, indent, page, paragraph, problem};
 use crate::error::{Error, Problem};
 use crate::ops::exec::{Executed, Execution};
 use crate::ops::prune::Pruned;
@@ -23,7 +23,7 @@ impl Outcome {
     }
 }
 
-impl Report for Actions {
+impl Render for Actions {
     fn text(&self, _: usize) -> String {
         let line = |Action { name, done, error }: &Action| match error {
             Some(error) => format!("{name}: not done\n{}", indent(&problem(error))),
@@ -37,7 +37,7 @@ impl Report for Actions {
     }
 }
 
-impl Report for Executed {
+impl Render for Executed {
     fn text(&self, _: usize) -> String {
         let lines = |Execution { name, output, error, .. }: &Execution| {
             paragraph(
@@ -55,13 +55,13 @@ impl Report for Executed {
     }
 }
 
-impl Report for Folder {
+impl Render for Folder {
     fn text(&self, _: usize) -> String {
         self.path.display().to_string()
     }
 }
 
-impl Report for Pruned {
+impl Render for Pruned {
     fn text(&self, _: usize) -> String {
         let headline = format!("Discarded {}.", count(self.pruned.len(), "cleaned run"));
         let names = paragraph(self.pruned.iter().map(|entry| format!("  {}", entry.name)));

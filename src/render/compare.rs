@@ -1,7 +1,7 @@
 //! The result of `compare` as text, and the wording that the page shares with it.
 
 use super::table::table;
-use super::{Outcome, Report, figures, indent, page, paragraph};
+use super::{Outcome, Render, figures, indent, page, paragraph};
 use crate::names::LaneName;
 use crate::ops::compare::{Cell, Compared, Comparison, Judgement};
 use crate::rank::Verdict;
@@ -10,7 +10,7 @@ use crate::text::{count, listed};
 pub(super) const HEADING: [&str; 8] =
     ["LANE", "CHANGES", "CHECK", "TIME", "COST", "TOKENS", "BASE TESTS", "SUITES"];
 
-impl Report for Comparison {
+impl Render for Comparison {
     fn text(&self, width: usize) -> String {
         let explained = |lane: &Compared| {
             let is_doubted =

@@ -1,10 +1,10 @@
 //! The findings of `doctor`.
 
-use super::{Outcome, Report, paragraph};
+use super::{Outcome, Render, paragraph};
 use crate::error::Problem;
 use crate::ops::doctor::{Diagnosis, Finding, Level};
 
-impl Report for Diagnosis {
+impl Render for Diagnosis {
     fn text(&self, _: usize) -> String {
         let describe = |Finding { name, level, detail, remedy }: &Finding| {
             let level = match level {

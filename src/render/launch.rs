@@ -1,11 +1,11 @@
 //! The result of a launch.
 
-use super::{Outcome, Report, indent, page, paragraph, problem};
+use super::{Outcome, Render, indent, page, paragraph, problem};
 use crate::ops::launch::Launched;
 use crate::ops::view::LaneView;
 use crate::text::count;
 
-impl Report for Launched {
+impl Render for Launched {
     fn text(&self, _: usize) -> String {
         let (name, lanes) = (&self.run.name, &self.run.lanes);
         let started = lanes.iter().filter(|lane| lane.error.is_none()).count();

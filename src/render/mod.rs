@@ -23,7 +23,7 @@ pub enum Outcome {
     Failed(Problem),
 }
 
-pub trait Report: Serialize {
+pub trait Render: Serialize {
     /// Laid out for a screen `width` columns wide.
     fn text(&self, width: usize) -> String;
 
@@ -32,7 +32,7 @@ pub trait Report: Serialize {
     }
 }
 
-impl Report for Whereabouts {
+impl Render for Whereabouts {
     fn text(&self, _: usize) -> String {
         String::new()
     }

@@ -1,19 +1,19 @@
 //! The results of `diff`, `pick` and `undo`.
 
-use super::{Outcome, Report, indent, page, paragraph};
+use super::{Outcome, Render, indent, page, paragraph};
 use crate::ops::diff::Diff;
 use crate::ops::pick::Picked;
 use crate::text::{count, listed};
 
 const FILES_SHOWN: usize = 20;
 
-impl Report for Diff {
+impl Render for Diff {
     fn text(&self, _: usize) -> String {
         self.to_string()
     }
 }
 
-impl Report for Picked {
+impl Render for Picked {
     fn text(&self, _: usize) -> String {
         let (lane, files) = (&self.lane, count(self.files.len(), "file"));
         let changed = format!("{files} changed in {}", self.checkout.display());

@@ -1,11 +1,11 @@
 //! The result of `stats`. A rate is shown as its two counts, so that a few runs look like a few.
 
 use super::table::table;
-use super::{Report, figures, page, paragraph, problem};
+use super::{Render, figures, page, paragraph, problem};
 use crate::ops::stats::{ModelStats, Stats};
 use crate::text::count;
 
-impl Report for Stats {
+impl Render for Stats {
     fn text(&self, width: usize) -> String {
         let row = |model: &ModelStats| {
             [

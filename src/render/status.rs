@@ -1,7 +1,7 @@
 //! The results of `status`, `wait` and `list`.
 
 use super::table::table;
-use super::{Outcome, Report, figures, page, paragraph, problem};
+use super::{Outcome, Render, figures, page, paragraph, problem};
 use crate::error::Error;
 use crate::ops::status::{Listing, Status};
 use crate::ops::view::{LaneView, RunView, State};
@@ -12,13 +12,13 @@ use crate::text::{count, excerpt};
 const LAST_WORDS: usize = 200;
 const CLEANED_SHOWN: usize = 5;
 
-impl Report for Status {
+impl Render for Status {
     fn text(&self, width: usize) -> String {
         run(&self.run, width)
     }
 }
 
-impl Report for Waited {
+impl Render for Waited {
     fn text(&self, width: usize) -> String {
         run(&self.run, width)
     }
@@ -32,7 +32,7 @@ impl Report for Waited {
     }
 }
 
-impl Report for Listing {
+impl Render for Listing {
     fn text(&self, width: usize) -> String {
         let row = |run: &RunView| {
             let age = figures::time(Some(store::now().saturating_sub(run.created_at) as f64 / 1000.0));

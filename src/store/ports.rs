@@ -52,8 +52,9 @@ impl FreePorts {
                 .is_err_and(|e| e.kind() == std::io::ErrorKind::AddrInUse)
         };
         let mut blocks = (FIRST..u16::MAX - BLOCK).step_by(BLOCK.into());
-        blocks
-            .find(|&first| self.given.insert(first) && !(first..first + BLOCK).any(in_use))
-            .ok_or(Error::NoPorts)
+        let is_free = |&first: &u16| !self.given.contains(&first) && !(first..first + BLOCK).any(in_use);
+        let first = blocks.find(is_free).ok_or(Error::NoPorts)?;
+        self.given.insert(first);
+        Ok(first)
     }
 }

@@ -61,7 +61,7 @@ impl Run {
     }
 
     /// The name of a ref that keeps something of this run from git's garbage collection.
-    pub fn keeper(&self, what: &str) -> String {
+    pub fn ref_name(&self, what: &str) -> String {
         format!("refs/multi-model/{}-{}/{what}", self.name, self.id)
     }
 

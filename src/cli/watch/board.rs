@@ -55,7 +55,11 @@ impl Board {
     /// The lane whose diff should be fetched now, if any.
     pub fn wanted_diff(&mut self) -> Option<LaneId> {
         let chosen = self.chosen();
-        chosen.clone().filter(|_| std::mem::replace(&mut self.asked, chosen.clone()) != chosen)
+        if self.asked == chosen {
+            return None;
+        }
+        self.asked.clone_from(&chosen);
+        chosen
     }
 
     pub fn hear(&mut self, message: Message) {

@@ -15,7 +15,7 @@ use crate::ops::follow::{Follower, Update};
 use crate::ops::pick::{PickArgs, pick};
 use crate::ops::send::{SendArgs, send};
 use crate::ops::{RunArgs, stop};
-use crate::render::{self, Report, html};
+use crate::render::{self, Render, html};
 
 const FIRST_REST: Duration = Duration::from_secs(1);
 
@@ -99,11 +99,11 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
     }
 }
 
-fn done(result: Result<impl Report + Send + 'static>) -> Message {
+fn done(result: Result<impl Render + Send + 'static>) -> Message {
     let result = result.map_err(Problem::from);
     Message::Done(Box::new(move |width| text(&result, width)))
 }
 
-fn text(result: &Result<impl Report, Problem>, width: usize) -> String {
+fn text(result: &Result<impl Render, Problem>, width: usize) -> String {
     result.as_ref().map_or_else(render::problem, |report| report.text(width))
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::request::Request;
-use crate::conventions::{self, Runner};
+use super::request::CompareRequest;
+use crate::conventions::{self, CheckFiles};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, default_jobs};
 use crate::git::{FileChange, Git};
@@ -14,14 +14,14 @@ use crate::ops::repository;
 use crate::store::{Lane, Run};
 
 /// Everything that is being compared.
-pub(super) struct Field<'a> {
+pub(super) struct Attempts<'a> {
     pub run: &'a Run,
     pub start: &'a CommitId,
     pub base: TreeId,
     /// Whether the base has tests in files of their own.
     pub has_base_tests: bool,
     /// In the order of their trees, which says nothing about who made them.
-    pub attempts: Vec<Attempt<'a>>,
+    pub distinct: Vec<Attempt<'a>>,
     /// The lanes that have no snapshot.
     pub absent: Vec<(Lane<'a>, Problem)>,
     pub notes: Vec<String>,
@@ -42,8 +42,8 @@ pub(super) struct Attempt<'a> {
     pub has_inline_tests: bool,
 }
 
-impl<'a> Field<'a> {
-    pub fn gather(cx: &Context, run: &'a Run, request: &Request) -> Result<Self> {
+impl<'a> Attempts<'a> {
+    pub fn gather(cx: &Context, run: &'a Run, request: &CompareRequest) -> Result<Self> {
         cx.progress("Taking snapshots");
         let git = repository(cx, run)?;
         let start = run.base.as_ref().ok_or_else(|| Error::NoWorktree(run.lanes[0].name.to_string()))?;
@@ -62,14 +62,14 @@ impl<'a> Field<'a> {
 
         let base = git.tree_of(start)?;
         let package = git.file_at(&base, "package.json".as_ref())?.unwrap_or_default();
-        let runner = Runner::new(request.check.as_deref().unwrap_or(""), &package);
+        let runner = CheckFiles::new(request.check.as_deref().unwrap_or(""), &package);
         let is_test = |file: &Path| request.tests.contains(file) || runner.scripts.contains(file);
         let has_base_tests = request.check.is_some() && git.has_file(&base, is_test)?;
         let attempts = cx.parallel(default_jobs(), by_tree, |cx, (tree, lanes)| {
             Attempt::sort(&repository(cx, run)?, &base, tree, lanes, request, &runner)
         });
         let attempts = attempts.into_iter().collect::<Result<_>>()?;
-        Ok(Self { run, start, base, has_base_tests, attempts, absent, notes })
+        Ok(Self { run, start, base, has_base_tests, distinct: attempts, absent, notes })
     }
 }
 
@@ -79,8 +79,8 @@ impl<'a> Attempt<'a> {
         base: &TreeId,
         tree: TreeId,
         lanes: Vec<Lane<'a>>,
-        request: &Request,
-        runner: &Runner,
+        request: &CompareRequest,
+        runner: &CheckFiles,
     ) -> Result<Self> {
         let files = git.changes_between(base, &tree)?;
         let (mut tests, mut runner_edits, mut manifests) = (BTreeSet::new(), Vec::new(), BTreeSet::new());

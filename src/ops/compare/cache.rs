@@ -11,9 +11,9 @@ use crate::files;
 use crate::store::Run;
 
 /// The place for whatever comes of one question.
-pub(super) struct Slot(PathBuf);
+pub(super) struct CacheEntry(PathBuf);
 
-impl Slot {
+impl CacheEntry {
     /// Another release may hash otherwise, which only costs asking again.
     pub fn of(run: &Run, question: impl Hash) -> Self {
         let mut hasher = DefaultHasher::new();

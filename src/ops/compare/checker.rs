@@ -8,14 +8,14 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::attempt::Field;
-use super::cache::Slot;
-use super::request::Request;
+use super::attempt::Attempts;
+use super::cache::CacheEntry;
+use super::request::CompareRequest;
 use super::worker::{Ran, Worker};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Output};
 use crate::names::TreeId;
-use crate::ops::lane::Scratch;
+use crate::ops::lane::ScratchFolder;
 use crate::rank::Verdict;
 use crate::store::Store;
 
@@ -34,9 +34,9 @@ struct Cached {
 }
 
 pub(super) struct Checker<'a> {
-    scratch: &'a Scratch<'a>,
-    field: &'a Field<'a>,
-    request: &'a Request,
+    scratch: &'a ScratchFolder<'a>,
+    attempts: &'a Attempts<'a>,
+    request: &'a CompareRequest,
     check: &'a str,
     idle: Mutex<Vec<Worker<'a>>>,
     verdicts: BTreeMap<TreeId, Verdict>,
@@ -45,8 +45,13 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(scratch: &'a Scratch<'a>, field: &'a Field<'a>, request: &'a Request, check: &'a str) -> Self {
-        Self { scratch, field, request, check, idle: Mutex::default(), verdicts: BTreeMap::new(), ran: 0 }
+    pub fn new(
+        scratch: &'a ScratchFolder<'a>,
+        attempts: &'a Attempts<'a>,
+        request: &'a CompareRequest,
+        check: &'a str,
+    ) -> Self {
+        Self { scratch, attempts, request, check, idle: Mutex::default(), verdicts: BTreeMap::new(), ran: 0 }
     }
 
     /// Each job's verdict and log.
@@ -55,7 +60,7 @@ impl<'a> Checker<'a> {
         unknown.sort();
         unknown.dedup();
         if !unknown.is_empty() && self.idle.lock().is_empty() {
-            let ports = Store::of(&cx.host)?.lend_ports(cx, self.field.run, self.request.jobs)?;
+            let ports = Store::of(&cx.host)?.lend_ports(cx, self.attempts.run, self.request.jobs)?;
             let workers =
                 ports.into_iter().zip(1..).map(|(port, number)| Worker::new(self.scratch, number, port));
             self.idle.lock().extend(workers);
@@ -71,11 +76,11 @@ impl<'a> Checker<'a> {
         });
         self.verdicts.extend(verdicts.into_iter().flatten().collect::<Result<Vec<_>>>()?);
         self.ran += unknown.len();
-        Ok(jobs.iter().map(|job| (self.verdicts[&job.tree], self.slot(&job.tree).log())).collect())
+        Ok(jobs.iter().map(|job| (self.verdicts[&job.tree], self.cached_for(&job.tree).log())).collect())
     }
 
-    fn slot(&self, tree: &TreeId) -> Slot {
-        Slot::of(self.field.run, (tree, self.check, &self.request.setup))
+    fn cached_for(&self, tree: &TreeId) -> CacheEntry {
+        CacheEntry::of(self.attempts.run, (tree, self.check, &self.request.setup))
     }
 
     /// Whether the tree's verdict is known. Running out of time says nothing about a longer limit.
@@ -84,7 +89,7 @@ impl<'a> Checker<'a> {
             !self.request.rerun
                 && (cached.verdict != Verdict::TimedOut || cached.time_limit >= self.request.time_limit)
         };
-        if let Some(cached) = self.slot(tree).read().filter(holds) {
+        if let Some(cached) = self.cached_for(tree).read().filter(holds) {
             self.verdicts.insert(tree.clone(), cached.verdict);
         }
         self.verdicts.contains_key(tree)
@@ -92,7 +97,7 @@ impl<'a> Checker<'a> {
 
     /// There are as many workers as threads, so one is always idle.
     fn check_on_a_worker(&self, cx: &Context, job: &Job) -> Result<Verdict> {
-        let packages = job.packages.as_ref().unwrap_or(&self.field.base);
+        let packages = job.packages.as_ref().unwrap_or(&self.attempts.base);
         let mut worker = {
             let mut idle = self.idle.lock();
             let suited = idle.iter().position(|worker| worker.packages.as_ref() == Some(packages));
@@ -102,15 +107,15 @@ impl<'a> Checker<'a> {
         let ran = self.check_on(cx, &mut worker, job, packages);
         self.idle.lock().push(worker);
         let Ran { verdict, log } = ran?;
-        self.slot(&job.tree).write(&Cached { verdict, time_limit: self.request.time_limit }, &log)?;
+        self.cached_for(&job.tree).write(&Cached { verdict, time_limit: self.request.time_limit }, &log)?;
         Ok(verdict)
     }
 
     /// A set-up that fails on a lane's own manifests fails that lane. On the base's, it is nobody's fault.
     fn check_on(&self, cx: &Context, worker: &mut Worker, job: &Job, packages: &TreeId) -> Result<Ran> {
         if worker.packages.as_ref() != Some(packages) || !worker.load(cx, &job.tree)? {
-            let tree = if job.packages.is_some() { &job.tree } else { &self.field.base };
-            match worker.set_up(cx, self.field.start, tree, self.request.setup.as_deref())? {
+            let tree = if job.packages.is_some() { &job.tree } else { &self.attempts.base };
+            match worker.set_up(cx, self.attempts.start, tree, self.request.setup.as_deref())? {
                 Some(failed) if job.packages.is_some() => return Ok(failed),
                 Some(Ran { log, .. }) => {
                     return Err(Error::CheckSetupFailed(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::attempt::{Attempt, Field};
+use super::attempt::{Attempt, Attempts};
 use super::view::Comparison;
 use crate::error::Result;
 use crate::exec::Context;
@@ -26,16 +26,16 @@ pub struct Details {
 }
 
 impl Details {
-    pub(super) fn gather(cx: &Context, field: &Field, comparison: &Comparison) -> Result<Self> {
-        let git = repository(cx, field.run)?;
-        let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / field.attempts.len().max(1)];
+    pub(super) fn gather(cx: &Context, attempts: &Attempts, comparison: &Comparison) -> Result<Self> {
+        let git = repository(cx, attempts.run)?;
+        let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / attempts.distinct.len().max(1)];
         let patches = |attempt: &Attempt| {
-            Ok((attempt.name().clone(), git.patches(&field.base, &attempt.tree, limits)?))
+            Ok((attempt.name().clone(), git.patches(&attempts.base, &attempt.tree, limits)?))
         };
         let log = |file: &PathBuf| Ok((file.clone(), end_of(&files::read(file)?.unwrap_or_default())));
         Ok(Self {
-            task: files::read(&field.run.prompt_file())?,
-            patches: field.attempts.iter().map(patches).collect::<Result<_>>()?,
+            task: files::read(&attempts.run.prompt_file())?,
+            patches: attempts.distinct.iter().map(patches).collect::<Result<_>>()?,
             logs: comparison.cells.iter().map(|cell| log(&cell.log)).collect::<Result<_>>()?,
         })
     }

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::attempt::{Attempt, Field};
+use super::attempt::{Attempt, Attempts};
 use super::checker::{Checker, Job};
-use super::request::Request;
+use super::request::CompareRequest;
 use super::view::{Cell, Suite};
 use crate::error::Result;
 use crate::exec::{Context, default_jobs};
 use crate::git::Git;
 use crate::names::{LaneName, TreeId};
-use crate::ops::lane::Scratch;
+use crate::ops::lane::ScratchFolder;
 use crate::ops::repository;
 use crate::rank::{self, Score, Verdict};
 
@@ -30,15 +30,20 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub fn gather(cx: &Context, scratch: &Scratch, field: &Field, request: &Request) -> Result<Self> {
+    pub fn gather(
+        cx: &Context,
+        scratch: &ScratchFolder,
+        attempts: &Attempts,
+        request: &CompareRequest,
+    ) -> Result<Self> {
         let mut evidence = Self::default();
-        let Some(check) = request.check.as_deref().filter(|_| !field.attempts.is_empty()) else {
+        let Some(check) = request.check.as_deref().filter(|_| !attempts.distinct.is_empty()) else {
             return Ok(evidence);
         };
-        let mut checker = Checker::new(scratch, field, request, check);
+        let mut checker = Checker::new(scratch, attempts, request, check);
         let mut fill = |pairs: Vec<(Side, Side)>, label| -> Result<Vec<Cell>> {
             let jobs = cx.parallel(default_jobs(), &pairs, |cx, &(code, tests)| {
-                job(&repository(cx, field.run)?, field, code, tests, request.setup.is_some())
+                job(&repository(cx, attempts.run)?, attempts, code, tests, request.setup.is_some())
             });
             let verdicts = checker.check_all(cx, &jobs.into_iter().collect::<Result<Vec<_>>>()?, label)?;
             let name = |side: Side| side.map(|attempt| attempt.name().clone());
@@ -47,17 +52,17 @@ impl Evidence {
             Ok(pairs.into_iter().zip(verdicts).map(cell).collect())
         };
 
-        let each = || field.attempts.iter().map(Some);
+        let each = || attempts.distinct.iter().map(Some);
         let can_be_held_to_base =
-            |code: &Side| code.is_some_and(|code| field.has_base_tests || !code.runner_edits.is_empty());
+            |code: &Side| code.is_some_and(|code| attempts.has_base_tests || !code.runner_edits.is_empty());
         let as_they_stand = [None].into_iter().chain(each()).map(|side| (side, side));
         let under_base_tests = each().filter(can_be_held_to_base).map(|code| (code, None));
         evidence.cells = fill(as_they_stand.chain(under_base_tests).collect(), "Checking the lanes")?;
 
-        let scores = evidence.scores(field);
+        let scores = evidence.scores(attempts);
         let candidates = rank::rank(&scores).order.into_iter().filter(|&index| scores[index].is_candidate());
-        let best: Vec<_> = candidates.take(MOST_CROSSED).map(|index| &field.attempts[index]).collect();
-        let authors = distinct_suites(&repository(cx, field.run)?, field, &best)?;
+        let best: Vec<_> = candidates.take(MOST_CROSSED).map(|index| &attempts.distinct[index]).collect();
+        let authors = distinct_suites(&repository(cx, attempts.run)?, attempts, &best)?;
         let codes = [None].into_iter().chain(best.iter().copied().map(Some));
         let crossings = codes.flat_map(|code| authors.iter().map(move |&author| (code, Some(author))));
         let is_own = |(code, tests): &(Side, Side)| code.map(Attempt::name) == tests.map(Attempt::name);
@@ -78,7 +83,7 @@ impl Evidence {
     }
 
     /// In the order of the field's attempts.
-    pub fn scores(&self, field: &Field) -> Vec<Score> {
+    pub fn scores(&self, attempts: &Attempts) -> Vec<Score> {
         let score = |attempt: &Attempt| {
             let (name, size) = (attempt.name(), attempt.changes_outside_tests());
             let is_passed = |suite: &&Suite| {
@@ -94,15 +99,19 @@ impl Evidence {
                 size: (size.added + size.removed, size.files),
             }
         };
-        field.attempts.iter().map(score).collect()
+        attempts.distinct.iter().map(score).collect()
     }
 }
 
 /// One author for each set of tests, so that two lanes which wrote the same do not count twice.
-fn distinct_suites<'a>(git: &Git, field: &Field, best: &[&'a Attempt<'a>]) -> Result<Vec<&'a Attempt<'a>>> {
-    let (mut seen, mut authors) = (vec![field.base.clone()], Vec::new());
+fn distinct_suites<'a>(
+    git: &Git,
+    attempts: &Attempts,
+    best: &[&'a Attempt<'a>],
+) -> Result<Vec<&'a Attempt<'a>>> {
+    let (mut seen, mut authors) = (vec![attempts.base.clone()], Vec::new());
     for &attempt in best {
-        let tree = combine(git, field, None, Some(attempt))?;
+        let tree = combine(git, attempts, None, Some(attempt))?;
         if !seen.contains(&tree) {
             seen.push(tree);
             authors.push(attempt);
@@ -112,15 +121,15 @@ fn distinct_suites<'a>(git: &Git, field: &Field, best: &[&'a Attempt<'a>]) -> Re
 }
 
 /// One side's code with exactly the other side's tests.
-fn combine(git: &Git, field: &Field, code: Side, tests: Side) -> Result<TreeId> {
-    let [onto, from] = [code, tests].map(|side| side.map_or(&field.base, |attempt| &attempt.tree));
+fn combine(git: &Git, attempts: &Attempts, code: Side, tests: Side) -> Result<TreeId> {
+    let [onto, from] = [code, tests].map(|side| side.map_or(&attempts.base, |attempt| &attempt.tree));
     let is_test = |file: &Path| code.iter().chain(&tests).any(|attempt| attempt.tests.contains(file));
     if onto == from { Ok(onto.clone()) } else { git.overlay(onto, from, is_test) }
 }
 
-fn job(git: &Git, field: &Field, code: Side, tests: Side, has_setup: bool) -> Result<Job> {
-    let tree = combine(git, field, code, tests)?;
+fn job(git: &Git, attempts: &Attempts, code: Side, tests: Side, has_setup: bool) -> Result<Job> {
+    let tree = combine(git, attempts, code, tests)?;
     let is_manifest = |file: &Path| code.iter().chain(&tests).any(|attempt| attempt.manifests.contains(file));
-    let packages = has_setup.then(|| git.overlay(&field.base, &tree, is_manifest)).transpose()?;
-    Ok(Job { packages: packages.filter(|packages| *packages != field.base), tree })
+    let packages = has_setup.then(|| git.overlay(&attempts.base, &tree, is_manifest)).transpose()?;
+    Ok(Job { packages: packages.filter(|packages| *packages != attempts.base), tree })
 }

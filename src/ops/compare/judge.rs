@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::attempt::{Attempt, Field};
-use super::cache::Slot;
-use super::request::Request;
+use super::attempt::{Attempt, Attempts};
+use super::cache::CacheEntry;
+use super::request::CompareRequest;
 use super::view::{Judgement, Ruling};
 use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
@@ -14,7 +14,7 @@ use crate::files;
 use crate::git::{Difference, Git};
 use crate::names::ModelId;
 use crate::opencode::{self, Question, Reply};
-use crate::ops::lane::Scratch;
+use crate::ops::lane::ScratchFolder;
 use crate::ops::repository;
 use crate::rank::{self, Score, Verdict};
 use crate::text::excerpt;
@@ -30,8 +30,8 @@ Reply with one JSON object that names every candidate once, and nothing else: \
 {\"ranking\": [2, 1], \"reason\": \"one or two sentences\"}";
 
 struct Judge<'a> {
-    scratch: &'a Scratch<'a>,
-    field: &'a Field<'a>,
+    scratch: &'a ScratchFolder<'a>,
+    attempts: &'a Attempts<'a>,
     model: &'a ModelId,
     rerun: bool,
     folder: Option<PathBuf>,
@@ -41,19 +41,19 @@ struct Judge<'a> {
 /// Fills in `judged` where both orders agree. Whatever goes wrong with the judge is reported, not raised.
 pub(super) fn consult(
     cx: &Context,
-    scratch: &Scratch,
-    field: &Field,
-    request: &Request,
+    scratch: &ScratchFolder,
+    attempts: &Attempts,
+    request: &CompareRequest,
     scores: &mut [Score],
 ) -> Result<Option<Judgement>> {
     let Some(model) = &request.judge else { return Ok(None) };
-    let mut judge = Judge { scratch, field, model, rerun: request.rerun, folder: None, costs: Vec::new() };
+    let mut judge = Judge { scratch, attempts, model, rerun: request.rerun, folder: None, costs: Vec::new() };
     let mut rulings = Vec::new();
     for mut tied in rank::ties(scores) {
         tied.sort_unstable();
         let heard = judge.hear(cx, &tied, scores);
         cx.check_cancelled()?;
-        let name = |&index: &usize| field.attempts[index].name().clone();
+        let name = |&index: &usize| attempts.distinct[index].name().clone();
         let (agreed, reason) =
             heard.as_ref().map_or((&[][..], None), |(agreed, reason)| (agreed, reason.clone()));
         for index in tied.iter().filter(|_| !agreed.is_empty()) {
@@ -74,11 +74,11 @@ impl Judge<'_> {
         tied: &[usize],
         scores: &[Score],
     ) -> Result<(Vec<usize>, Option<String>)> {
-        let git = repository(cx, self.field.run)?;
-        let task = files::read(&self.field.run.prompt_file())?;
+        let git = repository(cx, self.attempts.run)?;
+        let task = files::read(&self.attempts.run.prompt_file())?;
         let task = task.unwrap_or_else(|| "It was not written down; infer it from the diffs.".into());
         let exhibit =
-            |&index: &usize| Ok((index, self.exhibit(&git, &self.field.attempts[index], &scores[index])?));
+            |&index: &usize| Ok((index, self.exhibit(&git, &self.attempts.distinct[index], &scores[index])?));
         let mut exhibits = tied.iter().map(exhibit).collect::<Result<Vec<_>>>()?;
 
         let mut ask = |exhibits: &[(usize, String)], round| -> Result<_> {
@@ -99,7 +99,8 @@ impl Judge<'_> {
 
     /// The evidence and the diff, without what would give the author away.
     fn exhibit(&self, git: &Git, attempt: &Attempt, score: &Score) -> Result<String> {
-        let difference = Difference { from: self.field.base.clone(), to: attempt.tree.clone(), stat: false };
+        let difference =
+            Difference { from: self.attempts.base.clone(), to: attempt.tree.clone(), stat: false };
         let diff = git.diff_text(&difference, LARGEST_DIFF)?;
         if diff.is_cut {
             return Err(Error::Limit {
@@ -132,19 +133,19 @@ impl Judge<'_> {
                 limit: "200 kB for the judge",
             });
         }
-        let slot = Slot::of(self.field.run, (self.model, text));
-        let reply = slot.read().filter(|_| !self.rerun).map_or_else(|| self.put(cx, text), Ok)?;
+        let entry = CacheEntry::of(self.attempts.run, (self.model, text));
+        let reply = entry.read().filter(|_| !self.rerun).map_or_else(|| self.put(cx, text), Ok)?;
         self.costs.push(reply.cost);
         let opinion = Opinion::parse(&reply.text, candidates);
         let opinion = opinion.ok_or_else(|| Error::NoRanking(excerpt(&reply.text, 120)))?;
-        slot.write(&reply, text).map(|()| opinion)
+        entry.write(&reply, text).map(|()| opinion)
     }
 
     /// opencode runs in a worktree of the base: it needs the project's providers, and edits settings files.
     fn put(&mut self, cx: &Context, text: &str) -> Result<Reply> {
         let opencode = opencode::for_major(opencode::version(cx, &cx.find("opencode")?)?.major)?;
         let folder =
-            self.folder.take().map_or_else(|| self.scratch.add(cx, "judge", self.field.start), Ok)?;
+            self.folder.take().map_or_else(|| self.scratch.add(cx, "judge", self.attempts.start), Ok)?;
         opencode.ask(cx, &Question { model: self.model, folder: self.folder.insert(folder), text })
     }
 }

@@ -15,10 +15,10 @@ pub use details::Details;
 pub use request::CompareArgs;
 pub use view::{Cell, Compared, Comparison, Judgement};
 
-use self::attempt::Field;
+use self::attempt::Attempts;
 use self::evidence::Evidence;
-use self::request::Request;
-use super::lane::{Scratch, Windows};
+use self::request::CompareRequest;
+use super::lane::{ScratchFolder, Windows};
 use super::status::states;
 
 use crate::error::{At, Result};
@@ -37,23 +37,23 @@ pub fn compare(
     page: Page,
 ) -> Result<Comparison> {
     let run = Store::of(&cx.host)?.find(&args.run)?;
-    let request = Request::new(cx, args, super::settings_for(cx, &run.cwd)?, known_models)?;
-    let scratch = Scratch::take(cx, &run)?;
+    let request = CompareRequest::new(cx, args, super::settings_for(cx, &run.cwd)?, known_models)?;
+    let scratch = ScratchFolder::take(cx, &run)?;
 
     let lanes = states(cx, &run, &Windows::of(cx, &run)?)?.lanes;
-    let field = Field::gather(cx, &run, &request)?;
-    let evidence = Evidence::gather(cx, &scratch, &field, &request)?;
-    let mut scores = evidence.scores(&field);
-    let judgement = judge::consult(cx, &scratch, &field, &request, &mut scores)?;
+    let attempts = Attempts::gather(cx, &run, &request)?;
+    let evidence = Evidence::gather(cx, &scratch, &attempts, &request)?;
+    let mut scores = evidence.scores(&attempts);
+    let judgement = judge::consult(cx, &scratch, &attempts, &request, &mut scores)?;
     let ranking = rank::rank(&scores);
 
-    let comparison = Comparison::new(&field, lanes, evidence, judgement, &scores, &ranking, &request);
+    let comparison = Comparison::new(&attempts, lanes, evidence, judgement, &scores, &ranking, &request);
     if request.check.is_some() {
         run.write_passes(&comparison.passes())?;
     }
     if let Some(file) = &request.html {
         cx.progress("Writing the page");
-        std::fs::write(file, page(&comparison, &Details::gather(cx, &field, &comparison)?))
+        std::fs::write(file, page(&comparison, &Details::gather(cx, &attempts, &comparison)?))
             .at("write", file)?;
     }
     Ok(comparison)

@@ -1,14 +1,14 @@
 //! The evidence in plain words, with the doubts that an exit status leaves.
 
-use super::attempt::{Attempt, Field};
+use super::attempt::{Attempt, Attempts};
 use super::evidence::{Evidence, MOST_CROSSED};
-use super::request::Request;
+use super::request::CompareRequest;
 use crate::ops::view::{LaneView, State};
 use crate::rank::{Ranking, Score, Step, Verdict};
 use crate::text::{count, listed};
 
 pub(super) struct Reasons<'a> {
-    pub field: &'a Field<'a>,
+    pub attempts: &'a Attempts<'a>,
     pub evidence: &'a Evidence,
     pub scores: &'a [Score],
     pub ranking: &'a Ranking,
@@ -18,7 +18,7 @@ impl Reasons<'_> {
     /// For a lane that has the result at `place` in the ranking.
     pub fn of_lane(&self, place: usize, lane: &LaneView) -> Vec<String> {
         let index = self.ranking.order[place];
-        let (attempt, score) = (&self.field.attempts[index], &self.scores[index]);
+        let (attempt, score) = (&self.attempts.distinct[index], &self.scores[index]);
         let mut reasons = Vec::from_iter(unfinished(lane));
         if attempt.files.is_empty() {
             reasons.push("Changed nothing.".into());
@@ -62,7 +62,7 @@ impl Reasons<'_> {
     }
 
     /// What holds for the comparison as a whole.
-    pub fn notes(&self, request: &Request) -> Vec<String> {
+    pub fn notes(&self, request: &CompareRequest) -> Vec<String> {
         let is_checked = request.check.is_some();
         let has_candidate = self.scores.iter().any(Score::is_candidate);
         let base_passes = self.evidence.verdict(None, None) == Some(Verdict::Passed);
@@ -70,7 +70,7 @@ impl Reasons<'_> {
             (!is_checked, "Nothing was checked. Give --check COMMAND, or set `check` in the settings."),
             (is_checked && !has_candidate, "No lane has both changed something and passed the check."),
             (
-                is_checked && !self.field.has_base_tests,
+                is_checked && !self.attempts.has_base_tests,
                 "The base has no test files of their own, so the evidence of its tests is missing. \
                  If it has some, name them with `testPaths` in the settings.",
             ),
@@ -81,7 +81,7 @@ impl Reasons<'_> {
             ),
         ];
         let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
-        notes.chain(self.field.notes.iter().cloned()).collect()
+        notes.chain(self.attempts.notes.iter().cloned()).collect()
     }
 }
 

@@ -38,7 +38,7 @@ pub struct CompareArgs {
     pub html: Option<PathBuf>,
 }
 
-pub(super) struct Request {
+pub(super) struct CompareRequest {
     pub check: Option<String>,
     pub setup: Option<String>,
     pub tests: TestFiles,
@@ -49,7 +49,7 @@ pub(super) struct Request {
     pub html: Option<PathBuf>,
 }
 
-impl Request {
+impl CompareRequest {
     pub fn new(
         cx: &Context,
         args: CompareArgs,

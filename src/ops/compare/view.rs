@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::attempt::Field;
+use super::attempt::Attempts;
 use super::evidence::Evidence;
 use super::reasons::Reasons;
-use super::request::Request;
+use super::request::CompareRequest;
 use crate::error::Problem;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::ops::view::{Changes, LaneView, State};
@@ -141,18 +141,18 @@ impl Compared {
 
 impl Comparison {
     pub(super) fn new(
-        field: &Field,
+        attempts: &Attempts,
         seen: Vec<LaneView>,
         evidence: Evidence,
         judge: Option<Judgement>,
         scores: &[Score],
         ranking: &Ranking,
-        request: &Request,
+        request: &CompareRequest,
     ) -> Self {
-        let reasons = Reasons { field, evidence: &evidence, scores, ranking };
+        let reasons = Reasons { attempts, evidence: &evidence, scores, ranking };
         let mut lanes = Vec::new();
         for (place, &index) in ranking.order.iter().enumerate() {
-            let (attempt, score) = (&field.attempts[index], &scores[index]);
+            let (attempt, score) = (&attempts.distinct[index], &scores[index]);
             let Changes { files, added, removed } = Changes::of(&attempt.files);
             lanes.extend(attempt.lanes.iter().map(|lane| Compared {
                 files: Some(files),
@@ -166,16 +166,16 @@ impl Comparison {
                 ..Compared::unmeasured(&seen[lane.index])
             }));
         }
-        lanes.extend(field.absent.iter().map(|(lane, problem)| Compared {
+        lanes.extend(attempts.absent.iter().map(|(lane, problem)| Compared {
             reasons: vec![problem.message.clone()],
             error: Some(problem.clone()),
             ..Compared::unmeasured(&seen[lane.index])
         }));
         Self {
-            name: field.run.name.clone(),
-            base: field.start.clone(),
+            name: attempts.run.name.clone(),
+            base: attempts.start.clone(),
             check: request.check.clone(),
-            recommended: ranking.recommended.map(|index| field.attempts[index].name().clone()),
+            recommended: ranking.recommended.map(|index| attempts.distinct[index].name().clone()),
             lanes,
             notes: reasons.notes(request),
             suites: evidence.suites,

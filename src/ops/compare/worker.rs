@@ -9,13 +9,13 @@ use crate::files;
 use crate::git::Git;
 use crate::host::AGENT_VARIABLE;
 use crate::names::{CommitId, TreeId};
-use crate::ops::lane::{Scratch, prepare};
+use crate::ops::lane::{ScratchFolder, prepare};
 use crate::rank::Verdict;
 
 const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);
 
 pub(super) struct Worker<'a> {
-    scratch: &'a Scratch<'a>,
+    scratch: &'a ScratchFolder<'a>,
     name: String,
     port: u16,
     folder: PathBuf,
@@ -31,7 +31,7 @@ pub(super) struct Ran {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(scratch: &'a Scratch<'a>, number: usize, port: u16) -> Self {
+    pub fn new(scratch: &'a ScratchFolder<'a>, number: usize, port: u16) -> Self {
         let name = format!("check-{number:02}");
         Self { scratch, name, port, folder: PathBuf::new(), packages: None, installed: Vec::new() }
     }

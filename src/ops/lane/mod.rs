@@ -14,8 +14,8 @@ use std::path::PathBuf;
 pub use observe::{Observation, observe};
 pub use open::{Opener, Place, require_unclaimed};
 pub use prepare::prepare;
-pub use scratch::Scratch;
-pub use starter::{Phase, Progress, call_off, set_up_marker, stopped_marker};
+pub use scratch::ScratchFolder;
+pub use starter::{Phase, PhaseEntry, call_off, set_up_marker, stopped_marker};
 pub use windows::Windows;
 pub use work::{Changes, Work, changes, worktree};
 

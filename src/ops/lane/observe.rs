@@ -2,22 +2,22 @@
 
 use std::time::Duration;
 
-use super::{Phase, Progress, Windows, stopped_marker};
+use super::{Phase, PhaseEntry, Windows, stopped_marker};
 use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
-use crate::opencode::{self, Report, State};
+use crate::opencode::{self, AgentReport, State};
 use crate::store::{Lane, Stage, Store};
 
 pub struct Observation {
     pub state: State,
     pub error: Option<Problem>,
-    pub report: Report,
+    pub report: AgentReport,
     /// Whether the starter is still running set-up or opencode in a live pane.
     pub is_running: bool,
 }
 
 pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observation> {
-    let progress = Progress::of(lane);
+    let progress = PhaseEntry::of(lane);
     let report =
         opencode::of(lane.run)?.map(|opencode| opencode.state(cx, lane)).transpose()?.unwrap_or_default();
     let is_running = progress.is_some_and(|progress| {

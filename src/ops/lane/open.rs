@@ -9,7 +9,7 @@ use crate::exec::{Context, Relay, Turn, default_jobs};
 use crate::files;
 use crate::git::{Checkout, Git, is_checked_out};
 use crate::host::AGENT_VARIABLE;
-use crate::opencode::{self, Report};
+use crate::opencode::{self, AgentReport};
 use crate::store::{Lane, Locked, Repository, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
 
@@ -109,7 +109,7 @@ impl Opener<'_> {
             let detached =
                 git.registered(&lane.path())?.and_then(|entry| entry.head.filter(|_| entry.branch.is_none()));
             if let Some(head) = &detached {
-                git.set_ref(&run.keeper(&format!("heads/{}", &head[..12])), head)?;
+                git.set_ref(&run.ref_name(&format!("heads/{}", &head[..12])), head)?;
             }
             git.forget_worktree(&lane.path())?;
             if git.branch_exists(&branch)? {
@@ -204,7 +204,7 @@ impl Opener<'_> {
         env.insert(AGENT_VARIABLE.into(), lane.mark());
 
         files::create_private_folder(&lane.own_folder())?;
-        let last = Report::last(lane);
+        let last = AgentReport::last(lane);
         // A task that no model ever answered is begun again, rather than continued below its error.
         let is_fruitless = last.error.is_some() && last.tokens.is_none() && self.prompt.is_some();
         let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };

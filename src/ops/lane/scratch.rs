@@ -11,13 +11,13 @@ use crate::ops::repository;
 use crate::store::{Lock, Run, Store};
 
 /// The sole right to a run's scratch folder. Dropping it removes all that is there.
-pub struct Scratch<'a> {
+pub struct ScratchFolder<'a> {
     cx: Context,
     pub run: &'a Run,
     _lock: Lock,
 }
 
-impl<'a> Scratch<'a> {
+impl<'a> ScratchFolder<'a> {
     /// Begins by removing what a killed comparison left.
     pub fn take(cx: &Context, run: &'a Run) -> Result<Self> {
         let lock = Store::of(&cx.host)?.lock_scratch(cx, &run.name)?;
@@ -72,7 +72,7 @@ impl<'a> Scratch<'a> {
     }
 }
 
-impl Drop for Scratch<'_> {
+impl Drop for ScratchFolder<'_> {
     /// What cannot be removed now is tried again by the next comparison, or by `clean`.
     fn drop(&mut self) {
         let _ = self.clear();

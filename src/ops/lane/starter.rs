@@ -65,7 +65,7 @@ impl Starter<'_> {
             && attempt("typed", TYPED_LIMIT, &|| tmux.type_line(self.pane, &line, &mark))?)
             || attempt("direct", DIRECT_LIMIT, &|| tmux.respawn(self.pane, direct, &mark))?;
 
-        match Progress::of(self.lane).map(|progress| progress.phase) {
+        match PhaseEntry::of(self.lane).map(|progress| progress.phase) {
             _ if !started => Err(Error::NotStarted("nothing answered from its window")),
             Some(Phase::Lost) => Err(Error::NotStarted("its window could not enter the worktree")),
             _ => Ok(()),
@@ -154,14 +154,14 @@ pub enum Phase {
 
 /// The last thing that the starter wrote down.
 #[derive(Debug, Clone, Copy)]
-pub struct Progress {
+pub struct PhaseEntry {
     /// The starter's, which is also its pane's.
     pub pid: u32,
     pub phase: Phase,
     pub age: Duration,
 }
 
-impl Progress {
+impl PhaseEntry {
     /// Only a whole line counts, since the starter may be in the middle of adding one.
     pub fn of(lane: Lane) -> Option<Self> {
         let file = lane.own_folder().join("phase");

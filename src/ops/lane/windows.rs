@@ -1,6 +1,6 @@
 //! Which of a tmux server's panes are a run's.
 
-use super::Progress;
+use super::PhaseEntry;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::store::{Lane, Run};
@@ -19,7 +19,7 @@ impl Windows {
     pub fn of_lane(&self, lane: Lane) -> Vec<&Pane> {
         let mark = lane.mark();
         let marked: Vec<_> = self.0.iter().filter(|pane| pane.mark == mark).collect();
-        if !marked.is_empty() || Progress::of(lane).is_some() {
+        if !marked.is_empty() || PhaseEntry::of(lane).is_some() {
             return marked;
         }
         self.in_session(lane.run)

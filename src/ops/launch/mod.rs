@@ -5,7 +5,7 @@ mod request;
 use serde::Serialize;
 
 pub use request::LaunchArgs;
-use request::Request;
+use request::LaunchRequest;
 
 use super::lane::{Opener, Place, Programs, require_unclaimed};
 use super::view::RunView;
@@ -33,7 +33,7 @@ pub struct Launched {
 pub fn launch(cx: &Context, args: LaunchArgs, known_models: Option<Vec<String>>) -> Result<Launched> {
     let store = Store::of(&cx.host)?;
     let settings = super::settings_for(cx, &cx.host.cwd)?;
-    let request = Request::new(args, &settings)?;
+    let request = LaunchRequest::new(args, &settings)?;
     let Settings { mut notes, .. } = settings;
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
 
@@ -92,7 +92,7 @@ fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&st
 
     if let Some(base) = draft.base.as_ref().filter(|_| draft.includes_changes) {
         // The lanes' branches hold the snapshot too, but only until an agent rewrites them.
-        let _ = Git::new(&cx.uncancellable(), &draft.cwd).set_ref(&draft.keeper("base"), base);
+        let _ = Git::new(&cx.uncancellable(), &draft.cwd).set_ref(&draft.ref_name("base"), base);
     }
     Ok(run.get())
 }
@@ -137,7 +137,7 @@ fn snapshot_checkout(cx: &Context, git: &Git, notes: &mut Vec<String>) -> Result
     changed.then(|| git.commit_tree(&snapshot.tree, [&head], "Uncommitted work at launch")).transpose()
 }
 
-fn record(cx: &Context, request: &Request, models: &[ModelId], base: Option<CommitId>) -> Record {
+fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Option<CommitId>) -> Record {
     let models: Vec<_> =
         models.iter().flat_map(|model| std::iter::repeat_n(model, request.samples)).collect();
     let names = plan::lane_names(&models.iter().map(|model| &***model).collect::<Vec<_>>());

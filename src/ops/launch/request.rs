@@ -34,7 +34,7 @@ pub struct LaunchArgs {
     pub dry_run: Option<bool>,
 }
 
-pub(super) struct Request {
+pub(super) struct LaunchRequest {
     pub name: RunName,
     pub models: Vec<String>,
     pub samples: usize,
@@ -47,7 +47,7 @@ pub(super) struct Request {
     pub dry_run: bool,
 }
 
-impl Request {
+impl LaunchRequest {
     pub fn new(args: LaunchArgs, settings: &Settings) -> Result<Self> {
         let name = RunName::parse(&args.session_name)?;
         let models = choose_models(&args.models.unwrap_or_default(), given(args.preset), settings)?;

@@ -160,7 +160,7 @@ fn commit(cx: &Context, lane: Lane, start: &CommitId, tree: &TreeId, is_whole: b
 }
 
 fn keep(git: &Git, run: &Run, commit: &CommitId) -> Result<()> {
-    git.set_ref(&run.keeper(&format!("picks/{}", &commit[..12])), commit)
+    git.set_ref(&run.ref_name(&format!("picks/{}", &commit[..12])), commit)
 }
 
 /// Records the pick, makes it, and takes the record back if that changes nothing.

@@ -27,16 +27,16 @@ const SETTINGS: [&str; 15] = [
 ];
 const INTERPRETERS: [&str; 9] = ["sh", "bash", "node", "bun", "deno", "tsx", "python", "python3", "ruby"];
 
-pub struct Runner {
+pub struct CheckFiles {
     check: String,
     /// The files that the check runs as programs, itself or through npm scripts.
     pub scripts: BTreeSet<PathBuf>,
 }
 
 /// Picks out of a file's text the part that bears on the check.
-type Part = fn(&Runner, &str) -> String;
+type Part = fn(&CheckFiles, &str) -> String;
 
-impl Runner {
+impl CheckFiles {
     /// `package` is the text of the base's `package.json`, or empty.
     pub fn new(check: &str, package: &str) -> Self {
         let package = json(package);
@@ -127,13 +127,16 @@ fn exclusions(text: &str) -> String {
 
 /// The lines of the blocks whose heading is wanted, whatever their spacing and comments.
 fn blocks(text: &str, is_heading: impl Fn(&str) -> bool, is_wanted: impl Fn(&str) -> bool) -> String {
-    let mut is_inside = false;
-    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
-    let kept = lines.filter(|line| {
-        is_inside = if is_heading(line) { is_wanted(line) } else { is_inside };
-        is_inside
-    });
-    kept.map(str::trim).collect::<Vec<_>>().join("\n")
+    let (mut is_inside, mut kept) = (false, Vec::new());
+    for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
+        if is_heading(line) {
+            is_inside = is_wanted(line);
+        }
+        if is_inside {
+            kept.push(line.trim());
+        }
+    }
+    kept.join("\n")
 }
 
 #[cfg(test)]
@@ -165,7 +168,7 @@ mod tests {
         ] {
             let texts = || Ok::<_, ()>([before.to_owned(), before.replace(from, to)]);
             assert_eq!(
-                Runner::new(check, PACKAGE).is_changed_by(file.as_ref(), texts),
+                CheckFiles::new(check, PACKAGE).is_changed_by(file.as_ref(), texts),
                 Ok(counts),
                 "{file} {to}"
             );
