@@ -215,6 +215,11 @@ checksRun: number, notes: Array<string>,
  */
 html: string | null, };
 
+/**
+ * What a state does not say by itself.
+ */
+export type Detail = "rate-limited" | "interrupted" | "background-command";
+
 export type Diagnosis = { checks: Array<Finding>, };
 
 export type Diff = { diff: string,
@@ -270,6 +275,10 @@ export type Lane = { name: LaneName, model: ModelId, branch: string, path: strin
  * The first of the lane's ten ports.
  */
 port: number | null, state: State,
+/**
+ * What the state does not say by itself.
+ */
+detail: Detail | null,
 /**
  * A prompt or a follow-up has yet to be taken up.
  */

@@ -38,6 +38,8 @@ pub const AGENT_VARIABLE: &str = "MULTI_MODEL_AGENT";
 pub struct Host {
     pub cwd: PathBuf,
     env: Env,
+    /// The models that opencode offers, from a caller that has the list already.
+    pub known_models: Option<Vec<String>>,
 }
 
 impl Host {
@@ -46,7 +48,7 @@ impl Host {
         for name in REPOSITORY_VARIABLES.iter().chain(&of_a_lane) {
             env.remove(*name);
         }
-        Self { cwd, env }
+        Self { cwd, env, known_models: None }
     }
 
     pub fn env(&self) -> &Env {

@@ -12,6 +12,8 @@ mod render;
 
 mod ops;
 
+mod lane;
+
 mod git;
 mod opencode;
 mod tmux;

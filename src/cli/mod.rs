@@ -86,7 +86,7 @@ impl Door {
             Verb::Diff { run, lane, other, stat } => {
                 self.diff(DiffArgs { run, lane, other, stat: Some(stat) })
             }
-            Verb::Compare(flags) => self.run(|cx| ops::compare::compare(cx, flags.into(), None, html::page)),
+            Verb::Compare(flags) => self.run(|cx| ops::compare::compare(cx, flags.into(), html::page)),
             Verb::Pick(flags) => self.run(|cx| ops::pick::pick(cx, flags.into())),
             Verb::Undo { run, conflicts, dry_run } => self.run(|cx| {
                 ops::pick::undo(cx, UndoArgs { run, conflicts: Some(conflicts), dry_run: Some(dry_run) })
@@ -122,7 +122,7 @@ impl Door {
     fn launch(&self, flags: Launch) -> u8 {
         let (attach, mut name) = (flags.attach, None);
         let status = self.run(|cx| {
-            let launched: Launched = ops::launch::launch(cx, flags.into_args(cx)?, None)?;
+            let launched: Launched = ops::launch::launch(cx, flags.into_args(cx)?)?;
             name = Some(launched.run.name.clone());
             Ok(launched)
         });

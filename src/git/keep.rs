@@ -44,6 +44,7 @@ impl Git<'_> {
             files,
             staged,
             conflicts,
+            unknown: Default::default(),
         };
         Ok((kept, visited.lines().filter_map(|line| line.to_owned().try_into().ok()).collect()))
     }

@@ -22,6 +22,8 @@ pub use worktree::{Checkout, admin_folder, is_checked_out};
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output};
+use crate::files;
+use crate::store::Run;
 
 /// A checkout may download LFS objects or submodules.
 const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -38,6 +40,18 @@ pub struct Git<'a> {
 impl<'a> Git<'a> {
     pub fn new(cx: &'a Context, folder: impl Into<PathBuf>) -> Self {
         Self { cx, folder: folder.into(), index: None, is_alone: false }
+    }
+
+    /// git in the run's repository, even if the checkout that it was launched from has since been removed.
+    pub fn of(cx: &'a Context, run: &Run) -> Result<Self> {
+        let is_checkout = |folder: &Path| files::exists(&folder.join(".git"));
+        let folder = match &run.basis {
+            Some(basis) if basis.git_dir.is_dir() && is_checkout(&basis.root) => &basis.root,
+            Some(basis) if basis.git_dir.is_dir() => &basis.git_dir,
+            None if run.cwd.is_dir() && run.cwd.ancestors().any(is_checkout) => &run.cwd,
+            _ => return Err(Error::NoRepository(run.checkout().to_owned())),
+        };
+        Ok(Self::new(cx, folder))
     }
 
     /// Every git command is built here.

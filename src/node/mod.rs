@@ -61,8 +61,10 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
     let job = verbs::prepare(&verb, &args, &options)?;
     spawn(emit, options.aborted, move |cancel, emit| {
         let (for_commands, for_progress) = (emit.clone(), emit);
+        let mut host = Host::new(options.cwd, options.env);
+        host.known_models = options.known_models;
         let call = Call {
-            host: Host::new(options.cwd, options.env),
+            host,
             cancel,
             width: usize::MAX,
             script: options.script.map(Scripted::new),

@@ -32,9 +32,9 @@ macro_rules! verbs {
             let for_agent = options.for_agent;
             match verb {
                 $(stringify!($name) => {
-                    let (args, known) = (parse::<$args>(args)?, options.known_models.clone());
-                    let operation: fn(&_, $args, Option<Vec<String>>) -> _ = $operation;
-                    Ok(job::<$result>(for_agent, move |cx| operation(cx, args, known)))
+                    let args = parse::<$args>(args)?;
+                    let operation: fn(&_, $args) -> _ = $operation;
+                    Ok(job::<$result>(for_agent, move |cx| operation(cx, args)))
                 })*
                 "whereabouts" => Ok(job(false, whereabouts)),
                 _ => Err(napi::Error::from_reason(format!("There is no function {verb}."))),
@@ -52,37 +52,37 @@ verbs! {
     /// Launches a run: a git worktree, a tmux window and an agent for each model.
     execute(LaunchArgs) -> Launched = launch::launch;
     /// Every run, with the state of its lanes.
-    list(NoArgs) -> Listing = |cx, _, _| status::list(cx);
+    list(NoArgs) -> Listing = |cx, _| status::list(cx);
     /// Each lane's state, cost, changes and last words.
-    status(RunArgs) -> Status = |cx, args, _| status::status(cx, args);
+    status(RunArgs) -> Status = |cx, args| status::status(cx, args);
     /// Resolves once no lane is starting or working; with `partial` unless all are idle.
-    wait(WaitArgs) -> Waited = |cx, args, _| wait::wait(cx, args);
+    wait(WaitArgs) -> Waited = |cx, args| wait::wait(cx, args);
     /// Queues a follow-up for all lanes, or some.
-    send(SendArgs) -> Actions = |cx, args, _| send::send(cx, args);
+    send(SendArgs) -> Actions = |cx, args| send::send(cx, args);
     /// A lane's folder.
-    path(LaneArgs) -> Folder = |cx, args, _| visit::path(cx, args);
+    path(LaneArgs) -> Folder = |cx, args| visit::path(cx, args);
     /// Runs a command in every lane, or some.
-    exec(ExecArgs) -> Executed = |cx, args, _| exec::exec(cx, args, None);
+    exec(ExecArgs) -> Executed = |cx, args| exec::exec(cx, args, None);
     /// Ends the agents and what they started, and keeps the work.
-    stop(RunArgs) -> Actions = |cx, args, _| stop::stop(cx, args);
+    stop(RunArgs) -> Actions = |cx, args| stop::stop(cx, args);
     /// Reopens stopped lanes on their conversations, and tries failed ones again.
-    resume(RunArgs) -> Actions = |cx, args, _| resume::resume(cx, args);
+    resume(RunArgs) -> Actions = |cx, args| resume::resume(cx, args);
     /// A lane against the base, or against another lane.
-    diff(DiffArgs) -> Diff = |cx, args, _| diff::diff(cx, args);
+    diff(DiffArgs) -> Diff = |cx, args| diff::diff(cx, args);
     /// Checks the lanes, ranks them and says why.
-    compare(CompareArgs) -> Comparison = |cx, args, known| compare::compare(cx, args, known, html::page);
+    compare(CompareArgs) -> Comparison = |cx, args| compare::compare(cx, args, html::page);
     /// Merges a lane's work into the checkout as uncommitted changes, or makes a branch of it.
-    pick(PickArgs) -> Picked = |cx, args, _| pick::pick(cx, args);
+    pick(PickArgs) -> Picked = |cx, args| pick::pick(cx, args);
     /// Takes the last pick back, and keeps later edits.
-    undo(UndoArgs) -> Picked = |cx, args, _| pick::undo(cx, args);
+    undo(UndoArgs) -> Picked = |cx, args| pick::undo(cx, args);
     /// Snapshots the lanes, then removes their windows, worktrees and branches.
-    clean(RunArgs) -> Actions = |cx, args, _| clean::clean(cx, args);
+    clean(RunArgs) -> Actions = |cx, args| clean::clean(cx, args);
     /// Brings back the newest cleaned run of that name.
-    restore(RunArgs) -> Actions = |cx, args, _| restore::restore(cx, args);
+    restore(RunArgs) -> Actions = |cx, args| restore::restore(cx, args);
     /// Discards, for good, what `clean` kept.
-    prune(PruneArgs) -> Pruned = |cx, args, _| prune::prune(cx, args);
+    prune(PruneArgs) -> Pruned = |cx, args| prune::prune(cx, args);
     /// How each model has done in past runs.
-    stats(StatsArgs) -> Stats = |cx, args, _| stats::stats(cx, args);
+    stats(StatsArgs) -> Stats = |cx, args| stats::stats(cx, args);
     /// Checks what a launch depends on.
-    doctor(NoArgs) -> Diagnosis = |cx, _, _| doctor::doctor(cx);
+    doctor(NoArgs) -> Diagnosis = |cx, _| doctor::doctor(cx);
 }

@@ -58,6 +58,7 @@ impl<'a> Conversation<'a> {
         let first = if answers.is_empty() { Vec::new() } else { self.messages("assistant", "asc", 1)? };
         let report = AgentReport {
             state: Some(state),
+            detail: None,
             conversation: Some(self.id.to_owned()),
             answered_by: answered.and_then(|answer| model_id(&answer["model"])),
             cost: Some(family.iter().filter_map(|member| member["cost"].as_f64()).sum()),

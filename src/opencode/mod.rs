@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-pub use report::{AgentReport, State};
+pub use report::{AgentReport, Detail, State};
 pub use version::version;
 
 use crate::error::{Error, Result};
@@ -79,7 +79,7 @@ pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {
 
 /// The opencode that holds the run's conversations, once it has any.
 pub fn of(run: &Record) -> Result<Option<&'static dyn Opencode>> {
-    run.opencode.map(for_major).transpose()
+    run.basis.as_ref().map(|basis| for_major(basis.opencode)).transpose()
 }
 
 /// The settings files to which opencode 1 adds a `$schema` key as it loads them.
@@ -101,6 +101,9 @@ pub fn only_added_schema(before: &str, after: &str) -> bool {
 ///
 /// In opencode 1 this also creates the database, which lanes that start together would fight over.
 pub fn models(cx: &Context) -> Result<Vec<String>> {
+    if let Some(known) = &cx.host.known_models {
+        return Ok(known.clone());
+    }
     let command = Command::new("opencode").arg("models").time_limit(Duration::from_secs(90));
     let began = SystemTime::now();
     let listed = cx.run(command);

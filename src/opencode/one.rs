@@ -1,7 +1,7 @@
 //! opencode 1: the agent lives in its window's process, and a small plugin there, the bridge,
 //! trades files with us.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
@@ -34,7 +34,7 @@ impl Opencode for One {
         let mut arguments = vec!["--model".to_owned(), lane.model.to_string()];
         arguments.extend(lane.run.agent.iter().map(|agent| format!("--agent={agent}")));
         arguments.extend(prompt.map(|_| format!("--prompt={PLACEHOLDER}")));
-        files::remove(&AgentReport::file(lane))?;
+        files::remove(&lane.files().report())?;
         invocation(cx, lane, arguments, prompt.is_some())
     }
 
@@ -42,7 +42,7 @@ impl Opencode for One {
     fn resume(&self, cx: &Context, lane: Lane, _: &Env) -> Result<Option<Invocation>> {
         let last = AgentReport::last(lane);
         let Some(id) = last.conversation.clone() else { return Ok(None) };
-        files::write_json(&AgentReport::file(lane), &AgentReport { state: None, error: None, ..last })?;
+        files::write_json(&lane.files().report(), &AgentReport { state: None, error: None, ..last })?;
         invocation(cx, lane, vec!["--session".into(), id], false).map(Some)
     }
 
@@ -52,11 +52,11 @@ impl Opencode for One {
 
     /// The inbox is read first: the bridge reports "working" before it takes a message out.
     fn state(&self, _: &Context, lane: Lane) -> Result<AgentReport> {
-        let has_mail = files::list(&inbox(lane))?.iter().any(|file| file.extension().is_some());
+        let has_mail = files::list(&lane.files().inbox())?.iter().any(|file| file.extension().is_some());
         let mut report = AgentReport::last(lane);
         let is_unprompted =
             matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
-        report.pending = has_mail || (is_unprompted && lane.run.prompt_file().exists());
+        report.pending = has_mail || (is_unprompted && lane.prompt.is_some());
         if has_mail && matches!(report.state, Some(State::Idle | State::Failed)) {
             (report.state, report.error) = (Some(State::Working), None);
         }
@@ -64,8 +64,8 @@ impl Opencode for One {
     }
 
     fn send(&self, _: &Context, lane: Lane, text: &str, _: &dyn Fn() -> bool) -> Result<()> {
-        files::create_folder(&inbox(lane))?;
-        files::write(&inbox(lane).join(format!("{}-{}.txt", store::now(), store::random_id())), text)
+        files::create_folder(&lane.files().inbox())?;
+        files::write(&lane.files().inbox().join(format!("{}-{}.txt", store::now(), store::random_id())), text)
     }
 
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
@@ -101,10 +101,6 @@ impl Opencode for One {
     }
 }
 
-fn inbox(lane: Lane) -> PathBuf {
-    lane.own_folder().join("inbox")
-}
-
 /// `opencode models` begins to install packages for a new settings folder and exits with the lock
 /// held. Every lane would then sit blank for the minute that opencode takes to give up on it.
 pub(super) fn release_abandoned_locks(host: &Host, taken_since: SystemTime) {
@@ -125,19 +121,19 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         let problem = "turns off the plugin that keeps a lane on its model".into();
         return Err(Error::BadArgument { what: "OPENCODE_PURE", problem, hint: "Unset it and try again." });
     }
-    let folder = lane.own_folder();
+    let own = lane.files();
     let brief = json!({
         "title": format!("{}/{}", lane.run.name, lane.name),
         "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
         "agent": lane.run.agent,
-        "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.run.prompt_file() })),
+        "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
     });
-    files::write_json(&folder.join("brief.json"), &brief)?;
-    files::write(&folder.join("bridge.js"), BRIDGE)?;
-    files::remove(&folder.join("owner"))?;
+    files::write_json(&own.brief(), &brief)?;
+    files::write(&own.bridge(), BRIDGE)?;
+    files::remove(&own.bridge_owner())?;
 
     arguments.extend(approval_flag(lane));
-    let config = with_plugin(inline_config(cx.host.var(INLINE_CONFIG))?, &folder.join("bridge.js"));
+    let config = with_plugin(inline_config(cx.host.var(INLINE_CONFIG))?, &own.bridge());
     Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into() })
 }
 

@@ -1,7 +1,5 @@
 //! What opencode says about a lane, in terms that both versions share.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use crate::files;
@@ -32,11 +30,25 @@ impl std::fmt::Display for State {
     }
 }
 
+/// What a state does not say by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Detail {
+    /// It is working, and waits for its provider to take requests again.
+    RateLimited,
+    /// It is idle because somebody interrupted it, not because it had finished.
+    Interrupted,
+    /// Its turn has ended, and a command that it started will wake it.
+    BackgroundCommand,
+}
+
 /// Figures cover the conversation and its subagents. Times are milliseconds since 1970.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentReport {
     pub state: Option<State>,
+    pub detail: Option<Detail>,
     pub conversation: Option<String>,
     pub answered_by: Option<String>,
     pub cost: Option<f64>,
@@ -53,13 +65,9 @@ pub struct AgentReport {
 }
 
 impl AgentReport {
-    pub(super) fn file(lane: Lane) -> PathBuf {
-        lane.own_folder().join("report.json")
-    }
-
     /// The last that was written down, however long ago.
     pub fn last(lane: Lane) -> Self {
-        files::read_json::<Self>(&Self::file(lane)).unwrap_or_default().without_empty_figures()
+        files::read_json::<Self>(&lane.files().report()).unwrap_or_default().without_empty_figures()
     }
 
     /// opencode counts from zero, and stays there until a provider has said what it used.

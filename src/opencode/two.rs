@@ -1,6 +1,6 @@
 //! opencode 2: a lane is a conversation on the shared service, and its window only shows it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -20,20 +20,20 @@ pub(super) struct Two;
 impl Opencode for Two {
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation> {
         let id = new_id("ses");
-        files::write(&conversation_file(lane), &id)?;
+        files::write(&lane.files().conversation(), &id)?;
         let title = format!("{}/{}", lane.run.name, lane.name);
         let mut conversation = conversation(&id, &title, &lane.model, &lane.path());
         if let Some(agent) = &lane.run.agent {
             conversation["agent"] = agent.as_str().into();
         }
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
-        files::remove(&AgentReport::file(lane))?;
+        files::remove(&lane.files().report())?;
         let held = prompt.map(|text| post(cx, &id, text, false)).transpose()?;
         invocation(cx, lane, &id, held.as_deref(), env)
     }
 
     fn resume(&self, cx: &Context, lane: Lane, env: &Env) -> Result<Option<Invocation>> {
-        let Some(id) = files::read(&conversation_file(lane))? else { return Ok(None) };
+        let Some(id) = files::read(&lane.files().conversation())? else { return Ok(None) };
         if !Service(cx).change("GET", &format!("/api/session/{id}"), None)?.ok() {
             return Ok(None);
         }
@@ -42,7 +42,7 @@ impl Opencode for Two {
     }
 
     fn discard(&self, cx: &Context, lane: Lane) -> Result<()> {
-        if let Some(id) = files::read(&conversation_file(lane))? {
+        if let Some(id) = files::read(&lane.files().conversation())? {
             Service(cx).change("DELETE", &format!("/api/session/{id}"), None)?;
         }
         Ok(())
@@ -50,12 +50,12 @@ impl Opencode for Two {
 
     /// While the service is down, the figures are the last that were seen, and the state is not known.
     fn state(&self, cx: &Context, lane: Lane) -> Result<AgentReport> {
-        let Some(id) = files::read(&conversation_file(lane))? else { return Ok(AgentReport::default()) };
+        let Some(id) = files::read(&lane.files().conversation())? else { return Ok(AgentReport::default()) };
         let last = AgentReport::last(lane);
         match Conversation::new(cx, &id).report() {
             Ok(Some(report)) => {
                 if report != last {
-                    let _ = files::write_json(&AgentReport::file(lane), &report);
+                    let _ = files::write_json(&lane.files().report(), &report);
                 }
                 Ok(AgentReport { outlives_window: true, ..report })
             }
@@ -65,10 +65,10 @@ impl Opencode for Two {
     }
 
     fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()> {
-        let id = files::read(&conversation_file(lane))?.ok_or(Error::NotRunning)?;
+        let id = files::read(&lane.files().conversation())?.ok_or(Error::NotRunning)?;
         let wake = is_started();
         let message = post(cx, &id, text, wake)?;
-        if !wake && !go_ahead_file(lane).exists() {
+        if !wake && !lane.files().go_ahead().exists() {
             hold(lane, &id, &message)?;
             // Set-up may have ended, and the starter looked for the file, a moment too soon.
             if is_started() {
@@ -81,7 +81,7 @@ impl Opencode for Two {
     /// The end of a background command wakes its conversation, so each is interrupted again afterwards.
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
         let interrupt_all = || {
-            lanes.iter().try_for_each(|&lane| match files::read(&conversation_file(lane))? {
+            lanes.iter().try_for_each(|&lane| match files::read(&lane.files().conversation())? {
                 Some(id) => Conversation::new(cx, &id).interrupt(&lane.path()),
                 None => Ok(()),
             })
@@ -142,7 +142,7 @@ fn invocation(cx: &Context, lane: Lane, id: &str, held: Option<&str>, env: &Env)
     Service(cx).must("set the lane's environment", "PUT", &path, &json!({ "variables": env }))?;
     match held {
         Some(message) => hold(lane, id, message)?,
-        None => files::remove(&go_ahead_file(lane))?,
+        None => files::remove(&lane.files().go_ahead())?,
     }
     let arguments = ["--session", id].map(String::from).into_iter().chain(approval_flag(lane)).collect();
     Ok(Invocation { arguments, env: Env::new() })
@@ -151,7 +151,7 @@ fn invocation(cx: &Context, lane: Lane, id: &str, held: Option<&str>, env: &Env)
 /// Leaves it to the starter to release the message, once set-up has succeeded.
 fn hold(lane: Lane, id: &str, message: &str) -> Result<()> {
     let arguments = ["api", "PATCH", &inbox_path(id, message), "-d", &release().to_string()].map(shell_quote);
-    files::write(&go_ahead_file(lane), format!("set -- {}\n", arguments.join(" ")))
+    files::write(&lane.files().go_ahead(), format!("set -- {}\n", arguments.join(" ")))
 }
 
 /// Queues a message and returns its id. Unless `wake` is set, it waits there until it is released.
@@ -169,15 +169,6 @@ fn release() -> Value {
 
 fn inbox_path(id: &str, message: &str) -> String {
     format!("/api/session/{id}/inbox/{message}")
-}
-
-/// The arguments of a call to opencode that the starter makes before it starts the agent.
-fn go_ahead_file(lane: Lane) -> PathBuf {
-    lane.own_folder().join("go-ahead")
-}
-
-fn conversation_file(lane: Lane) -> PathBuf {
-    lane.own_folder().join("conversation")
 }
 
 /// In opencode's own form, which sorts by time.

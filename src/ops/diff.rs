@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lane::Work;
-use super::repository;
 use crate::error::Result;
 use crate::exec::Context;
+use crate::git::Git;
 use crate::git::{DiffText, Difference};
+use crate::lane::Work;
 use crate::store::{Run, Store};
 use crate::text::printable;
 
@@ -35,7 +35,7 @@ pub struct Diff {
 pub fn diff(cx: &Context, args: DiffArgs) -> Result<Diff> {
     let run = Store::of(&cx.host)?.find(&args.run)?;
     let DiffText { text, is_cut, .. } =
-        repository(cx, &run)?.diff_text(&between(cx, &run, &args)?, LONGEST_TEXT)?;
+        Git::of(cx, &run)?.diff_text(&between(cx, &run, &args)?, LONGEST_TEXT)?;
     Ok(Diff { diff: text, truncated: is_cut })
 }
 
@@ -43,7 +43,7 @@ pub fn diff(cx: &Context, args: DiffArgs) -> Result<Diff> {
 /// so there a diff that has any goes to the pager without them.
 pub fn show(cx: &Context, args: DiffArgs, is_terminal: bool) -> Result<()> {
     let run = Store::of(&cx.host)?.find(&args.run)?;
-    let (git, difference) = (repository(cx, &run)?, between(cx, &run, &args)?);
+    let (git, difference) = (Git::of(cx, &run)?, between(cx, &run, &args)?);
     match is_terminal.then(|| git.diff_text(&difference, LONGEST_TEXT)).transpose()? {
         Some(DiffText { text, is_cut, is_active: true }) => {
             git.page(printable(&Diff { diff: text, truncated: is_cut }.to_string()))

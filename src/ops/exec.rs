@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::lane::worktree;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context};
+use crate::lane::worktree;
 use crate::names::LaneName;
 use crate::store::{Lane, Store};
 

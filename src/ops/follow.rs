@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::lane::{Windows, changes};
-use super::status::{list, states};
+use super::status::list;
 use super::view::{LaneView, RunView};
 use crate::error::Result;
 use crate::exec::Context;
+use crate::lane::{Windows, changes};
 use crate::store::Store;
 
 /// A rest lasts this many times the work before it.
@@ -42,9 +42,9 @@ impl Follower {
     pub fn update(&mut self, cx: &Context) -> Result<Update> {
         let (store, began) = (Store::of(&cx.host)?, Instant::now());
         let mut runs = match &self.run {
-            Some(name) => {
-                store.find(name).and_then(|run| Ok(vec![states(cx, &run, &Windows::of(cx, &run)?)?]))?
-            }
+            Some(name) => store
+                .find(name)
+                .and_then(|run| Ok(vec![RunView::observed(cx, &run, &Windows::of(cx, &run)?)?]))?,
             None => list(cx)?.runs,
         };
         let rest = (began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST);

@@ -6,7 +6,6 @@ pub mod diff;
 pub mod doctor;
 pub mod exec;
 pub mod follow;
-mod lane;
 pub mod launch;
 pub mod pick;
 pub mod prune;
@@ -28,28 +27,13 @@ use serde::Deserialize;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::files;
-use crate::git::Git;
-use crate::store::{Run, Store};
+use crate::store::Store;
 
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct RunArgs {
     pub run: String,
-}
-
-/// git in the run's repository, even if the checkout that it was launched from has since been removed.
-fn repository<'a>(cx: &'a Context, run: &Run) -> Result<Git<'a>> {
-    let found = match &run.repository {
-        Some(known) if known.git_dir.is_dir() => {
-            Some(if files::exists(&known.root.join(".git")) { &known.root } else { &known.git_dir })
-        }
-        Some(_) => None,
-        None => Some(&run.cwd)
-            .filter(|cwd| cwd.ancestors().any(|folder| files::exists(&folder.join(".git"))) && cwd.is_dir()),
-    };
-    found.map(|folder| Git::new(cx, folder)).ok_or_else(|| Error::NoRepository(run.checkout().to_owned()))
 }
 
 /// A number of seconds or days from the caller.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
 use crate::files;
+use crate::git::Git;
 use crate::store::{self, Archived, Store};
 
 #[derive(Debug, Deserialize)]
@@ -43,8 +44,8 @@ fn discard(cx: &Context, store: &Store, entry: &Archived) -> Result<()> {
     cx.check_cancelled()?;
     let _lock = store.lock_name(cx, &entry.name)?;
     let run = store.load_archived(entry)?;
-    store.remember_once(&super::stats::summary(&run))?;
-    if let Ok(git) = super::repository(cx, &run) {
+    store.remember_once(&crate::lane::summary(&run))?;
+    if let Ok(git) = Git::of(cx, &run) {
         git.delete_refs(&run.ref_name(""))?;
     }
     // The record goes last, so that the next prune can finish what this one does not.

@@ -1,13 +1,12 @@
 //! `restore`: the lanes of a cleaned run, as they were.
 
 use super::RunArgs;
-use super::clean::{kept_folder, kept_operation, put_away};
-use super::lane::{prepare, require_unclaimed};
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
+use crate::lane::{prepare, put_away, require_unclaimed};
 use crate::names::RunName;
 use crate::store::{Kept, Lane, Locked, Stage, Store};
 use crate::tmux::Tmux;
@@ -42,19 +41,18 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
 }
 
 fn is_away(lane: Lane) -> bool {
-    matches!(lane.stage, Stage::Cleaned | Stage::Restoring)
-        || (lane.kept.is_some() && !files::exists(&lane.path()))
+    lane.stage.is_put_away() || (lane.kept.is_some() && !files::exists(&lane.path()))
 }
 
 fn require_room(cx: &Context, lane: Lane) -> Result<()> {
-    match super::repository(cx, lane.run) {
+    match Git::of(cx, lane.run) {
         Ok(git) => match require_unclaimed(&git, lane) {
             Err(Error::BranchExists(_)) if lane.kept.as_ref().is_some_and(|kept| kept.branch_stayed) => {
                 Ok(())
             }
             other => other,
         },
-        Err(error) if lane.kept.is_some() && !kept_folder(lane).exists() => Err(error),
+        Err(error) if lane.kept.is_some() && !lane.files().kept_worktree().exists() => Err(error),
         Err(_) => Ok(()),
     }
 }
@@ -67,15 +65,15 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
     require_room(cx, lane)?;
     locked.update_lane(index, |lane| lane.stage = Stage::Restoring)?;
 
-    let git = super::repository(cx, &run);
+    let git = Git::of(cx, &run);
     if let (Ok(git), Some(tip)) = (&git, lane.kept.as_ref().and_then(|kept| kept.tip.as_ref()))
         && !git.branch_exists(&lane.branch())?
     {
         git.create_branch(&lane.branch(), tip)?;
     }
     let (stage, done) = match &lane.kept {
-        _ if kept_folder(lane).exists() => {
-            files::rename(&kept_folder(lane), &lane.path())?;
+        _ if lane.files().kept_worktree().exists() => {
+            files::rename(&lane.files().kept_worktree(), &lane.path())?;
             (Stage::Ready, "restored as a plain folder")
         }
         Some(kept) => {
@@ -101,5 +99,5 @@ fn rebuild(cx: &Context, git: &Git, lane: Lane, kept: &Kept) -> Result<()> {
         branch = None;
     }
     git.add_worktree(&lane.path(), Checkout::Detached(&kept.head), lock)?;
-    Git::new(cx, lane.path()).put_together(kept, branch, &kept_operation(lane))
+    Git::new(cx, lane.path()).put_together(kept, branch, &lane.files().kept_operation())
 }

@@ -3,20 +3,20 @@
 use std::path::Path;
 
 use super::RunArgs;
-use super::lane::{Opener, Place, Programs, Windows, observe};
-use super::stop::end_agents;
 use super::view::{Action, Actions, State};
+use crate::lane::{Opener, Place, Programs, Windows, end_agents, observe};
 
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::git::Git;
+use crate::opencode;
 use crate::store::{Lane, Run, Store};
 use crate::tmux::{Pane, Tmux};
-use crate::{files, opencode};
 
 pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
     let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
     let run = locked.get();
-    super::repository(cx, &run)?;
+    Git::of(cx, &run)?;
     let windows = Windows::of(cx, &run)?;
     // After a reboot the old server is gone, and its socket's folder may be too.
     let socket = run.tmux_socket.clone().filter(|_| windows.has_any(&run));
@@ -44,8 +44,7 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
     locked.update(|record| record.setup = setup)?;
     end_agents(cx, &run, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
-    let prompt = files::read(&run.prompt_file())?;
-    let opener = Opener { run: &locked, programs: &programs, prompt: prompt.as_deref() };
+    let opener = Opener { run: &locked, programs: &programs };
     let mut rest = Vec::new();
     for (index, place) in to_open {
         match place {
@@ -77,7 +76,7 @@ fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place
 }
 
 fn require_same_opencode(cx: &Context, run: &Run, program: &Path) -> Result<()> {
-    match (run.opencode, opencode::version(cx, program)?) {
+    match (run.basis.as_ref().map(|basis| basis.opencode), opencode::version(cx, program)?) {
         (Some(major), found) if major != found.major => Err(Error::BadArgument {
             what: "The run",
             problem: format!("has its conversations in opencode {major}, and PATH has {}", found.text),

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::lane::{Phase, PhaseEntry, Windows, observe};
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::lane::{Phase, PhaseEntry, Windows, observe};
 use crate::store::Store;
 use crate::{opencode, plan};
 

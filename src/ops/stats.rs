@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Problem, Result};
 use crate::exec::Context;
 use crate::git::Git;
+use crate::lane::summary;
 use crate::names::ModelId;
-use crate::opencode::{self, AgentReport, State};
-use crate::store::{Lane, LaneSummary, Run, Stage, Store, Summary};
+use crate::opencode;
+use crate::store::{LaneSummary, Run, Store, Summary};
 
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -104,30 +105,12 @@ impl ModelStats {
 
 fn refreshed(cx: &Context, run: &Run) -> Summary {
     if let Ok(Some(opencode)) = opencode::of(run) {
-        run.each_lane().for_each(|lane| drop(opencode.state(cx, lane)));
+        // Asking writes the figures down.
+        for lane in run.each_lane() {
+            let _ = opencode.state(cx, lane);
+        }
     }
     summary(run)
-}
-
-/// A lane that was never made is no attempt of its model's.
-pub(super) fn summary(run: &Run) -> Summary {
-    let passes = run.passes();
-    let of_lane = |lane: Lane| {
-        let report = AgentReport::last(lane);
-        LaneSummary {
-            model: lane.model.clone(),
-            cost: report.cost,
-            seconds: report.seconds(State::Idle),
-            passed: passes.get(&lane.name).copied(),
-            picked: run.picks.iter().any(|pick| pick.lane == lane.name),
-        }
-    };
-    Summary {
-        version: Summary::VERSION,
-        id: run.id.clone(),
-        repository: run.repository.as_ref().map(|repository| repository.git_dir.clone()),
-        lanes: run.each_lane().filter(|lane| lane.stage != Stage::Planned).map(of_lane).collect(),
-    }
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

@@ -6,11 +6,11 @@ use std::collections::hash_map::Entry;
 use serde::Serialize;
 
 use super::RunArgs;
-use super::lane::{Windows, changes, observe};
-use super::view::{LaneView, RunView};
+use super::view::RunView;
 use crate::error::{Problem, Result};
-use crate::exec::{Context, default_jobs};
-use crate::store::{Archived, Run, Store};
+use crate::exec::Context;
+use crate::lane::Windows;
+use crate::store::{Archived, Store};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -30,9 +30,8 @@ pub struct Listing {
 
 pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
     let run = Store::of(&cx.host)?.find(&args.run)?;
-    let mut view = states(cx, &run, &Windows::of(cx, &run)?)?;
-    add_changes(cx, &run, &mut view)?;
-    Ok(Status { run: view })
+    let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
+    Ok(Status { run: view.with_changes(cx, &run)? })
 }
 
 pub fn list(cx: &Context) -> Result<Listing> {
@@ -45,7 +44,7 @@ pub fn list(cx: &Context) -> Result<Listing> {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(Windows::of(cx, &run)?),
             };
-            states(cx, &run, windows)
+            RunView::observed(cx, &run, windows)
         });
         cx.check_cancelled()?;
         match view {
@@ -55,17 +54,4 @@ pub fn list(cx: &Context) -> Result<Listing> {
     }
     listing.runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
     Ok(listing)
-}
-
-/// All but the changes, which cost far more to learn.
-pub(super) fn states(cx: &Context, run: &Run, windows: &Windows) -> Result<RunView> {
-    let lanes = run.each_lane().map(|lane| Ok(LaneView::observed(lane, observe(cx, lane, windows)?)));
-    Ok(RunView::new(run, lanes.collect::<Result<_>>()?))
-}
-
-/// A lane whose changes cannot be counted has none to show, which is not the same as zero.
-pub(super) fn add_changes(cx: &Context, run: &Run, view: &mut RunView) -> Result<()> {
-    let counted = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| changes(cx, lane).ok());
-    view.lanes.iter_mut().zip(counted).for_each(|(lane, changes)| lane.changes = changes);
-    cx.check_cancelled()
 }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use super::lane::Changes;
-use super::lane::Observation;
 use crate::error::{Problem, Result};
+use crate::exec::{Context, default_jobs};
+pub use crate::lane::Changes;
+use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
-pub use crate::opencode::State;
+pub use crate::opencode::{Detail, State};
 use crate::store::{Lane, Run};
 
 #[derive(Debug, Clone, Serialize)]
@@ -34,6 +35,8 @@ pub struct LaneView {
     /// The first of the lane's ten ports.
     pub port: Option<u16>,
     pub state: State,
+    /// What the state does not say by itself.
+    pub detail: Option<Detail>,
     /// A prompt or a follow-up has yet to be taken up.
     pub pending: bool,
     pub answered_by: Option<String>,
@@ -52,7 +55,7 @@ impl RunView {
         Self {
             name: run.name.clone(),
             repository: run.checkout().to_owned(),
-            base: run.base.clone(),
+            base: run.basis.as_ref().map(|basis| basis.base.clone()).or_else(|| run.lanes[0].start.clone()),
             created_at: run.created_at,
             lanes,
         }
@@ -61,6 +64,21 @@ impl RunView {
     /// As the record alone tells it, just after the lanes were opened.
     pub fn launched(run: &Run) -> Self {
         Self::new(run, run.each_lane().map(LaneView::launched).collect())
+    }
+
+    /// All but the changes, which cost far more to learn.
+    pub fn observed(cx: &Context, run: &Run, windows: &Windows) -> Result<Self> {
+        let lanes = run.each_lane().map(|lane| Ok(LaneView::observed(lane, observe(cx, lane, windows)?)));
+        Ok(Self::new(run, lanes.collect::<Result<_>>()?))
+    }
+
+    /// A lane whose changes cannot be counted has none to show, which is not the same as zero.
+    pub fn with_changes(mut self, cx: &Context, run: &Run) -> Result<Self> {
+        let counted = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| changes(cx, lane).ok());
+        for (lane, changes) in self.lanes.iter_mut().zip(counted) {
+            lane.changes = changes;
+        }
+        cx.check_cancelled().map(|()| self)
     }
 }
 
@@ -73,7 +91,8 @@ impl LaneView {
             path: lane.path(),
             port: (lane.port != 0).then_some(lane.port),
             state: if lane.error.is_some() { State::Failed } else { State::Starting },
-            pending: lane.error.is_none() && lane.run.prompt_file().exists(),
+            detail: None,
+            pending: lane.error.is_none() && lane.prompt.is_some(),
             answered_by: None,
             cost: None,
             tokens: None,
@@ -87,6 +106,7 @@ impl LaneView {
     pub fn observed(lane: Lane, seen: Observation) -> Self {
         Self {
             state: seen.state,
+            detail: seen.detail,
             pending: seen.report.pending,
             seconds: seen.report.seconds(seen.state),
             answered_by: seen.report.answered_by,

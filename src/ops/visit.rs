@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::lane::{Windows, worktree};
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::lane::{Windows, worktree};
 use crate::store::Store;
 use crate::tmux::Tmux;
 

@@ -4,11 +4,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::lane::Windows;
-use super::status::{add_changes, states};
 use super::view::{LaneView, RunView, State};
 use crate::error::Result;
 use crate::exec::Context;
+use crate::lane::Windows;
 use crate::store::Store;
 
 const DEFAULT_SECONDS: f64 = 24.0 * 60.0 * 60.0;
@@ -42,7 +41,7 @@ pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
     let mut all_known_at = began;
     loop {
         let run = store.find(&args.run)?;
-        let mut view = states(cx, &run, &Windows::of(cx, &run)?)?;
+        let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
         if view.lanes.iter().all(|lane| lane.state != State::Unknown) {
             all_known_at = Instant::now();
         }
@@ -52,8 +51,10 @@ pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
         };
         let is_busy = view.lanes.iter().any(is_awaited);
         let Some(left) = limit.checked_sub(began.elapsed()).filter(|_| is_busy) else {
-            add_changes(cx, &run, &mut view)?;
-            return Ok(Waited { run: view, timed_out_after: is_busy.then_some(seconds) });
+            return Ok(Waited {
+                run: view.with_changes(cx, &run)?,
+                timed_out_after: is_busy.then_some(seconds),
+            });
         };
         cx.progress(
             view.lanes

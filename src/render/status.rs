@@ -74,7 +74,7 @@ fn run(run: &RunView, width: usize) -> String {
     let row = |lane: &LaneView| {
         [
             lane.name.to_string(),
-            lane.state.to_string(),
+            figures::state(lane),
             figures::time(lane.seconds),
             figures::cost(lane.cost),
             figures::tokens(lane.tokens),

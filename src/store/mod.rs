@@ -2,7 +2,9 @@
 
 mod archive;
 mod history;
+mod lane_files;
 mod lock;
+mod migration;
 mod ports;
 mod record;
 mod run;
@@ -12,8 +14,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use archive::Archived;
 pub use history::{LaneSummary, Summary};
+pub use lane_files::LaneFiles;
 pub use lock::Lock;
-pub use record::{Kept, LaneRecord, Pick, Record, Repository, Stage};
+pub use record::{Basis, Kept, LaneRecord, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, Run};
 
 use crate::error::{Error, Kind, Result};

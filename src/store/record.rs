@@ -3,10 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::migration;
+use super::run::PROMPT_FILE;
 use crate::error::{Error, Problem, Result};
 use crate::files;
 use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
+
+/// The fields that another release wrote and this one does not know. They are written back as they came.
+pub type UnknownFields = serde_json::Map<String, Value>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,14 +22,12 @@ pub struct Record {
     pub id: String,
     pub name: RunName,
     pub created_at: u64,
-    /// Where the launch was called. It stands in for `repository` until that is known.
+    /// Where the launch was called.
     pub cwd: PathBuf,
-    pub repository: Option<Repository>,
-    pub base: Option<CommitId>,
-    /// Whether `base` is a snapshot of the user's uncommitted work.
+    /// Absent until the first window exists, and so after a launch that was killed before then.
+    pub basis: Option<Basis>,
+    /// Whether the base is a snapshot of the user's uncommitted work.
     pub includes_changes: bool,
-    /// The major version of the opencode that holds the conversations.
-    pub opencode: Option<u8>,
     pub tmux_socket: Option<PathBuf>,
     pub agent: Option<String>,
     pub auto_approve: bool,
@@ -31,6 +35,24 @@ pub struct Record {
     pub lanes: Vec<LaneRecord>,
     /// Oldest first, without those that were undone.
     pub picks: Vec<Pick>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
+}
+
+/// What a run rests on. The launch learns all of it in one step, before any agent starts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Basis {
+    /// The top of the checkout that the run was launched from.
+    pub root: PathBuf,
+    /// The git folder that all its worktrees share.
+    pub git_dir: PathBuf,
+    /// The commit that every lane's work is measured from.
+    pub base: CommitId,
+    /// The major version of the opencode that holds the conversations.
+    pub opencode: u8,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 /// A lane's work brought home. It is written ahead of the change, so that half of one can be undone too.
@@ -41,15 +63,8 @@ pub struct Pick {
     /// The checkout after the pick, on a parent that is the checkout before it; or the tip of `branch`.
     pub commit: CommitId,
     pub branch: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Repository {
-    /// The top of the checkout that the run was launched from.
-    pub root: PathBuf,
-    /// The git folder that all its worktrees share.
-    pub git_dir: PathBuf,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -58,11 +73,19 @@ pub struct LaneRecord {
     pub name: LaneName,
     pub model: ModelId,
     pub port: u16,
+    /// The commit that its branch begins at. With none, that is the run's base.
+    pub start: Option<CommitId>,
+    /// The file with its task, below the run's own folder. Lanes with one task share one.
+    pub prompt: Option<PathBuf>,
+    /// The lane whose work it began with.
+    pub parent: Option<LaneName>,
     pub stage: Stage,
     /// Why the lane could not be started.
     pub error: Option<Problem>,
     /// What `clean` kept of it.
     pub kept: Option<Kept>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 /// How far a lane has come. It is written ahead of the step, so it may claim more than exists, never less.
@@ -96,30 +119,49 @@ pub struct Kept {
     pub staged: TreeId,
     /// The index's unmerged entries, each under a folder named for its stage.
     pub conflicts: Option<TreeId>,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 impl Record {
-    pub const VERSION: u64 = 1;
+    pub const VERSION: u64 = 2;
 
+    /// An older record is migrated in memory. The file changes only when the run does.
     pub(super) fn read(file: &Path) -> Result<Option<Self>> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u64,
-        }
-
         let Some(text) = files::read(file)? else { return Ok(None) };
-        let damaged =
-            |error: serde_json::Error| Error::DamagedRecord { file: file.into(), problem: error.to_string() };
-        let Versioned { version } = serde_json::from_str(&text).map_err(damaged)?;
-        if version > Self::VERSION {
-            return Err(Error::NewerRecord { file: file.into(), version });
+        let damaged = |problem: String| Error::DamagedRecord { file: file.into(), problem };
+        let mut stored: UnknownFields =
+            serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+        match stored.get("version").and_then(Value::as_u64) {
+            Some(1) => migration::from_version_1(&mut stored, file.with_file_name(PROMPT_FILE).exists()),
+            Some(Self::VERSION) => {}
+            Some(version @ 3..) => return Err(Error::NewerRecord { file: file.into(), version }),
+            _ => return Err(damaged("it has no version".into())),
         }
-        serde_json::from_str(&text).map_err(damaged)
+        serde_json::from_value(stored.into()).map_err(|error| damaged(error.to_string()))
     }
 }
 
 impl LaneRecord {
-    pub fn planned(name: LaneName, model: ModelId) -> Self {
-        Self { name, model, port: 0, stage: Stage::Planned, error: None, kept: None }
+    pub fn planned(name: LaneName, model: ModelId, start: Option<CommitId>, has_prompt: bool) -> Self {
+        Self {
+            name,
+            model,
+            port: 0,
+            start,
+            prompt: has_prompt.then(|| PROMPT_FILE.into()),
+            parent: None,
+            stage: Stage::Planned,
+            error: None,
+            kept: None,
+            unknown: UnknownFields::new(),
+        }
+    }
+}
+
+impl Stage {
+    /// Whether the lane's work is in what `clean` kept, and not in a worktree.
+    pub fn is_put_away(self) -> bool {
+        matches!(self, Self::Cleaned | Self::Restoring)
     }
 }

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::{LaneRecord, Lock, Record};
+use super::{Basis, LaneFiles, LaneRecord, Lock, Record};
 use crate::error::{Error, Kind, Result};
 use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
+use crate::names::CommitId;
 use crate::{files, models, plan};
 
 pub(super) const OWN_FOLDER: &str = ".run";
 pub(super) const RECORD_FILE: &str = "run.json";
+pub(super) const PROMPT_FILE: &str = "prompt";
 
 /// A run as it stood when it was read.
 #[derive(Debug, Clone)]
@@ -41,13 +43,19 @@ impl Run {
         &self.own_folder
     }
 
-    /// The user's checkout.
-    pub fn checkout(&self) -> &Path {
-        self.repository.as_ref().map_or(&self.cwd, |repository| &repository.root)
+    /// Fails for a run whose launch was killed before it started any agent.
+    pub fn basis(&self) -> Result<&Basis> {
+        self.basis.as_ref().ok_or_else(|| Error::NoWorktree(self.lanes[0].name.to_string()))
     }
 
+    /// The user's checkout.
+    pub fn checkout(&self) -> &Path {
+        self.basis.as_ref().map_or(&self.cwd, |basis| &basis.root)
+    }
+
+    /// The file with the task that the run was launched on.
     pub fn prompt_file(&self) -> PathBuf {
-        self.own_folder.join("prompt")
+        self.own_folder.join(PROMPT_FILE)
     }
 
     /// Holds the worktrees of a comparison while it lasts.
@@ -113,9 +121,17 @@ impl Lane<'_> {
         plan::branch(&self.run.name, &self.name)
     }
 
-    /// Where the starter and the agent keep their files.
-    pub fn own_folder(&self) -> PathBuf {
-        self.run.own_folder.join("lanes").join(&*self.name)
+    pub fn files(&self) -> LaneFiles {
+        LaneFiles(self.run.own_folder.join("lanes").join(&*self.name))
+    }
+
+    pub fn prompt_file(&self) -> Option<PathBuf> {
+        self.prompt.as_ref().map(|name| self.run.own_folder.join(name))
+    }
+
+    /// Unknown only for the first lane of a launch from `HEAD`, until its worktree exists.
+    pub fn start(&self) -> Option<&CommitId> {
+        self.start.as_ref().or(self.run.basis.as_ref().map(|basis| &basis.base))
     }
 
     /// Marks the lane's tmux panes and processes. It is plain ASCII, and no other lane ever has it.

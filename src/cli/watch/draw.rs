@@ -51,7 +51,7 @@ fn lanes(frame: &mut Frame, area: Rect, board: &Board) {
     let cells = |(run, lane): (&RunView, &LaneView)| {
         [
             if board.runs.len() > 1 { format!("{}/{}", run.name, lane.name) } else { lane.name.to_string() },
-            if lane.state == State::NeedsInput { "NEEDS INPUT".into() } else { lane.state.to_string() },
+            if lane.state == State::NeedsInput { "NEEDS INPUT".into() } else { figures::state(lane) },
             figures::time(lane.seconds),
             figures::cost(lane.cost),
             figures::changes(lane.changes),

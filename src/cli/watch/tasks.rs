@@ -88,7 +88,7 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
             messages.send(match task {
                 Task::Send { run, lanes, text } => done(send(cx, SendArgs { run, text, lanes: Some(lanes) })),
                 Task::Compare(run) => {
-                    done(compare(cx, CompareArgs { run, ..Default::default() }, None, html::page))
+                    done(compare(cx, CompareArgs { run, ..Default::default() }, html::page))
                 }
                 Task::Pick(lane) => {
                     done(pick(cx, PickArgs { run: lane.run, lane: lane.name, ..Default::default() }))

@@ -8,9 +8,8 @@ use crate::conventions::{self, CheckFiles};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, default_jobs};
 use crate::git::{FileChange, Git};
+use crate::lane::{Changes, Work};
 use crate::names::{CommitId, LaneName, TreeId};
-use crate::ops::lane::{Changes, Work};
-use crate::ops::repository;
 use crate::store::{Lane, Run};
 
 /// Everything that is being compared.
@@ -45,8 +44,8 @@ pub(super) struct Attempt<'a> {
 impl<'a> Attempts<'a> {
     pub fn gather(cx: &Context, run: &'a Run, request: &CompareRequest) -> Result<Self> {
         cx.progress("Taking snapshots");
-        let git = repository(cx, run)?;
-        let start = run.base.as_ref().ok_or_else(|| Error::NoWorktree(run.lanes[0].name.to_string()))?;
+        let git = Git::of(cx, run)?;
+        let start = &run.basis()?.base;
         let (mut by_tree, mut absent, mut notes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
         let mut lanes: Vec<_> = run.each_lane().collect();
         lanes.sort_by(|a, b| a.name.cmp(&b.name));
@@ -66,7 +65,7 @@ impl<'a> Attempts<'a> {
         let is_test = |file: &Path| request.tests.contains(file) || runner.scripts.contains(file);
         let has_base_tests = request.check.is_some() && git.has_file(&base, is_test)?;
         let attempts = cx.parallel(default_jobs(), by_tree, |cx, (tree, lanes)| {
-            Attempt::sort(&repository(cx, run)?, &base, tree, lanes, request, &runner)
+            Attempt::sort(&Git::of(cx, run)?, &base, tree, lanes, request, &runner)
         });
         let attempts = attempts.into_iter().collect::<Result<_>>()?;
         Ok(Self { run, start, base, has_base_tests, distinct: attempts, absent, notes })

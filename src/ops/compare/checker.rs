@@ -14,8 +14,8 @@ use super::request::CompareRequest;
 use super::worker::{Ran, Worker};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Output};
+use crate::lane::ScratchFolder;
 use crate::names::TreeId;
-use crate::ops::lane::ScratchFolder;
 use crate::rank::Verdict;
 use crate::store::Store;
 

@@ -8,9 +8,9 @@ use super::view::Comparison;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files;
+use crate::git::Git;
 use crate::git::Patch;
 use crate::names::LaneName;
-use crate::ops::repository;
 
 /// In bytes. They keep the page, and our memory, to a few megabytes.
 const FOR_ONE_FILE: usize = 512 << 10;
@@ -27,7 +27,7 @@ pub struct Details {
 
 impl Details {
     pub(super) fn gather(cx: &Context, attempts: &Attempts, comparison: &Comparison) -> Result<Self> {
-        let git = repository(cx, attempts.run)?;
+        let git = Git::of(cx, attempts.run)?;
         let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / attempts.distinct.len().max(1)];
         let patches = |attempt: &Attempt| {
             Ok((attempt.name().clone(), git.patches(&attempts.base, &attempt.tree, limits)?))

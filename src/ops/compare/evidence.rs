@@ -9,9 +9,8 @@ use super::view::{Cell, Suite};
 use crate::error::Result;
 use crate::exec::{Context, default_jobs};
 use crate::git::Git;
+use crate::lane::ScratchFolder;
 use crate::names::{LaneName, TreeId};
-use crate::ops::lane::ScratchFolder;
-use crate::ops::repository;
 use crate::rank::{self, Score, Verdict};
 
 /// The checks grow with the square of this.
@@ -43,7 +42,7 @@ impl Evidence {
         let mut checker = Checker::new(scratch, attempts, request, check);
         let mut fill = |pairs: Vec<(Side, Side)>, label| -> Result<Vec<Cell>> {
             let jobs = cx.parallel(default_jobs(), &pairs, |cx, &(code, tests)| {
-                job(&repository(cx, attempts.run)?, attempts, code, tests, request.setup.is_some())
+                job(&Git::of(cx, attempts.run)?, attempts, code, tests, request.setup.is_some())
             });
             let verdicts = checker.check_all(cx, &jobs.into_iter().collect::<Result<Vec<_>>>()?, label)?;
             let name = |side: Side| side.map(|attempt| attempt.name().clone());
@@ -62,7 +61,7 @@ impl Evidence {
         let scores = evidence.scores(attempts);
         let candidates = rank::rank(&scores).order.into_iter().filter(|&index| scores[index].is_candidate());
         let best: Vec<_> = candidates.take(MOST_CROSSED).map(|index| &attempts.distinct[index]).collect();
-        let authors = distinct_suites(&repository(cx, attempts.run)?, attempts, &best)?;
+        let authors = distinct_suites(&Git::of(cx, attempts.run)?, attempts, &best)?;
         let codes = [None].into_iter().chain(best.iter().copied().map(Some));
         let crossings = codes.flat_map(|code| authors.iter().map(move |&author| (code, Some(author))));
         let is_own = |(code, tests): &(Side, Side)| code.map(Attempt::name) == tests.map(Attempt::name);

@@ -12,10 +12,9 @@ use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Difference, Git};
+use crate::lane::ScratchFolder;
 use crate::names::ModelId;
 use crate::opencode::{self, Question, Reply};
-use crate::ops::lane::ScratchFolder;
-use crate::ops::repository;
 use crate::rank::{self, Score, Verdict};
 use crate::text::excerpt;
 
@@ -74,7 +73,7 @@ impl Judge<'_> {
         tied: &[usize],
         scores: &[Score],
     ) -> Result<(Vec<usize>, Option<String>)> {
-        let git = repository(cx, self.attempts.run)?;
+        let git = Git::of(cx, self.attempts.run)?;
         let task = files::read(&self.attempts.run.prompt_file())?;
         let task = task.unwrap_or_else(|| "It was not written down; infer it from the diffs.".into());
         let exhibit =

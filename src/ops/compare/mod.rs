@@ -18,8 +18,8 @@ pub use view::{Cell, Compared, Comparison, Judgement};
 use self::attempt::Attempts;
 use self::evidence::Evidence;
 use self::request::CompareRequest;
-use super::lane::{ScratchFolder, Windows};
-use super::status::states;
+use super::view::RunView;
+use crate::lane::{ScratchFolder, Windows};
 
 use crate::error::{At, Result};
 use crate::exec::Context;
@@ -29,18 +29,12 @@ use crate::store::Store;
 /// Makes the page that `html` asks for.
 pub type Page = fn(&Comparison, &Details) -> String;
 
-/// `known_models` spares a host that has the list the wait for `opencode models`.
-pub fn compare(
-    cx: &Context,
-    args: CompareArgs,
-    known_models: Option<Vec<String>>,
-    page: Page,
-) -> Result<Comparison> {
+pub fn compare(cx: &Context, args: CompareArgs, page: Page) -> Result<Comparison> {
     let run = Store::of(&cx.host)?.find(&args.run)?;
-    let request = CompareRequest::new(cx, args, super::settings_for(cx, &run.cwd)?, known_models)?;
+    let request = CompareRequest::new(cx, args, super::settings_for(cx, &run.cwd)?)?;
     let scratch = ScratchFolder::take(cx, &run)?;
 
-    let lanes = states(cx, &run, &Windows::of(cx, &run)?)?.lanes;
+    let lanes = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.lanes;
     let attempts = Attempts::gather(cx, &run, &request)?;
     let evidence = Evidence::gather(cx, &scratch, &attempts, &request)?;
     let mut scores = evidence.scores(&attempts);

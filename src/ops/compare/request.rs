@@ -50,12 +50,7 @@ pub(super) struct CompareRequest {
 }
 
 impl CompareRequest {
-    pub fn new(
-        cx: &Context,
-        args: CompareArgs,
-        settings: Settings,
-        known: Option<Vec<String>>,
-    ) -> Result<Self> {
+    pub fn new(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Self> {
         let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let jobs = args.jobs.unwrap_or(processors.min(MOST_DEFAULT_JOBS));
         if !(1..=MAX_LANES).contains(&jobs) {
@@ -73,7 +68,7 @@ impl CompareRequest {
             setup: given(settings.setup),
             tests: TestFiles::new(settings.test_paths.as_deref())?,
             time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
-            judge: given(args.judge).map(|model| offered(cx, model, known)).transpose()?,
+            judge: given(args.judge).map(|model| offered(cx, model)).transpose()?,
             jobs,
             rerun: args.rerun.unwrap_or(false),
             html,
@@ -81,8 +76,8 @@ impl CompareRequest {
     }
 }
 
-fn offered(cx: &Context, model: String, known: Option<Vec<String>>) -> Result<ModelId> {
+fn offered(cx: &Context, model: String) -> Result<ModelId> {
     cx.progress("Checking the judge's model");
-    let available = known.map_or_else(|| opencode::models(cx), Ok)?;
+    let available = opencode::models(cx)?;
     Ok(models::validate(&[model], &available)?.remove(0))
 }

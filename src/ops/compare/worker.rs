@@ -8,8 +8,8 @@ use crate::exec::{Command, Context};
 use crate::files;
 use crate::git::Git;
 use crate::host::AGENT_VARIABLE;
+use crate::lane::{ScratchFolder, prepare};
 use crate::names::{CommitId, TreeId};
-use crate::ops::lane::{ScratchFolder, prepare};
 use crate::rank::Verdict;
 
 const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);

@@ -7,12 +7,12 @@ use serde::Serialize;
 pub use request::LaunchArgs;
 use request::LaunchRequest;
 
-use super::lane::{Opener, Place, Programs, require_unclaimed};
 use super::view::RunView;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
+use crate::lane::{Opener, Place, Programs, require_unclaimed};
 use crate::names::{CommitId, ModelId};
 use crate::store::{self, LaneRecord, Locked, Record, Run, Stage, Store};
 use crate::tmux::Tmux;
@@ -29,8 +29,7 @@ pub struct Launched {
     pub notes: Vec<String>,
 }
 
-/// `known_models` spares a host that has the list the wait for `opencode models`.
-pub fn launch(cx: &Context, args: LaunchArgs, known_models: Option<Vec<String>>) -> Result<Launched> {
+pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     let store = Store::of(&cx.host)?;
     let settings = super::settings_for(cx, &cx.host.cwd)?;
     let request = LaunchRequest::new(args, &settings)?;
@@ -45,7 +44,7 @@ pub fn launch(cx: &Context, args: LaunchArgs, known_models: Option<Vec<String>>)
         .map(|revision| resolve(&git, revision, request.include_changes))
         .transpose()?;
     cx.progress("Checking the models");
-    let available = known_models.map_or_else(|| opencode::models(cx), Ok)?;
+    let available = opencode::models(cx)?;
     let models = models::validate(&request.models, &available)?;
 
     let lock = (!request.dry_run).then(|| store.lock_name(cx, &request.name)).transpose()?;
@@ -79,7 +78,7 @@ pub fn launch(cx: &Context, args: LaunchArgs, known_models: Option<Vec<String>>)
 
 /// The first lane is the gate: if it cannot start, the rest are not tried and nothing is left.
 fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&str>) -> Result<Run> {
-    let opener = Opener { run: &run, programs, prompt };
+    let opener = Opener { run: &run, programs };
     let draft = run.get();
     let stored = prompt.map_or(Ok(()), |prompt| files::write(&draft.prompt_file(), prompt));
     if let Err(error) = stored.and_then(|()| opener.open_one(cx, 0, Place::NewSession)) {
@@ -90,7 +89,7 @@ fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&st
     }
     opener.open_all(cx, (1..draft.lanes.len()).map(|index| (index, Place::NewWindow)));
 
-    if let Some(base) = draft.base.as_ref().filter(|_| draft.includes_changes) {
+    if let Some(base) = draft.lanes[0].start.as_ref().filter(|_| draft.includes_changes) {
         // The lanes' branches hold the snapshot too, but only until an agent rewrites them.
         let _ = Git::new(&cx.uncancellable(), &draft.cwd).set_ref(&draft.ref_name("base"), base);
     }
@@ -106,8 +105,7 @@ fn rehearse(cx: &Context, store: &Store, mut record: Record) -> Result<Run> {
             result => record.lanes[lane.index].error = result.err().map(Into::into),
         }
     }
-    let (root, git_dir) = git.locate()?;
-    Ok(store.draft(Record { repository: Some(store::Repository { root, git_dir }), ..record }))
+    Ok(store.draft(Record { cwd: git.locate()?.0, ..record }))
 }
 
 fn resolve(git: &Git, revision: &str, include_changes: bool) -> Result<CommitId> {
@@ -147,10 +145,8 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         name: request.name.clone(),
         created_at: store::now(),
         cwd: cx.host.cwd.clone(),
-        repository: None,
-        base,
+        basis: None,
         includes_changes: false,
-        opencode: None,
         tmux_socket: None,
         agent: request.agent.clone(),
         auto_approve: request.auto_approve,
@@ -159,7 +155,10 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         lanes: names
             .into_iter()
             .zip(models)
-            .map(|(name, model)| LaneRecord::planned(name, model.clone()))
+            .map(|(name, model)| {
+                LaneRecord::planned(name, model.clone(), base.clone(), request.prompt.is_some())
+            })
             .collect(),
+        unknown: Default::default(),
     }
 }

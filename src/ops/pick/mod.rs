@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 pub use undo::{UndoArgs, undo};
 
 use self::merge::{Change, Merge};
-use super::lane::{Windows, Work, observe, worktree};
-use super::{given, repository};
+use super::given;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
+use crate::lane::{Windows, Work, observe, worktree};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
 use crate::store::{Lane, Locked, Pick, Run, Store};
 use crate::text::excerpt;
@@ -73,7 +73,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     }
 
     if let Some(branch) = &picked.branch {
-        let git = repository(cx, &run)?;
+        let git = Git::of(cx, &run)?;
         git.require_new_branch(branch)?;
         if run.includes_changes {
             picked.notes.push("The branch begins with a commit of your uncommitted work at launch.".into());
@@ -82,7 +82,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
             let tip = commit(cx, lane, start, &tree, tree == work.tree)?;
             keep(&git, &run, &tip)?;
             recorded(&locked, &picked, &tip, || {
-                repository(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
+                Git::of(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
             })?;
         }
         return Ok(picked);
@@ -91,7 +91,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
     let is_replaced = |pick: &&Pick| tree == work.tree && pick.lane == lane.name && pick.branch.is_none();
     let replaces = run.picks.iter().rev().filter(is_replaced).map(|pick| &pick.commit).collect();
-    let to = repository(cx, &run)?
+    let to = Git::of(cx, &run)?
         .overlay(&tree, &work.base, |file| work.left_out.iter().any(|path| path == file))?;
     let change = Change { name: &lane.name, from: start, to: &to, adopted: Vec::new(), replaces };
     let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
@@ -129,7 +129,7 @@ fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> R
     }
     let (here, top) = (files::resolved(&cx.host.cwd), lane.run.checkout());
     let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
-    let (from_caller, git) = (Git::new(cx, if is_inside { &here } else { top }), repository(cx, lane.run)?);
+    let (from_caller, git) = (Git::new(cx, if is_inside { &here } else { top }), Git::of(cx, lane.run)?);
     let mut matched = HashSet::new();
     for pathspec in pathspecs {
         let edits = from_caller.edits(&work.base, &work.tree, std::slice::from_ref(pathspec))?;
@@ -154,7 +154,7 @@ fn commit(cx: &Context, lane: Lane, start: &CommitId, tree: &TreeId, is_whole: b
     if git.tree_of(&parent)? == *tree {
         return Ok(parent);
     }
-    let task = files::read(&lane.run.prompt_file())?.unwrap_or_default();
+    let task = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten().unwrap_or_default();
     let subject = task.lines().find(|line| !line.trim().is_empty()).unwrap_or(&lane.run.name);
     git.commit_as_user(tree, &parent, &format!("{}\n\nWritten by {}.", excerpt(subject, 72), lane.model))
 }
@@ -170,7 +170,12 @@ fn recorded(
     commit: &CommitId,
     make: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    let pick = Pick { lane: picked.lane.clone(), commit: commit.clone(), branch: picked.branch.clone() };
+    let pick = Pick {
+        lane: picked.lane.clone(),
+        commit: commit.clone(),
+        branch: picked.branch.clone(),
+        unknown: Default::default(),
+    };
     locked.update(|record| record.picks.push(pick))?;
     make().inspect_err(|error| {
         if !matches!(error, Error::HalfWritten { .. }) {

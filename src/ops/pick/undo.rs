@@ -6,7 +6,7 @@ use super::Picked;
 use super::merge::{Change, Merge, reversal};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::ops::repository;
+use crate::git::Git;
 use crate::store::Store;
 
 #[derive(Debug, Deserialize)]
@@ -24,7 +24,7 @@ pub fn undo(cx: &Context, args: UndoArgs) -> Result<Picked> {
     let locked = Store::of(&cx.host)?.open_or_cleaned(cx, &args.run)?;
     let run = locked.get();
     let pick = run.picks.last().ok_or_else(|| Error::NothingToUndo(run.name.to_string()))?;
-    let git = repository(cx, &run)?;
+    let git = Git::of(cx, &run)?;
     let mut undone = Picked { undone: true, ..Picked::new(&run, &pick.lane, None, args.dry_run) };
 
     if let Some(branch) = &pick.branch {

@@ -2,7 +2,7 @@
 
 use super::Programs;
 use super::prepare::prepare;
-use super::starter::{Starter, set_up_marker};
+use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
@@ -10,7 +10,7 @@ use crate::files;
 use crate::git::{Checkout, Git, is_checked_out};
 use crate::host::AGENT_VARIABLE;
 use crate::opencode::{self, AgentReport};
-use crate::store::{Lane, Locked, Repository, Stage, Store};
+use crate::store::{Basis, Lane, Locked, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
 
 const CARRY_ON: &str = "Your last turn ended in an error. Carry on from where you were.";
@@ -32,7 +32,6 @@ pub enum Place {
 pub struct Opener<'a> {
     pub run: &'a Locked,
     pub programs: &'a Programs,
-    pub prompt: Option<&'a str>,
 }
 
 /// Refuses a folder or a branch that is somebody else's.
@@ -95,11 +94,11 @@ impl Opener<'_> {
         let branch = lane.branch();
         match lane.stage {
             Stage::Planned => require_unclaimed(&git, lane)?,
-            Stage::Cleaned | Stage::Restoring => return Err(Error::LaneCleaned(lane.name.to_string())),
+            stage if stage.is_put_away() => return Err(Error::LaneCleaned(lane.name.to_string())),
             _ if is_checked_out(&lane.path()) => return Ok(()),
             _ if lane.kept.is_some() => return Err(Error::LaneCleaned(lane.name.to_string())),
             _ if files::exists(&lane.path()) => return Err(Error::PathExists(lane.path())),
-            _ => files::remove(&set_up_marker(lane))?,
+            _ => files::remove(&lane.files().set_up())?,
         }
 
         turn.wait();
@@ -120,8 +119,7 @@ impl Opener<'_> {
         }
         made.extend([Made::Branch, Made::Worktree]);
         self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
-        let added =
-            git.add_worktree(&lane.path(), Checkout::NewBranch(&branch, run.base.as_ref()), (lock, turn));
+        let added = git.add_worktree(&lane.path(), Checkout::NewBranch(&branch, lane.start()), (lock, turn));
         added.map_err(|error| match error {
             Error::Command { .. } => {
                 explain_failed_add(&git, lane, made).unwrap_or_else(Some).unwrap_or(error)
@@ -144,6 +142,8 @@ impl Opener<'_> {
         let cx = &cx.uncancellable();
         let run = self.run.get();
         let (lane, tmux) = (run.lane(index), Tmux::new(cx, self.programs.socket.as_deref()));
+        // Until the new window is marked, it is known as the lane's only by the lane having no starter.
+        forget_last_start(lane)?;
         match place {
             Place::Pane(pane) => Ok(pane.clone()),
             Place::NewWindow => {
@@ -152,6 +152,7 @@ impl Opener<'_> {
                 Ok(pane)
             }
             Place::NewSession => {
+                self.run.update(|record| record.tmux_socket.clone_from(&self.programs.socket))?;
                 tmux.new_session(&run.name, &lane.name, &lane.path())?;
                 made.push(Made::Session);
                 let (pane, socket) = tmux.first_pane(&run.name)?;
@@ -161,19 +162,23 @@ impl Opener<'_> {
         }
     }
 
-    /// The first worktree also tells the run its repository and its base.
+    /// The first worktree tells the run what it rests on.
+    fn learn_basis(&self, cx: &Context, lane: Lane) -> Result<()> {
+        let git = Git::new(cx, &lane.run.cwd);
+        // Newer git makes an empty worktree where there are no commits, so this is the first to fail.
+        let (root, git_dir, tip) = git
+            .locate_with_tip(&lane.branch())
+            .map_err(|error| if matches!(git.commit("HEAD"), Ok(None)) { Error::NoCommits } else { error })?;
+        let opencode = opencode::version(cx, &self.programs.opencode)?.major;
+        let base = lane.start.clone().unwrap_or(tip);
+        let basis = Basis { root, git_dir, base, opencode, unknown: Default::default() };
+        self.run.update(|record| record.basis = Some(basis))
+    }
+
     fn complete_worktree(&self, cx: &Context, index: usize) -> Result<()> {
         let run = self.run.get();
-        if run.repository.is_none() {
-            let git = Git::new(cx, &run.cwd);
-            // Newer git makes an empty worktree where there are no commits, so this is the first to fail.
-            let (root, git_dir, tip) = git.locate_with_tip(&run.lane(index).branch()).map_err(|error| {
-                if matches!(git.commit("HEAD"), Ok(None)) { Error::NoCommits } else { error }
-            })?;
-            self.run.update(|record| {
-                record.repository = Some(Repository { root, git_dir });
-                record.base.get_or_insert(tip);
-            })?;
+        if run.basis.is_none() {
+            self.learn_basis(cx, run.lane(index))?;
         }
         if run.lanes[index].stage != Stage::Ready {
             prepare(cx, self.run.get().checkout(), &run.lane(index).path())?;
@@ -189,24 +194,17 @@ impl Opener<'_> {
         is_new: bool,
         made: &mut Vec<Made>,
     ) -> Result<()> {
-        let major = match self.run.get().opencode {
-            Some(major) => major,
-            None => {
-                let major = opencode::version(cx, &self.programs.opencode)?.major;
-                self.run.update(|record| record.opencode = Some(major))?;
-                major
-            }
-        };
-        let (opencode, run) = (opencode::for_major(major)?, self.run.get());
-        let lane = run.lane(index);
+        let run = self.run.get();
+        let (opencode, lane) = (opencode::for_major(run.basis()?.opencode)?, run.lane(index));
+        let prompt = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten();
         let mut env = cx.host.env().clone();
         env.extend(lane.variables());
         env.insert(AGENT_VARIABLE.into(), lane.mark());
 
-        files::create_private_folder(&lane.own_folder())?;
+        files::create_private_folder(lane.files().folder())?;
         let last = AgentReport::last(lane);
         // A task that no model ever answered is begun again, rather than continued below its error.
-        let is_fruitless = last.error.is_some() && last.tokens.is_none() && self.prompt.is_some();
+        let is_fruitless = last.error.is_some() && last.tokens.is_none() && prompt.is_some();
         let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };
         let invocation = match resumed {
             Some(invocation) => {
@@ -217,7 +215,7 @@ impl Opener<'_> {
             }
             None => {
                 made.push(Made::Conversation(opencode));
-                opencode.start(cx, lane, self.prompt, &env)?
+                opencode.start(cx, lane, prompt.as_deref(), &env)?
             }
         };
         Starter { lane, pane, programs: self.programs, env: &env, invocation, is_new }.run(cx)
@@ -227,7 +225,7 @@ impl Opener<'_> {
 /// A better error than git's, where there is one.
 fn explain_failed_add(git: &Git, lane: Lane, made: &mut Vec<Made>) -> Result<Option<Error>> {
     let branch = lane.branch();
-    let start = match &lane.run.base {
+    let start = match lane.start() {
         Some(base) => base.clone(),
         None => git.commit("HEAD")?.ok_or(Error::NoCommits)?,
     };

@@ -1,21 +1,28 @@
-//! What the verbs share about one lane: opening it, undoing that, and finding out how it stands.
+//! The lane: one model's attempt, with its worktree, its window and its agent. The verbs are built on this.
 
-mod observe;
+mod agents;
+mod facts;
 mod open;
 mod prepare;
+mod put_away;
 mod scratch;
 mod starter;
+mod state;
+mod summary;
 mod undo;
 mod windows;
 mod work;
 
 use std::path::PathBuf;
 
-pub use observe::{Observation, observe};
+pub use agents::end_agents;
+pub use facts::{Observation, observe};
 pub use open::{Opener, Place, require_unclaimed};
 pub use prepare::prepare;
+pub use put_away::put_away;
 pub use scratch::ScratchFolder;
-pub use starter::{Phase, PhaseEntry, call_off, set_up_marker, stopped_marker};
+pub use starter::{Phase, PhaseEntry};
+pub use summary::summary;
 pub use windows::Windows;
 pub use work::{Changes, Work, changes, worktree};
 

@@ -13,7 +13,7 @@ use crate::exec::Context;
 use crate::files;
 use crate::host::Env;
 use crate::opencode::Invocation;
-use crate::store::{self, Lane};
+use crate::store::{self, Lane, LaneFiles};
 use crate::text::shell_quote;
 use crate::tmux::{PaneId, Tmux};
 
@@ -35,17 +35,15 @@ pub struct Starter<'a> {
 impl Starter<'_> {
     /// Returns once the starter has the ticket. After an error, it never will.
     pub fn run(&self, cx: &Context) -> Result<()> {
-        let folder = self.lane.own_folder();
-        let script = folder.join("start");
+        let own = self.lane.files();
+        let script = own.starter();
         let channel = format!("multi-model-{}", store::random_id());
-        files::write(&script, SCRIPT)?;
-        files::remove(&folder.join("phase"))?;
-        files::remove(&stopped_marker(self.lane))?;
+        files::write(&script, script_for(&own))?;
 
         let tmux = Tmux::new(cx, self.programs.socket.as_deref());
         let mark = self.lane.mark();
         let attempt = |name: &str, limit, begin: &dyn Fn() -> Result<()>| {
-            let ticket = folder.join(format!("ticket-{name}"));
+            let ticket = own.ticket_for(name);
             files::write(&ticket, self.ticket(&channel))?;
             let answered = begin().and_then(|()| tmux.wait_for(&format!("{channel}-{name}"), limit));
             let taken = fs::remove_file(&ticket).is_err();
@@ -78,7 +76,7 @@ impl Starter<'_> {
         let arguments: String =
             self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
-        let setup = run.setup.as_deref().filter(|_| !set_up_marker(self.lane).exists());
+        let setup = run.setup.as_deref().filter(|_| !self.lane.files().set_up().exists());
 
         // `command` keeps a read-only name, such as bash's UID, from ending the script.
         let exported = self.env.iter().filter(|(name, _)| is_passed_on(name));
@@ -97,6 +95,20 @@ impl Starter<'_> {
         ]);
         lines.join("\n")
     }
+}
+
+/// The script, below the paths that it needs.
+fn script_for(own: &LaneFiles) -> String {
+    let paths = [
+        ("ticket", own.ticket()),
+        ("phase", own.phase()),
+        ("set_up", own.set_up()),
+        ("stopped", own.stopped()),
+        ("go_ahead", own.go_ahead()),
+    ];
+    let line =
+        |(name, path): (&str, PathBuf)| format!("mm_{name}_file={}\n", shell_quote(&path.to_string_lossy()));
+    paths.map(line).concat() + SCRIPT
 }
 
 /// Leaves out what describes the caller's terminal or shell, and names that `sh` cannot hold.
@@ -120,26 +132,20 @@ fn is_passed_on(name: &str) -> bool {
     is_identifier && !THE_PANES_OWN.contains(&name)
 }
 
-/// The starter leaves this when set-up succeeds, so that it runs once for each worktree.
-pub fn set_up_marker(lane: Lane) -> PathBuf {
-    lane.own_folder().join("set-up")
-}
-
 /// Keeps a starter from going any further. A launch that was killed may also have left a ticket,
 /// with its environment in it.
 pub fn call_off(lane: Lane) -> Result<()> {
-    if !lane.own_folder().is_dir() {
+    let own = lane.files();
+    if !own.folder().is_dir() {
         return Ok(());
     }
-    files::write(&stopped_marker(lane), "")?;
-    ["ticket-typed", "ticket-direct"]
-        .iter()
-        .try_for_each(|ticket| files::remove(&lane.own_folder().join(ticket)))
+    files::write(&own.stopped(), "")?;
+    ["typed", "direct"].iter().try_for_each(|attempt| files::remove(&own.ticket_for(attempt)))
 }
 
-/// Tells the starter to go no further, and us that an end was asked for.
-pub fn stopped_marker(lane: Lane) -> PathBuf {
-    lane.own_folder().join("stopped")
+pub(super) fn forget_last_start(lane: Lane) -> Result<()> {
+    files::remove(&lane.files().phase())?;
+    files::remove(&lane.files().stopped())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -164,7 +170,7 @@ pub struct PhaseEntry {
 impl PhaseEntry {
     /// Only a whole line counts, since the starter may be in the middle of adding one.
     pub fn of(lane: Lane) -> Option<Self> {
-        let file = lane.own_folder().join("phase");
+        let file = lane.files().phase();
         let text = fs::read_to_string(&file).ok()?;
         let words: Vec<_> = text.rsplit_once('\n')?.0.lines().last()?.split(' ').collect();
         let phase = match words[1..] {

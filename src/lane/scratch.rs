@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::exec::{Context, default_jobs};
 use crate::files;
 use crate::git::Checkout;
+use crate::git::Git;
 use crate::names::CommitId;
-use crate::ops::repository;
 use crate::store::{Lock, Run, Store};
 
 /// The sole right to a run's scratch folder. Dropping it removes all that is there.
@@ -33,7 +33,7 @@ impl<'a> ScratchFolder<'a> {
         }
         files::create_folder(&self.run.scratch_folder())?;
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
-        repository(cx, self.run)?.add_worktree(&folder, Checkout::Detached(base), lock).map(|()| folder)
+        Git::of(cx, self.run)?.add_worktree(&folder, Checkout::Detached(base), lock).map(|()| folder)
     }
 
     /// Marks the processes that run in one of these worktrees.
@@ -53,7 +53,7 @@ impl<'a> ScratchFolder<'a> {
     fn remove(&self, cx: &Context, folder: &Path) -> Result<()> {
         files::remove(folder)?;
         let _lock = Store::of(&cx.host)?.lock_worktrees(cx).ok();
-        repository(cx, self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
+        Git::of(cx, self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
     }
 
     fn clear(&self) -> Result<()> {
@@ -62,7 +62,7 @@ impl<'a> ScratchFolder<'a> {
             return Ok(());
         }
         self.end_processes("")?;
-        if let Ok(git) = repository(&self.cx, self.run) {
+        if let Ok(git) = Git::of(&self.cx, self.run) {
             let (all, inside) = (git.worktrees()?, files::resolved(&folder));
             let ours = all.iter().filter(|entry| entry.folder.starts_with(&inside));
             let removed = self.cx.parallel(default_jobs(), ours, |cx, entry| self.remove(cx, &entry.folder));

@@ -30,13 +30,13 @@ impl Changes {
 
 /// git in the lane's worktree, and the base that it started from.
 pub fn worktree<'a>(cx: &'a Context, lane: Lane<'a>) -> Result<(Git<'a>, &'a CommitId)> {
-    match (&lane.run.base, lane.stage) {
-        (_, Stage::Cleaned | Stage::Restoring) => Err(Error::LaneCleaned(lane.name.to_string())),
-        (Some(base), Stage::Creating | Stage::Ready) if is_checked_out(&lane.path()) => {
-            Ok((Git::new(cx, lane.path()), base))
-        }
-        _ => Err(Error::NoWorktree(lane.name.to_string())),
+    if lane.stage.is_put_away() {
+        return Err(Error::LaneCleaned(lane.name.to_string()));
     }
+    if lane.stage == Stage::Planned || !is_checked_out(&lane.path()) {
+        return Err(Error::NoWorktree(lane.name.to_string()));
+    }
+    Ok((Git::new(cx, lane.path()), &lane.run.basis()?.base))
 }
 
 pub fn changes(cx: &Context, lane: Lane) -> Result<Changes> {

@@ -1,22 +1,22 @@
-#!/bin/sh
 # Runs in a lane's tmux window: takes the launch's ticket, runs set-up and then opencode, and leaves
-# a shell. Names begin with mm_ to stay clear of the caller's variables.
+# a shell. Names begin with mm_ to stay clear of the caller's variables. Those of the lane's files
+# are set above these lines when the script is written out.
 
 # The tmux server's environment may be days old, so only what describes the pane is kept.
 if [ $# -eq 1 ]; then
   exec /usr/bin/env -i TERM="$TERM" TERM_PROGRAM="$TERM_PROGRAM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE" \
     /bin/sh "$0" "$1" "${SHELL:-/bin/sh}" "$PATH:/usr/bin:/bin"
 fi
-mm_folder=${0%/*} mm_attempt=$1 mm_shell=$2 mm_tools=$3
+mm_attempt=$1 mm_shell=$2 mm_tools=$3
 
 mm_tool() { PATH=$mm_tools "$@"; }
-mm_phase() { echo "$$ $*" >>"$mm_folder/phase"; }
+mm_phase() { echo "$$ $*" >>"$mm_phase_file"; }
 mm_answer() { "$mm_tmux" -S "$mm_socket" wait-for -S "$mm_channel-$mm_attempt"; }
 
 # Only one rename of a ticket can succeed: this one, or the launch's as it tries another way.
-mm_tool mv "$mm_folder/ticket-$mm_attempt" "$mm_folder/ticket" 2>/dev/null || exec "$mm_shell"
-. "$mm_folder/ticket"
-mm_tool rm -f "$mm_folder/ticket"
+mm_tool mv "$mm_ticket_file-$mm_attempt" "$mm_ticket_file" 2>/dev/null || exec "$mm_shell"
+. "$mm_ticket_file"
+mm_tool rm -f "$mm_ticket_file"
 
 # If the user's shell was not seen to stay in the worktree, its start-up files may leave it again.
 mm_strays=yes
@@ -39,20 +39,20 @@ mm_job() {
 }
 
 mm_work() {
-  [ -e "$mm_folder/stopped" ] && return
+  [ -e "$mm_stopped_file" ] && return
   if [ -n "$mm_setup" ]; then
     if ! mm_job /bin/sh -c "$mm_setup"; then
-      [ -e "$mm_folder/stopped" ] && return
+      [ -e "$mm_stopped_file" ] && return
       mm_phase setup-failed "$mm_status"
       printf '\nmulti-model: set-up failed with status %s, so the agent was not started.\n' "$mm_status"
       return
     fi
-    : >"$mm_folder/set-up"
+    : >"$mm_set_up_file"
   fi
-  [ -e "$mm_folder/stopped" ] && return
+  [ -e "$mm_stopped_file" ] && return
   mm_phase agent
-  if [ -e "$mm_folder/go-ahead" ]; then
-    . "$mm_folder/go-ahead"
+  if [ -e "$mm_go_ahead_file" ]; then
+    . "$mm_go_ahead_file"
     "$mm_opencode" "$@" >/dev/null 2>&1 || "$mm_opencode" "$@" >/dev/null
   fi
   mm_job mm_agent

@@ -1,0 +1,62 @@
+//! Gathers what is known of a lane, from its record, its starter, its pane and opencode. The screen is never read.
+
+use super::state::{Facts, Trouble, state};
+use super::{PhaseEntry, Windows};
+use crate::error::{Error, Problem, Result};
+use crate::exec::Context;
+use crate::opencode::{self, AgentReport, Detail, State};
+use crate::store::{Lane, Store};
+
+pub struct Observation {
+    pub state: State,
+    pub detail: Option<Detail>,
+    pub error: Option<Problem>,
+    pub report: AgentReport,
+    /// Whether the starter is still running set-up or opencode in a live pane.
+    pub is_running: bool,
+}
+
+pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observation> {
+    let (facts, report) = gather(cx, lane, windows)?;
+    let (state, trouble) = state(&facts);
+    Ok(Observation {
+        state,
+        detail: report.detail.filter(|_| report.state == Some(state)),
+        error: trouble.and_then(|trouble| explain(trouble, lane, &report)),
+        is_running: facts.is_running(),
+        report,
+    })
+}
+
+fn gather(cx: &Context, lane: Lane, windows: &Windows) -> Result<(Facts, AgentReport)> {
+    let entry = PhaseEntry::of(lane);
+    let report =
+        opencode::of(lane.run)?.map(|opencode| opencode.state(cx, lane)).transpose()?.unwrap_or_default();
+    let starter = entry.map(|entry| entry.pid);
+    let facts = Facts {
+        stage: lane.stage,
+        has_launch_error: lane.error.is_some(),
+        has_worktree: lane.path().is_dir(),
+        phase: entry.map(|entry| entry.phase),
+        phase_age: entry.map(|entry| entry.age).unwrap_or_default(),
+        has_live_pane: windows.of_lane(lane).iter().any(|pane| Some(pane.pid) == starter && !pane.is_dead),
+        was_stopped: lane.files().stopped().exists(),
+        agent: report.state,
+        agent_outlives_window: report.outlives_window,
+        is_run_busy: Store::of(&cx.host)?.is_busy(&lane.run.name),
+        lanes_in_run: lane.run.lanes.len(),
+    };
+    Ok((facts, report))
+}
+
+fn explain(trouble: Trouble, lane: Lane, report: &AgentReport) -> Option<Problem> {
+    let error = match trouble {
+        Trouble::Launch => return lane.error.clone(),
+        Trouble::Cleaned => Error::LaneCleaned(lane.name.to_string()),
+        Trouble::NoWorktree => Error::NoWorktree(lane.name.to_string()),
+        Trouble::Setup(status) => Error::SetupFailed(status),
+        Trouble::Turn => Error::Agent(report.error.clone()?),
+        Trouble::Exited(status) => Error::Agent(format!("opencode exited with status {status}.")),
+    };
+    Some(error.into())
+}

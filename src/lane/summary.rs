@@ -1,0 +1,25 @@
+//! What statistics need of a run's lanes.
+
+use crate::opencode::{AgentReport, State};
+use crate::store::{Lane, LaneSummary, Run, Stage, Summary};
+
+/// A lane that was never made is no attempt of its model's.
+pub fn summary(run: &Run) -> Summary {
+    let passes = run.passes();
+    let of_lane = |lane: Lane| {
+        let report = AgentReport::last(lane);
+        LaneSummary {
+            model: lane.model.clone(),
+            cost: report.cost,
+            seconds: report.seconds(State::Idle),
+            passed: passes.get(&lane.name).copied(),
+            picked: run.picks.iter().any(|pick| pick.lane == lane.name),
+        }
+    };
+    Summary {
+        version: Summary::VERSION,
+        id: run.id.clone(),
+        repository: run.basis.as_ref().map(|basis| basis.git_dir.clone()),
+        lanes: run.each_lane().filter(|lane| lane.stage != Stage::Planned).map(of_lane).collect(),
+    }
+}

@@ -1,0 +1,63 @@
+//! The files that a lane has outside its worktree. The starter and the bridge are told these paths,
+//! so no name is written twice. An agent that an older release started still uses them, so none may change.
+
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone)]
+pub struct LaneFiles(pub(super) PathBuf);
+
+macro_rules! lane_files {
+    ($($(#[$doc:meta])* $method:ident = $name:literal;)*) => {
+        impl LaneFiles {
+            $($(#[$doc])* pub fn $method(&self) -> PathBuf { self.0.join($name) })*
+        }
+    };
+}
+
+lane_files! {
+    /// The script that the lane's window runs.
+    starter = "start";
+    /// What the starter needs, the environment included.
+    ticket = "ticket";
+    /// The starter's log of how far it has come.
+    phase = "phase";
+    /// There once set-up has succeeded, so that it runs once for each worktree.
+    set_up = "set-up";
+    /// Tells the starter to go no further, and us that an end was asked for.
+    stopped = "stopped";
+    /// The arguments of a call to opencode that the starter makes before it starts the agent.
+    go_ahead = "go-ahead";
+
+    /// The last that is known of the agent.
+    report = "report.json";
+    /// The id of its conversation in opencode 2.
+    conversation = "conversation";
+    /// The plugin that runs inside its opencode 1.
+    bridge = "bridge.js";
+    /// What the bridge is told.
+    brief = "brief.json";
+    /// The process that the bridge speaks for.
+    bridge_owner = "owner";
+    /// The follow-ups that the bridge has yet to deliver.
+    inbox = "inbox";
+
+    /// A cleaned worktree, whole, where there was no repository to snapshot it into.
+    kept_worktree = "folder";
+    /// git's notes on a merge or a rebase that was under way in a cleaned worktree.
+    kept_operation = "operation";
+    /// A worktree on its way out.
+    trash = "trash";
+}
+
+impl LaneFiles {
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    /// The ticket that one attempt to start offers.
+    pub fn ticket_for(&self, attempt: &str) -> PathBuf {
+        let mut path = self.ticket().into_os_string();
+        path.push(format!("-{attempt}"));
+        path.into()
+    }
+}
