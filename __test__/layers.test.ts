@@ -13,7 +13,7 @@ const rows = table.split("\n").map((row) => [...row.split("|")[1].matchAll(/`(\w
 const depth = (module: string) => rows.findIndex((row) => row.includes(module));
 
 const sources = [...new Bun.Glob("**/*.rs").scanSync(join(ROOT, "src"))]
-  .filter((file) => file !== "lib.rs")
+  .filter((file) => !["lib.rs", "call/declarations.rs"].includes(file))
   .map((file) => ({
     file,
     module: file.split(/[/.]/)[0],
@@ -28,6 +28,23 @@ test("imports point down", () => {
       .map((other) => `${file} imports ${other}`),
   );
   expect([sources.length > 100, upward]).toEqual([true, []]);
+});
+
+test("a verb imports what the verbs share, and no other verb's insides", () => {
+  const shared = ["caller", "outcome", "runs", "view"];
+  const verbs = new Set(sources.filter(({ module }) => module === "ops").map(({ file }) => file.split(/[/.]/)[1]));
+  const crossings = sources.flatMap(({ file, module, code }) => {
+    const way = file.split("/").length === 2 || file.endsWith("mod.rs") ? "(?:super|crate::ops)" : "crate::ops";
+    const imported = [...code.matchAll(new RegExp(`${way}::(\\w+)::`, "g"))].map(([, name]) => name);
+    const others = imported.filter((name) => module === "ops" && verbs.has(name) && !shared.includes(name));
+    return others.map((name) => `${file} imports ${name}`);
+  });
+  expect(crossings).toEqual([]);
+});
+
+test("no two types share a name", () => {
+  const names = sources.flatMap(({ code }) => code.match(/(?<=^(?:pub\S* )?(?:struct|enum|trait|type) )\w+/gm) ?? []);
+  expect([names.length > 100, names.filter((name, index) => names.indexOf(name) < index)]).toEqual([true, []]);
 });
 
 test.each([

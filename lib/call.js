@@ -44,3 +44,6 @@ export async function call(verb, args, options) {
   });
   return done.finally(() => signal?.removeEventListener("abort", cancel));
 }
+
+/** @type {(name: string) => (args?: object, options?: object) => Promise<unknown>} */
+export const verb = (name) => (args, options) => call(name, args, options);

@@ -41,6 +41,14 @@ pub enum Error {
     SessionExists(String),
     #[error("A run named {0} already exists.")]
     RunExists(String),
+    #[error("The name {name} is taken by a run in the repository {}.", .repository.display())]
+    NameTaken { name: String, repository: PathBuf, has_session: bool },
+    #[error("This repository has no run.")]
+    NoRun,
+    #[error("More than one run could be meant:\n{}", .0.join("\n"))]
+    SeveralRuns(Vec<String>),
+    #[error("No lane was named. The lanes are {}.", .0.join(", "))]
+    NoLane(Vec<String>),
     #[error("The worktree path {} already exists.", .0.display())]
     PathExists(PathBuf),
     #[error("The branch {0} already exists.")]
@@ -126,8 +134,6 @@ pub enum Kind {
     Preset,
     #[error("run")]
     Run,
-    #[error("cleaned run")]
-    CleanedRun,
     #[error("lane")]
     Lane,
 }
@@ -156,9 +162,7 @@ impl Error {
             BadRevision(_) => ("bad-revision", "Name a branch, a tag or a commit."),
             MissingProgram(_) => ("missing-program", "Install it, or add its folder to PATH."),
             InsideLane(_) => ("inside-lane", "Do the task yourself, in this folder."),
-            Unknown { kind: Kind::Run | Kind::CleanedRun, .. } => {
-                ("unknown-run", "`multi-model list` shows the runs.")
-            }
+            Unknown { kind: Kind::Run, .. } | NoRun => ("unknown-run", "`multi-model list` shows the runs."),
             Unknown { kind: Kind::Lane, .. } => ("unknown-lane", "`multi-model status RUN` shows the lanes."),
             SessionExists(name) => (
                 "session-exists",
@@ -172,6 +176,14 @@ impl Error {
                     "`multi-model resume {name}` reopens it, and `multi-model clean {name}` frees the name."
                 ),
             ),
+            NameTaken { has_session, .. } => (
+                if *has_session { "session-exists" } else { "run-exists" },
+                "Choose another name, or finish that run first.",
+            ),
+            SeveralRuns(_) => {
+                ("ambiguous-run", "Give its name or its id; `multi-model list` shows them all.")
+            }
+            NoLane(_) => ("no-lane", "Name one of them."),
             PathExists(_) => (
                 "path-exists",
                 "Choose another name or move that folder away; if a run made it, `multi-model clean` that run.",
@@ -191,7 +203,10 @@ impl Error {
             Agent(_) => ("agent-failed", "Mend the cause; `multi-model resume` then tries again."),
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
             CannotKeep(_) => ("cannot-keep", "Push that work or move it out of the lane, then clean again."),
-            NoRepository(_) => ("no-repository", "Put it back at that path, or `multi-model clean` the run."),
+            NoRepository(_) => (
+                "no-repository",
+                "If it has moved, run this from inside it; otherwise `multi-model clean` the run.",
+            ),
             NothingToPick(_) => {
                 ("nothing-to-pick", "`multi-model compare RUN` shows what each lane has done.")
             }

@@ -60,6 +60,10 @@ impl Host {
         self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    pub fn temporary(&self) -> &Path {
+        Path::new(self.var("TMPDIR").unwrap_or("/tmp"))
+    }
+
     pub fn opencode_data(&self) -> Result<PathBuf> {
         self.opencode_folder("XDG_DATA_HOME", ".local/share")
     }

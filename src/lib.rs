@@ -42,3 +42,13 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
+
+/// Fails where a committed file is not what the source generates. `npm run types` rewrites it instead.
+#[cfg(test)]
+fn assert_generated(file: &str, expected: &str) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+    if std::env::var_os("UPDATE_TYPES").is_some() {
+        std::fs::write(&path, expected).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == expected, "{file} is stale; run `npm run types`");
+}

@@ -2,7 +2,6 @@
 
 mod args;
 mod console;
-mod convert;
 mod input;
 mod watch;
 
@@ -11,25 +10,18 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Launch, Shell, Verb};
+use self::args::{Cli, LaunchFlags, Request, Shell};
 use self::console::{Console, write_line};
-use crate::call::{Call, Envelope};
+use crate::call::{Call, Envelope, Product, Verb};
 use crate::error::{At, Problem, Result};
 use crate::exec::{Cancel, Context};
 use crate::host::{Env, Host};
 use crate::ops;
-use crate::ops::RunArgs;
-use crate::ops::diff::DiffArgs;
 use crate::ops::exec::ExecArgs;
-use crate::ops::launch::Launched;
-use crate::ops::pick::UndoArgs;
-use crate::ops::prune::PruneArgs;
-use crate::ops::send::SendArgs;
-use crate::ops::stats::StatsArgs;
+use crate::ops::outcome::Conclusion;
 use crate::ops::visit::LaneArgs;
-use crate::ops::wait::WaitArgs;
+use crate::render::Render;
 use crate::render::figures::labelled;
-use crate::render::{Render, html};
 use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
@@ -41,7 +33,9 @@ pub fn main(arguments: Vec<String>, cwd: PathBuf, env: Env, cancel: Cancel) -> u
     let console = Console::new(cli.json);
     let cwd = cwd.join(cli.directory.unwrap_or_default());
     match cwd.canonicalize().at("enter", &cwd) {
-        Ok(cwd) => Door { host: Host::new(cwd, env), cancel, console, verbose: cli.verbose }.open(cli.verb),
+        Ok(cwd) => {
+            Door { host: Host::new(cwd, env), cancel, console, verbose: cli.verbose }.open(cli.request)
+        }
         Err(error) => console.finish(&Envelope::failure(error.into())),
     }
 }
@@ -69,39 +63,26 @@ struct Door {
 }
 
 impl Door {
-    fn open(&self, verb: Verb) -> u8 {
-        match verb {
-            Verb::Launch(launch) => self.launch(launch),
-            Verb::List => self.run(ops::status::list),
-            Verb::Status { run } => self.run(|cx| ops::status::status(cx, RunArgs { run })),
-            Verb::Wait { run, timeout } => self.run(|cx| ops::wait::wait(cx, WaitArgs { run, timeout })),
-            Verb::Attach { run, lane } => self.attach(&run, lane.as_deref()),
-            Verb::Send { run, text, lanes } => {
-                self.run(|cx| ops::send::send(cx, SendArgs { run, text, lanes: Some(lanes) }))
+    fn open(&self, request: Request) -> u8 {
+        match request {
+            Request::Launch(flags) => self.launch(flags),
+            Request::Verb(Verb::Exec(args)) if !self.console.json => self.exec(args),
+            Request::Verb(Verb::Diff(args)) if !self.console.json => {
+                self.interact(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()))
             }
-            Verb::Path { run, lane } => self.run(|cx| ops::visit::path(cx, LaneArgs { run, lane })),
-            Verb::Exec { run, lanes, command } => self.exec(ExecArgs { run, command, lanes: Some(lanes) }),
-            Verb::Stop { run } => self.run(|cx| ops::stop::stop(cx, RunArgs { run })),
-            Verb::Resume { run } => self.run(|cx| ops::resume::resume(cx, RunArgs { run })),
-            Verb::Diff { run, lane, other, stat } => {
-                self.diff(DiffArgs { run, lane, other, stat: Some(stat) })
-            }
-            Verb::Compare(flags) => self.run(|cx| ops::compare::compare(cx, flags.into(), html::page)),
-            Verb::Pick(flags) => self.run(|cx| ops::pick::pick(cx, flags.into())),
-            Verb::Undo { run, conflicts, dry_run } => self.run(|cx| {
-                ops::pick::undo(cx, UndoArgs { run, conflicts: Some(conflicts), dry_run: Some(dry_run) })
-            }),
-            Verb::Watch { run } => self.run(|cx| watch::watch(cx, run).map(|()| Text::default())),
-            Verb::Stats { all } => self.run(|cx| ops::stats::stats(cx, StatsArgs { all: Some(all) })),
-            Verb::Clean { run } => self.run(|cx| ops::clean::clean(cx, RunArgs { run })),
-            Verb::Restore { run } => self.run(|cx| ops::restore::restore(cx, RunArgs { run })),
-            Verb::Prune { older_than } => self.run(|cx| ops::prune::prune(cx, PruneArgs { older_than })),
-            Verb::Doctor => self.run(ops::doctor::doctor),
-            Verb::Completions { shell } => self.run(|_| Ok(completions(shell))),
+            Request::Verb(verb) => self.run(|cx| verb.run(cx)),
+            Request::Attach(args) => self.interact(|cx| ops::visit::attach(cx, args)),
+            Request::Watch(args) => self.interact(|cx| watch::watch(cx, args.run)),
+            Request::Completions { shell } => self.run(|_| Ok(Box::new(completions(shell)))),
         }
     }
 
-    fn run<R: Render>(&self, operation: impl FnOnce(&Context) -> Result<R>) -> u8 {
+    /// For what uses the terminal itself, and leaves nothing to print.
+    fn interact(&self, operation: impl FnOnce(&Context) -> Result<()>) -> u8 {
+        self.run(|cx| operation(cx).map(|()| Box::new(Text::default()) as _))
+    }
+
+    fn run(&self, operation: impl FnOnce(&Context) -> Result<Box<dyn Product>>) -> u8 {
         let (for_commands, for_progress, verbose) =
             (self.console.clone(), self.console.clone(), self.verbose);
         let call = Call {
@@ -119,28 +100,18 @@ impl Door {
         self.console.finish(&call.run(operation))
     }
 
-    fn launch(&self, flags: Launch) -> u8 {
-        let (attach, mut name) = (flags.attach, None);
+    fn launch(&self, flags: LaunchFlags) -> u8 {
+        let (wants_attach, mut run) = (flags.attach, None);
         let status = self.run(|cx| {
-            let launched: Launched = ops::launch::launch(cx, flags.into_args(cx)?)?;
-            name = Some(launched.run.name.clone());
-            Ok(launched)
+            let launched = ops::launch::launch(cx, flags.into_args(cx)?)?;
+            run = Some(launched.run.name.to_string());
+            Ok(Box::new(launched))
         });
-        match name.filter(|_| attach && status != 1) {
-            Some(name) if self.attach(&name, None) != 0 => 3,
-            _ => status,
+        if !wants_attach || status == 1 {
+            return status;
         }
-    }
-
-    fn attach(&self, run: &str, lane: Option<&str>) -> u8 {
-        self.run(|cx| ops::visit::attach(cx, run, lane).map(|()| Text::default()))
-    }
-
-    fn diff(&self, args: DiffArgs) -> u8 {
-        if self.console.json {
-            return self.run(|cx| ops::diff::diff(cx, args));
-        }
-        self.run(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()).map(|()| Text::default()))
+        let attached = self.interact(|cx| ops::visit::attach(cx, LaneArgs { run, lane: None }));
+        if attached == 0 { status } else { 3 }
     }
 
     /// Lines are printed as they come. A reader that goes away ends the commands, as in any pipeline.
@@ -150,13 +121,15 @@ impl Door {
                 self.cancel.cancel();
             }
         };
-        self.run(|cx| ops::exec::exec(cx, args, (!self.console.json).then_some(&print)))
+        self.run(|cx| Ok(Box::new(ops::exec::exec(cx, args, Some(&print))?)))
     }
 }
 
 /// A result with no data behind it.
 #[derive(Default, serde::Serialize)]
 struct Text(String);
+
+impl Conclusion for Text {}
 
 impl Render for Text {
     fn text(&self, _: usize) -> String {

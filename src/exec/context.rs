@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::log::{Entry, Sink};
@@ -51,6 +52,7 @@ pub struct Context {
     pub(super) sink: Arc<dyn Sink>,
     runner: Arc<dyn Runner>,
     cancel: Cancel,
+    notices: Arc<Mutex<Vec<String>>>,
     on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -62,7 +64,14 @@ impl Context {
         cancel: Cancel,
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Self {
-        Self { host: Arc::new(host), sink: log, runner, cancel, on_progress: Arc::new(on_progress) }
+        Self {
+            host: Arc::new(host),
+            sink: log,
+            runner,
+            cancel,
+            notices: Arc::default(),
+            on_progress: Arc::new(on_progress),
+        }
     }
 
     pub fn run(&self, command: Command) -> Result<Output> {
@@ -87,6 +96,18 @@ impl Context {
 
     pub fn progress(&self, message: impl Into<String>) {
         (self.on_progress)(Progress { message: message.into() });
+    }
+
+    /// Something that the caller should hear once, beside the result or the error, whatever the verb.
+    pub fn notice(&self, message: String) {
+        let mut notices = self.notices.lock();
+        if !notices.contains(&message) {
+            notices.push(message);
+        }
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        self.notices.lock().clone()
     }
 
     pub fn check_cancelled(&self) -> Result<()> {

@@ -7,6 +7,7 @@ mod keep;
 mod nested;
 mod operation;
 mod refs;
+mod repository;
 mod snapshot;
 mod trees;
 mod worktree;
@@ -18,6 +19,8 @@ use std::time::Duration;
 
 pub use changes::FileChange;
 pub use diff::{DiffText, Difference, Patch};
+pub use repository::Repository;
+pub use snapshot::remove_abandoned_folders;
 pub use worktree::{Checkout, admin_folder, is_checked_out};
 
 use crate::error::{Error, Result};

@@ -8,10 +8,14 @@ use tempfile::TempDir;
 
 use super::{Git, admin_folder, fields, joined, path};
 use crate::error::{At, Result};
+use crate::exec::is_running;
 use crate::files;
+use crate::host::Host;
 use crate::names::TreeId;
 
 const INDEX: &str = "index";
+/// Begins the name of a temporary folder. The id of its process follows.
+const TEMPORARY: &str = "multi-model-git-";
 
 pub struct Snapshot {
     /// Every file that is tracked, or untracked and not ignored, as it is on disk.
@@ -82,8 +86,13 @@ impl<'a> Git<'a> {
         is_there && !files::is_past_link(&self.folder, file)
     }
 
+    pub(super) fn temporary_folder(&self) -> Result<TempDir> {
+        let (parent, prefix) = (self.cx.host.temporary(), format!("{TEMPORARY}{}-", std::process::id()));
+        TempDir::with_prefix_in(prefix, parent).at("create a folder in", parent)
+    }
+
     pub(super) fn empty_index(&self) -> Result<TempIndex<'a>> {
-        let folder = tempfile::tempdir().at("create a folder in", std::env::temp_dir())?;
+        let folder = self.temporary_folder()?;
         Ok(TempIndex { git: Git { index: Some(folder.path().join(INDEX)), ..self.clone() }, folder })
     }
 
@@ -135,6 +144,18 @@ impl<'a> Git<'a> {
         let command =
             self.command(["-c", "core.safecrlf=false", "update-index"]).args(flags).args(["-z", "--stdin"]);
         self.must("take a snapshot", command.input(joined(paths))).map(drop)
+    }
+}
+
+/// Removes the temporary folders of commands that were killed.
+pub fn remove_abandoned_folders(host: &Host) {
+    let owner = |folder: &Path| {
+        folder.file_name()?.to_str()?.strip_prefix(TEMPORARY)?.split('-').next()?.parse().ok()
+    };
+    for folder in files::list(host.temporary()).unwrap_or_default() {
+        if owner(&folder).is_some_and(|pid| !is_running(pid)) {
+            let _ = files::remove(&folder);
+        }
     }
 }
 

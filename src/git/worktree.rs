@@ -131,6 +131,11 @@ impl Git<'_> {
         Ok(())
     }
 
+    /// Points the worktrees at this repository again, after it has been moved.
+    pub fn repair_worktrees(&self) -> Result<()> {
+        self.ask(["worktree", "repair"]).map(drop)
+    }
+
     pub fn has_submodules(&self) -> bool {
         self.folder.join(".gitmodules").is_file()
     }

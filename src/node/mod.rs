@@ -1,10 +1,7 @@
 //! The JavaScript door. Work runs on a thread of its own, and reports back through one callback,
 //! so that the result always arrives after the events that led to it.
 
-#[cfg(test)]
-mod declarations;
 pub mod helpers;
-mod verbs;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,16 +16,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::call::{Call, Envelope, internal};
+use crate::call::{Call, Envelope, Product, Verb, internal};
 use crate::error::Result;
 use crate::exec::{Answer, Cancel, Context, Scripted};
 use crate::host::{Env, Host};
-use crate::ops::whereabouts::require_outside_lanes;
-use crate::render::Render;
+use crate::ops::whereabouts::{require_outside_lanes, whereabouts};
 
 /// Takes an event's name and its JSON.
 type Emit = ThreadsafeFunction<FnArgs<(String, String)>, (), FnArgs<(String, String)>, Status, false>;
-type PreparedCall = Box<dyn FnOnce(Call) -> Envelope + Send>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,7 +53,8 @@ impl Handle {
 #[napi(catch_unwind)]
 pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::Result<Handle> {
     let options: Options = parse(&options)?;
-    let job = verbs::prepare(&verb, &args, &options)?;
+    // The plugin's own question is no verb, and is asked from inside lanes.
+    let verb = if verb == "whereabouts" { None } else { Some(parse_verb(&verb, &args)?) };
     spawn(emit, options.aborted, move |cancel, emit| {
         let (for_commands, for_progress) = (emit.clone(), emit);
         let mut host = Host::new(options.cwd, options.env);
@@ -73,7 +69,7 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
                 send(&for_progress, "progress", json!(progress).to_string())
             }),
         };
-        job(call).to_json()
+        call.run(|cx| perform(cx, verb, options.for_agent)).to_json()
     })
 }
 
@@ -111,26 +107,29 @@ fn send(emit: &Emit, event: &str, json: String) {
     emit.call((event.to_owned(), json).into(), ThreadsafeFunctionCallMode::NonBlocking);
 }
 
-fn job<R: Render>(
-    for_agent: bool,
-    operation: impl FnOnce(&Context) -> Result<R> + Send + 'static,
-) -> PreparedCall {
-    Box::new(move |call| {
-        call.run(|cx| {
-            cx.check_cancelled()?;
-            if for_agent {
-                require_outside_lanes(cx)?;
-            }
-            operation(cx)
-        })
-    })
+fn perform(cx: &Context, verb: Option<Verb>, for_agent: bool) -> Result<Box<dyn Product>> {
+    cx.check_cancelled()?;
+    if for_agent {
+        require_outside_lanes(cx)?;
+    }
+    match verb {
+        Some(verb) => verb.run(cx),
+        None => Ok(Box::new(whereabouts(cx)?)),
+    }
+}
+
+fn parse_verb(name: &str, args: &str) -> napi::Result<Verb> {
+    let unknown = || napi::Error::from_reason(format!("There is no function {name}."));
+    Verb::of_function(name, parse(args)?).ok_or_else(unknown)?.map_err(invalid)
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
+    let value: serde_json::Value = serde_json::from_str(json).map_err(invalid)?;
+    serde_path_to_error::deserialize(value).map_err(invalid)
 }
 
 /// A fault names its field, so that a model can correct its call.
-fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
-    let invalid = |message: String| napi::Error::new(Status::InvalidArg, message);
-    let value: serde_json::Value = serde_json::from_str(json).map_err(|error| invalid(error.to_string()))?;
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        invalid(error.to_string().replace("a sequence", "a list").replace("f64", "a number"))
-    })
+fn invalid(error: impl ToString) -> napi::Error {
+    let message = error.to_string().replace("a sequence", "a list").replace("f64", "a number");
+    napi::Error::new(Status::InvalidArg, message)
 }

@@ -3,18 +3,20 @@
 //! Every step can be repeated, so a clean that is killed is finished by the next.
 
 use super::RunArgs;
+use super::runs::Runs;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::{Context, default_jobs};
+use crate::git::remove_abandoned_folders;
 use crate::lane::{ScratchFolder, Windows, end_agents, put_away};
-use crate::store::{Lane, Run, Store};
+use crate::store::{self, Lane, Run};
 use crate::tmux::Tmux;
 
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
-    let store = Store::of(&cx.host)?;
-    let found = store.find(&args.run)?;
+    let runs = Runs::of(cx)?;
+    let found = runs.find(args.run.as_deref())?;
     let _no_comparison = ScratchFolder::take(cx, &found)?;
-    let locked = store.open(cx, &args.run)?;
+    let locked = runs.lock_live(&found)?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
     close_busy_windows(cx, &run)?;
@@ -26,6 +28,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
 
     // The caller may be in one of these windows, and is hung up on when it closes.
     let cx = &cx.uncancellable();
+    remove_abandoned_folders(&cx.host);
     let mut notes = Vec::new();
     let finished: Vec<_> = run.each_lane().filter(|lane| lanes[lane.index].error.is_none()).collect();
     close_windows(cx, &run, &finished, &mut notes)?;
@@ -38,7 +41,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     }
 
     let has_folders = run.each_lane().any(|lane| lane.files().kept_worktree().exists());
-    let archived = store.archive(locked)?;
+    let archived = runs.store.archive(locked)?;
     notes.push(format!(
         "`multi-model restore {}` brings the lanes back, all but their ignored files.",
         run.name
@@ -78,7 +81,7 @@ fn close_windows(cx: &Context, run: &Run, lanes: &[Lane], notes: &mut Vec<String
         });
     }
     if lanes.len() == run.lanes.len() && left.in_session(run).next().is_some() {
-        let name = format!("{}-{}", run.name, &run.id[..4]);
+        let name = format!("{}-{}", run.name, &store::random_id()[..4]);
         tmux.rename_session(&run.name, &name)?;
         notes.push(format!("The windows that you added are still open, in the tmux session {name}."));
     }

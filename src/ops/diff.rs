@@ -1,26 +1,31 @@
 //! `diff`: a lane against the base, or against another lane.
 
+use clap::ArgAction::SetTrue;
+use clap::Args;
 use serde::{Deserialize, Serialize};
 
+use super::outcome::Conclusion;
+use super::runs::Runs;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
 use crate::git::{DiffText, Difference};
 use crate::lane::Work;
-use crate::store::{Run, Store};
 use crate::text::printable;
 
 const LONGEST_TEXT: usize = 2 << 20;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DiffArgs {
-    pub run: String,
-    pub lane: String,
-    /// Show the way from `lane` to this lane, instead of from the base to `lane`.
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    pub lane: Option<String>,
+    /// Show the way from the first lane to this one, instead of from the base
     pub other: Option<String>,
-    /// Only the files, and how many lines changed in each.
+    /// Only the files, and how many lines changed in each
+    #[arg(long, action = SetTrue)]
     pub stat: Option<bool>,
 }
 
@@ -32,18 +37,18 @@ pub struct Diff {
     pub truncated: bool,
 }
 
+impl Conclusion for Diff {}
+
 pub fn diff(cx: &Context, args: DiffArgs) -> Result<Diff> {
-    let run = Store::of(&cx.host)?.find(&args.run)?;
-    let DiffText { text, is_cut, .. } =
-        Git::of(cx, &run)?.diff_text(&between(cx, &run, &args)?, LONGEST_TEXT)?;
+    let (git, difference) = between(cx, args)?;
+    let DiffText { text, is_cut, .. } = git.diff_text(&difference, LONGEST_TEXT)?;
     Ok(Diff { diff: text, truncated: is_cut })
 }
 
 /// Leaves the caller's output to git. git would pass a file's control sequences on to a terminal,
 /// so there a diff that has any goes to the pager without them.
 pub fn show(cx: &Context, args: DiffArgs, is_terminal: bool) -> Result<()> {
-    let run = Store::of(&cx.host)?.find(&args.run)?;
-    let (git, difference) = (Git::of(cx, &run)?, between(cx, &run, &args)?);
+    let (git, difference) = between(cx, args)?;
     match is_terminal.then(|| git.diff_text(&difference, LONGEST_TEXT)).transpose()? {
         Some(DiffText { text, is_cut, is_active: true }) => {
             git.page(printable(&Diff { diff: text, truncated: is_cut }.to_string()))
@@ -59,12 +64,15 @@ impl std::fmt::Display for Diff {
     }
 }
 
-fn between(cx: &Context, run: &Run, args: &DiffArgs) -> Result<Difference> {
-    let other = args.other.as_ref().map(|name| run.find_lane(name)).transpose()?;
-    let work = Work::of(cx, run.find_lane(&args.lane)?)?;
+fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, Difference)> {
+    let runs = Runs::of(cx)?;
+    let [run, lane, other] = runs.sort_words([args.run, args.lane, args.other]);
+    let run = runs.find(run.as_deref())?;
+    let other = other.map(|name| run.find_lane(&name)).transpose()?;
+    let work = Work::of(cx, run.require_lane(lane.as_deref())?)?;
     let (from, to) = match other {
         Some(other) => (work.tree, Work::of(cx, other)?.tree),
         None => (work.base, work.tree),
     };
-    Ok(Difference { from, to, stat: args.stat.unwrap_or(false) })
+    Ok((Git::of(cx, &run)?, Difference { from, to, stat: args.stat.unwrap_or(false) }))
 }

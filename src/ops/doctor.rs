@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::outcome::{Conclusion, Outcome};
 use crate::error::{At, Problem, Result};
 use crate::exec::Context;
 use crate::git::Git;
@@ -18,6 +19,18 @@ const PACKAGE: &str = "opencode-multi-model";
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diagnosis {
     pub checks: Vec<Finding>,
+}
+
+impl Conclusion for Diagnosis {
+    fn outcome(&self) -> Outcome {
+        let failed: Vec<_> =
+            self.checks.iter().filter(|check| check.level == Level::Failed).map(|check| check.name).collect();
+        if failed.is_empty() {
+            return Outcome::Done;
+        }
+        let message = format!("A launch will not work until this is mended: {}.", failed.join(", "));
+        Outcome::Failed(Problem { code: "unhealthy".into(), message, hint: None })
+    }
 }
 
 #[derive(Debug, Serialize)]

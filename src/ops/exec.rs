@@ -2,24 +2,30 @@
 
 use std::time::Duration;
 
+use clap::Args;
 use serde::{Deserialize, Serialize};
 
+use super::outcome::{Conclusion, Outcome};
+use super::runs::Runs;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context};
 use crate::lane::worktree;
 use crate::names::LaneName;
-use crate::store::{Lane, Store};
+use crate::store::Lane;
 
 const TIME_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ExecArgs {
-    pub run: String,
-    /// A program and its arguments; no shell reads them.
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// A program and its arguments; no shell reads them
+    #[arg(last = true, required = true)]
     pub command: Vec<String>,
-    /// All of them by default.
+    /// Only these lanes; all of them by default
+    #[arg(long = "lane", value_name = "LANE")]
     pub lanes: Option<Vec<String>>,
 }
 
@@ -27,6 +33,12 @@ pub struct ExecArgs {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Executed {
     pub lanes: Vec<Execution>,
+}
+
+impl Conclusion for Executed {
+    fn outcome(&self) -> Outcome {
+        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -51,7 +63,7 @@ pub fn exec(cx: &Context, args: ExecArgs, on_line: Option<OnLine>) -> Result<Exe
             hint: "Name a program to run.",
         });
     };
-    let run = Store::of(&cx.host)?.find(&args.run)?;
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let chosen = run.select(&args.lanes.unwrap_or_default())?;
     let lanes = cx.parallel(chosen.len(), chosen, |cx, lane| run_in(cx, lane, program, arguments, on_line));
     cx.check_cancelled()?;

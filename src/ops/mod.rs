@@ -1,16 +1,18 @@
 //! One module for each verb. An operation returns data and never prints.
 
+mod caller;
 pub mod clean;
 pub mod compare;
 pub mod diff;
 pub mod doctor;
 pub mod exec;
-pub mod follow;
 pub mod launch;
+pub mod outcome;
 pub mod pick;
 pub mod prune;
 pub mod restore;
 pub mod resume;
+mod runs;
 pub mod send;
 pub mod stats;
 pub mod status;
@@ -22,6 +24,7 @@ pub mod whereabouts;
 
 use std::path::Path;
 
+use clap::Args;
 use serde::Deserialize;
 
 use crate::config::Settings;
@@ -29,12 +32,18 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::store::Store;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RunArgs {
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+}
+
+#[derive(Debug, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-pub struct RunArgs {
-    pub run: String,
-}
+pub struct NoArgs {}
 
 /// A number of seconds or days from the caller.
 fn duration(what: &'static str, seconds: f64) -> Result<std::time::Duration> {

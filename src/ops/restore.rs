@@ -1,32 +1,34 @@
 //! `restore`: the lanes of a cleaned run, as they were.
 
 use super::RunArgs;
+use super::runs::Runs;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
 use crate::lane::{prepare, put_away, require_unclaimed};
-use crate::names::RunName;
-use crate::store::{Kept, Lane, Locked, Stage, Store};
+use crate::store::{Kept, Lane, Locked, Run, Stage, Store};
 use crate::tmux::Tmux;
 
 pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
-    let (store, name) = (Store::of(&cx.host)?, RunName::parse(&args.run)?);
-    let lock = store.lock_name(cx, &name)?;
-    let locked = match store.load(&name)? {
-        // A clean or a restore got part of the way.
-        Some(run) if run.each_lane().any(is_away) => Locked::new(run, lock),
-        Some(_) => return Err(Error::RunExists(name.to_string())),
+    let runs = Runs::of(cx)?;
+    let found = match args.run {
+        Some(wanted) => runs.find_any(Some(&wanted))?,
         None => {
-            let run = store.load_archived(&store.newest_archived(&name)?)?;
-            if Tmux::new(cx, None).has_session(&name)? {
-                return Err(Error::SessionExists(name.to_string()));
-            }
-            run.each_lane().filter(|&lane| is_away(lane)).try_for_each(|lane| require_room(cx, lane))?;
-            store.unarchive(cx, run, lock)?
+            runs.only_cleaned().or_else(|error| runs.find(None).ok().filter(is_partly_away).ok_or(error))?
         }
     };
+    let (mut locked, name) = (runs.lock(&found)?, found.name.clone());
+    let run = locked.get();
+    if run.is_archived() {
+        runs.require_free(&name, false)?;
+        runs.require_free(&name, Tmux::new(cx, None).has_session(&name)?)?;
+        run.each_lane().filter(|&lane| is_away(lane)).try_for_each(|lane| require_room(cx, lane))?;
+        locked = runs.store.unarchive(cx, locked)?;
+    } else if !is_partly_away(&run) {
+        return Err(Error::RunExists(name.to_string()));
+    }
 
     let run = locked.get();
     let mut notes = Vec::new();
@@ -38,6 +40,11 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
         false => format!("Their work is still kept; `multi-model restore {name}` tries again."),
     });
     Ok(Actions { name, lanes, notes })
+}
+
+/// A clean or a restore got part of the way.
+fn is_partly_away(run: &Run) -> bool {
+    run.each_lane().any(is_away)
 }
 
 fn is_away(lane: Lane) -> bool {

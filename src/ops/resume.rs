@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::RunArgs;
+use super::runs::Runs;
 use super::view::{Action, Actions, State};
 use crate::lane::{Opener, Place, Programs, Windows, end_agents, observe};
 
@@ -10,11 +11,11 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::opencode;
-use crate::store::{Lane, Run, Store};
+use crate::store::{Lane, Run};
 use crate::tmux::{Pane, Tmux};
 
 pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
-    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let locked = Runs::of(cx)?.open(args.run.as_deref())?;
     let run = locked.get();
     Git::of(cx, &run)?;
     let windows = Windows::of(cx, &run)?;

@@ -1,28 +1,32 @@
 //! `send`: a follow-up for the agents.
 
+use clap::Args;
 use serde::Deserialize;
 
+use super::runs::Runs;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::{Phase, PhaseEntry, Windows, observe};
-use crate::store::Store;
 use crate::{opencode, plan};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SendArgs {
+    /// The run's name or id
     pub run: String,
+    #[arg(allow_hyphen_values = true)]
     pub text: String,
-    /// All of them by default.
+    /// Only these lanes; all of them by default
+    #[arg(long = "lane", value_name = "LANE")]
     pub lanes: Option<Vec<String>>,
 }
 
 pub fn send(cx: &Context, args: SendArgs) -> Result<Actions> {
     plan::check_prompt(&args.text)?;
     // With the lock, no message slips in between a stop and a clean, to wake an agent with no worktree.
-    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let locked = Runs::of(cx)?.open(Some(&args.run))?;
     let run = locked.get();
     let chosen = run.select(&args.lanes.unwrap_or_default())?;
     let windows = Windows::of(cx, &run)?;

@@ -3,21 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use clap::ArgAction::SetTrue;
+use clap::Args;
 use serde::{Deserialize, Serialize};
 
+use super::outcome::Conclusion;
+use super::runs::Runs;
 use crate::error::{Problem, Result};
 use crate::exec::Context;
-use crate::git::Git;
 use crate::lane::summary;
 use crate::names::ModelId;
 use crate::opencode;
-use crate::store::{LaneSummary, Run, Store, Summary};
+use crate::store::{LaneSummary, Run, Summary};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct StatsArgs {
-    /// Every repository, as outside of any.
+    /// In every repository, as outside of any
+    #[arg(long, action = SetTrue)]
     pub all: Option<bool>,
 }
 
@@ -32,6 +36,8 @@ pub struct Stats {
     /// The records that could not be read.
     pub unreadable: Vec<Problem>,
 }
+
+impl Conclusion for Stats {}
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -52,18 +58,18 @@ pub struct ModelStats {
 }
 
 pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
-    let store = Store::of(&cx.host)?;
-    let here = (args.all != Some(true)).then(|| Git::new(cx, &cx.host.cwd).locate().ok()).flatten();
+    let known = Runs::of(cx)?;
+    let here = known.caller.repository.clone().filter(|_| args.all != Some(true));
     let is_wanted = |summary: &Summary| {
-        here.as_ref().is_none_or(|(_, git_dir)| summary.repository.as_ref() == Some(git_dir))
+        here.as_ref().is_none_or(|here| summary.repository.as_ref() == Some(&here.git_dir))
     };
 
-    let live = store.runs()?.into_iter().map(|run| run.map(|run| refreshed(cx, &run)));
+    let live = known.live()?.into_iter().map(|run| run.map(|run| refreshed(cx, &run)));
     let cleaned =
-        store.archived()?.into_iter().map(|entry| store.load_archived(&entry).map(|run| summary(&run)));
+        known.store.archived()?.into_iter().map(|entry| known.load_cleaned(&entry).map(|run| summary(&run)));
     // By id, since a prune that was killed leaves a run in two places.
     let (mut runs, mut unreadable) = (BTreeMap::new(), Vec::new());
-    for summary in live.chain(cleaned).chain(store.remembered()?) {
+    for summary in live.chain(cleaned).chain(known.store.remembered()?) {
         cx.check_cancelled()?;
         match summary {
             Ok(summary) if is_wanted(&summary) => drop(runs.insert(summary.id, summary.lanes)),
@@ -78,7 +84,7 @@ pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
     }
     let mut models: Vec<_> = by_model.iter().map(|(model, lanes)| ModelStats::of(model, lanes)).collect();
     models.sort_by_key(|model| std::cmp::Reverse((model.picked, model.passed)));
-    Ok(Stats { repository: here.map(|(root, _)| root), runs: runs.len(), models, unreadable })
+    Ok(Stats { repository: here.map(|here| here.root), runs: runs.len(), models, unreadable })
 }
 
 impl ModelStats {

@@ -1,14 +1,14 @@
 //! `stop`: ends the agents. Worktrees, conversations and windows stay.
 
 use super::RunArgs;
+use super::runs::Runs;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::end_agents;
-use crate::store::Store;
 
 pub fn stop(cx: &Context, args: RunArgs) -> Result<Actions> {
-    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let locked = Runs::of(cx)?.open(args.run.as_deref())?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
     let lanes = run.each_lane().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();

@@ -4,18 +4,21 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::outcome::{Conclusion, Outcome};
 use crate::error::{Problem, Result};
 use crate::exec::{Context, default_jobs};
 pub use crate::lane::Changes;
 use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 pub use crate::opencode::{Detail, State};
-use crate::store::{Lane, Run};
+use crate::store::{Archived, Lane, Run};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Run"))]
 #[serde(rename_all = "camelCase")]
 pub struct RunView {
+    /// Stands for the name in any command, and is never used again.
+    pub id: String,
     pub name: RunName,
     pub repository: PathBuf,
     pub base: Option<CommitId>,
@@ -50,9 +53,28 @@ pub struct LaneView {
     pub error: Option<Problem>,
 }
 
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct CleanedRun {
+    pub id: String,
+    pub name: RunName,
+    pub repository: PathBuf,
+    /// Milliseconds since 1970.
+    pub cleaned_at: u64,
+    pub folder: PathBuf,
+}
+
+impl CleanedRun {
+    pub fn new(Archived { name, cleaned_at, folder }: Archived, run: &Run) -> Self {
+        Self { id: run.id.clone(), name, repository: run.checkout().to_owned(), cleaned_at, folder }
+    }
+}
+
 impl RunView {
     pub fn new(run: &Run, lanes: Vec<LaneView>) -> Self {
         Self {
+            id: run.id.clone(),
             name: run.name.clone(),
             repository: run.checkout().to_owned(),
             base: run.basis.as_ref().map(|basis| basis.base.clone()).or_else(|| run.lanes[0].start.clone()),
@@ -126,6 +148,12 @@ pub struct Actions {
     pub name: RunName,
     pub lanes: Vec<Action>,
     pub notes: Vec<String>,
+}
+
+impl Conclusion for Actions {
+    fn outcome(&self) -> Outcome {
+        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
+    }
 }
 
 #[derive(Debug, Serialize)]

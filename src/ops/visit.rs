@@ -2,20 +2,23 @@
 
 use std::path::PathBuf;
 
+use clap::Args;
 use serde::{Deserialize, Serialize};
 
+use super::outcome::Conclusion;
+use super::runs::Runs;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::{Windows, worktree};
-use crate::store::Store;
 use crate::tmux::Tmux;
 
-#[derive(Debug, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LaneArgs {
-    pub run: String,
-    pub lane: String,
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    pub lane: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -24,9 +27,13 @@ pub struct Folder {
     pub path: PathBuf,
 }
 
+impl Conclusion for Folder {}
+
 pub fn path(cx: &Context, args: LaneArgs) -> Result<Folder> {
-    let run = Store::of(&cx.host)?.find(&args.run)?;
-    let lane = run.find_lane(&args.lane)?;
+    let runs = Runs::of(cx)?;
+    let [run, lane] = runs.sort_words([args.run, args.lane]);
+    let run = runs.find(run.as_deref())?;
+    let lane = run.require_lane(lane.as_deref())?;
     // A folder that has lost its repository is still worth visiting.
     if lane.stage != crate::store::Stage::Ready || !lane.path().is_dir() {
         worktree(cx, lane)?;
@@ -34,9 +41,11 @@ pub fn path(cx: &Context, args: LaneArgs) -> Result<Folder> {
     Ok(Folder { path: lane.path() })
 }
 
-pub fn attach(cx: &Context, run: &str, lane: Option<&str>) -> Result<()> {
-    let run = Store::of(&cx.host)?.find(run)?;
-    let lanes = run.select(lane.map(str::to_owned).as_slice())?;
+pub fn attach(cx: &Context, args: LaneArgs) -> Result<()> {
+    let runs = Runs::of(cx)?;
+    let [run, lane] = runs.sort_words([args.run, args.lane]);
+    let run = runs.find(run.as_deref())?;
+    let lanes = run.select(lane.as_slice())?;
     let windows = Windows::of(cx, &run)?;
     let pane = lanes.into_iter().find_map(|lane| windows.of_lane(lane).pop()).ok_or(Error::NotRunning)?;
     Tmux::new(cx, run.tmux_socket.as_deref()).attach(pane, lane.is_some())

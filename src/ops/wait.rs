@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use clap::Args;
 use serde::{Deserialize, Serialize};
 
+use super::outcome::{Conclusion, Outcome};
+use super::runs::Runs;
 use super::view::{LaneView, RunView, State};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::Windows;
-use crate::store::Store;
 
 const DEFAULT_SECONDS: f64 = 24.0 * 60.0 * 60.0;
 /// How long "unknown" must last to be believed: a service may be restarting.
@@ -16,12 +18,14 @@ const DOUBT: Duration = Duration::from_secs(10);
 /// The same, where a prompt has yet to be taken up.
 const DOUBT_WITH_PROMPT: Duration = Duration::from_secs(600);
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WaitArgs {
-    pub run: String,
-    /// In seconds; a day by default.
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// Give up after this many seconds; a day by default
+    #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<f64>,
 }
 
@@ -34,13 +38,23 @@ pub struct Waited {
     pub timed_out_after: Option<f64>,
 }
 
+impl Conclusion for Waited {
+    fn outcome(&self) -> Outcome {
+        match self.timed_out_after {
+            Some(seconds) => Outcome::Failed(Error::WaitTimedOut(seconds).into()),
+            None => Outcome::done_if(self.run.lanes.iter().all(|lane| lane.state == State::Idle)),
+        }
+    }
+}
+
 pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
     let seconds = args.timeout.unwrap_or(DEFAULT_SECONDS);
     let limit = super::duration("The timeout", seconds)?;
-    let (store, began) = (Store::of(&cx.host)?, Instant::now());
+    let (runs, began) = (Runs::of(cx)?, Instant::now());
+    let found = runs.find(args.run.as_deref())?;
     let mut all_known_at = began;
     loop {
-        let run = store.find(&args.run)?;
+        let run = runs.reload_live(&found)?;
         let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
         if view.lanes.iter().all(|lane| lane.state != State::Unknown) {
             all_known_at = Instant::now();

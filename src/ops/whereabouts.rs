@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::outcome::Conclusion;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
@@ -13,6 +14,8 @@ pub struct Whereabouts {
     /// The environment of the lane's agent; null outside a lane.
     pub environment: Option<Env>,
 }
+
+impl Conclusion for Whereabouts {}
 
 pub fn require_outside_lanes(cx: &Context) -> Result<()> {
     Store::of(&cx.host)?

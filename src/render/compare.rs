@@ -1,7 +1,7 @@
 //! The result of `compare` as text, and the wording that the page shares with it.
 
 use super::table::table;
-use super::{Outcome, Render, figures, indent, page, paragraph};
+use super::{Render, figures, indent, page, paragraph};
 use crate::names::LaneName;
 use crate::ops::compare::{Cell, Compared, Comparison, Judgement};
 use crate::rank::Verdict;
@@ -36,10 +36,6 @@ impl Render for Comparison {
             paragraph(&self.notes),
             paragraph(closing.into_iter().flatten()),
         ])
-    }
-
-    fn outcome(&self) -> Outcome {
-        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
     }
 }
 

@@ -1,7 +1,6 @@
 //! The findings of `doctor`.
 
-use super::{Outcome, Render, paragraph};
-use crate::error::Problem;
+use super::{Render, paragraph};
 use crate::ops::doctor::{Diagnosis, Finding, Level};
 
 impl Render for Diagnosis {
@@ -16,15 +15,5 @@ impl Render for Diagnosis {
             format!("{level:9}{name:13}{detail}{remedy}")
         };
         paragraph(self.checks.iter().map(describe))
-    }
-
-    fn outcome(&self) -> Outcome {
-        let failed: Vec<_> =
-            self.checks.iter().filter(|check| check.level == Level::Failed).map(|check| check.name).collect();
-        if failed.is_empty() {
-            return Outcome::Done;
-        }
-        let message = format!("A launch will not work until this is mended: {}.", failed.join(", "));
-        Outcome::Failed(Problem { code: "unhealthy".into(), message, hint: None })
     }
 }

@@ -1,6 +1,6 @@
 //! The result of a launch.
 
-use super::{Outcome, Render, indent, page, paragraph, problem};
+use super::{Render, indent, page, paragraph, problem};
 use crate::ops::launch::Launched;
 use crate::ops::view::LaneView;
 use crate::text::count;
@@ -17,10 +17,6 @@ impl Render for Launched {
         };
         let headline = format!("{verb} {of}{} in the run {name}, from {base}.", count(lanes.len(), "lane"));
         page([headline, paragraph(lanes.iter().map(lane)), paragraph(&self.notes), last])
-    }
-
-    fn outcome(&self) -> Outcome {
-        Outcome::of_lanes(self.run.lanes.iter().map(|lane| &lane.error))
     }
 }
 

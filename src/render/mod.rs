@@ -1,4 +1,4 @@
-//! Results as text, and what each result means for the caller.
+//! Results as text.
 
 mod actions;
 mod compare;
@@ -11,25 +11,12 @@ mod stats;
 mod status;
 mod table;
 
-use serde::Serialize;
-
 use crate::error::Problem;
 use crate::ops::whereabouts::Whereabouts;
 
-pub enum Outcome {
-    Done,
-    /// Some of the work was done, and the text says which.
-    Partial,
-    Failed(Problem),
-}
-
-pub trait Render: Serialize {
+pub trait Render {
     /// Laid out for a screen `width` columns wide.
     fn text(&self, width: usize) -> String;
-
-    fn outcome(&self) -> Outcome {
-        Outcome::Done
-    }
 }
 
 impl Render for Whereabouts {

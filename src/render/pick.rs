@@ -1,6 +1,6 @@
 //! The results of `diff`, `pick` and `undo`.
 
-use super::{Outcome, Render, indent, page, paragraph};
+use super::{Render, indent, page, paragraph};
 use crate::ops::diff::Diff;
 use crate::ops::pick::Picked;
 use crate::text::{count, listed};
@@ -36,9 +36,5 @@ impl Render for Picked {
                 .then(|| format!("`multi-model undo {}` takes it back.", self.name)),
         ];
         page([paragraph([headline, shown]), paragraph(&self.notes), paragraph(closing.into_iter().flatten())])
-    }
-
-    fn outcome(&self) -> Outcome {
-        if self.conflicts.is_empty() { Outcome::Done } else { Outcome::Partial }
     }
 }

@@ -1,16 +1,14 @@
 //! The results of `status`, `wait` and `list`.
 
 use super::table::table;
-use super::{Outcome, Render, figures, page, paragraph, problem};
-use crate::error::Error;
+use super::{Render, figures, page, paragraph, problem};
 use crate::ops::status::{Listing, Status};
-use crate::ops::view::{LaneView, RunView, State};
+use crate::ops::view::{CleanedRun, LaneView, RunView};
 use crate::ops::wait::Waited;
 use crate::store;
-use crate::text::{count, excerpt};
+use crate::text::excerpt;
 
 const LAST_WORDS: usize = 200;
-const CLEANED_SHOWN: usize = 5;
 
 impl Render for Status {
     fn text(&self, width: usize) -> String {
@@ -22,20 +20,13 @@ impl Render for Waited {
     fn text(&self, width: usize) -> String {
         run(&self.run, width)
     }
-
-    fn outcome(&self) -> Outcome {
-        match self.timed_out_after {
-            Some(seconds) => Outcome::Failed(Error::WaitTimedOut(seconds).into()),
-            None if self.run.lanes.iter().all(|lane| lane.state == State::Idle) => Outcome::Done,
-            None => Outcome::Partial,
-        }
-    }
 }
 
 impl Render for Listing {
     fn text(&self, width: usize) -> String {
+        let since = |time| figures::time(Some(store::now().saturating_sub(time) as f64 / 1000.0));
         let row = |run: &RunView| {
-            let age = figures::time(Some(store::now().saturating_sub(run.created_at) as f64 / 1000.0));
+            let age = since(run.created_at);
             let cost =
                 figures::cost(run.lanes.iter().filter_map(|lane| lane.cost).reduce(|sum, cost| sum + cost));
             [run.name.to_string(), tally(&run.lanes), age, cost, run.repository.display().to_string()]
@@ -44,16 +35,17 @@ impl Render for Listing {
             0 => "No runs. `multi-model launch` starts one.".into(),
             _ => table(["RUN", "LANES", "AGE", "COST", "REPOSITORY"], self.runs.iter().map(row), 0, width),
         };
-        let newest: Vec<_> =
-            self.cleaned.iter().rev().take(CLEANED_SHOWN).map(|entry| &*entry.name).collect();
-        let cleaned = format!(
-            "{} can be restored; the latest: {}.",
-            count(self.cleaned.len(), "cleaned run"),
-            newest.join(", ")
-        );
+        let cleaned = |run: &CleanedRun| {
+            [
+                run.name.to_string(),
+                run.id.clone(),
+                since(run.cleaned_at),
+                run.repository.display().to_string(),
+            ]
+        };
         page([
             runs,
-            if newest.is_empty() { String::new() } else { cleaned },
+            table(["CLEANED", "ID", "SINCE", "REPOSITORY"], self.cleaned.iter().rev().map(cleaned), 0, width),
             paragraph(self.unreadable.iter().map(problem)),
         ])
     }

@@ -2,19 +2,15 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
 use super::run::{OWN_FOLDER, RECORD_FILE};
-use super::{Lock, Locked, Record, Run, Store, now};
-use crate::error::{Error, Kind, Result};
+use super::{Locked, Record, Run, Store, now};
+use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::files;
 use crate::names::RunName;
-use crate::{files, models};
 
 /// Known from its folder's name, `<run>.<time>`, so that finding one reads no records.
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CleanedRun"))]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone)]
 pub struct Archived {
     pub name: RunName,
     /// Milliseconds since 1970.
@@ -35,14 +31,6 @@ impl Store {
         Ok(all)
     }
 
-    pub fn newest_archived(&self, name: &RunName) -> Result<Archived> {
-        let all = self.archived()?;
-        all.iter().rfind(|entry| entry.name == *name).cloned().ok_or_else(|| {
-            let close = models::suggest(name, &all.iter().map(|entry| &*entry.name).collect::<Vec<_>>());
-            Error::Unknown { kind: Kind::CleanedRun, name: name.to_string(), close }
-        })
-    }
-
     pub fn load_archived(&self, entry: &Archived) -> Result<Run> {
         let file = entry.folder.join(RECORD_FILE);
         let record =
@@ -55,14 +43,18 @@ impl Store {
     /// Frees the name, and returns where the run's own files went.
     pub fn archive(&self, run: Locked) -> Result<PathBuf> {
         let current = run.get();
-        let archived = self.root.join(".archive").join(format!("{}.{}", current.name, now()));
+        // The clock may have been set back, and the run cleaned last must still sort last.
+        let latest = self.archived()?.into_iter().rfind(|entry| entry.name == current.name);
+        let time = latest.map_or(0, |entry| entry.cleaned_at + 1).max(now());
+        let archived = self.root.join(".archive").join(format!("{}.{time}", current.name));
         files::rename(current.own_folder(), &archived)?;
         let _ = std::fs::remove_dir(current.folder());
         Ok(archived)
     }
 
     /// Makes the run live again. Lanes whose ports have gone to others meanwhile get new ones.
-    pub fn unarchive(&self, cx: &Context, archived: Run, lock: Lock) -> Result<Locked> {
+    pub fn unarchive(&self, cx: &Context, archived: Locked) -> Result<Locked> {
+        let (archived, lock) = archived.into_parts();
         let mut ports = self.free_ports(cx)?;
         let mut record = archived.record.clone();
         for lane in &mut record.lanes {

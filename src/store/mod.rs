@@ -17,13 +17,13 @@ pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
 pub use lock::Lock;
 pub use record::{Basis, Kept, LaneRecord, Pick, Record, Stage, UnknownFields};
-pub use run::{Lane, Locked, Run};
+pub use run::{Lane, Locked, REFS, Run};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::Result;
 use crate::exec::Context;
+use crate::files;
 use crate::host::Host;
 use crate::names::RunName;
-use crate::{files, models};
 
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -46,41 +46,6 @@ impl Store {
 
     pub fn load(&self, name: &RunName) -> Result<Option<Run>> {
         Run::load(self.root.join(&**name))
-    }
-
-    /// The run that the user means by `name`.
-    pub fn find(&self, name: &str) -> Result<Run> {
-        let name = RunName::parse(name)?;
-        match self.load(&name)? {
-            Some(run) => Ok(run),
-            None if self.newest_archived(&name).is_ok() => Err(Error::RunCleaned(name.to_string())),
-            None => {
-                let known: Vec<_> =
-                    self.runs()?.into_iter().flatten().map(|run| run.name.to_string()).collect();
-                Err(Error::Unknown {
-                    kind: Kind::Run,
-                    close: models::suggest(&name, &known),
-                    name: name.to_string(),
-                })
-            }
-        }
-    }
-
-    /// As [`Store::find`], in order to change it.
-    pub fn open(&self, cx: &Context, name: &str) -> Result<Locked> {
-        let lock = self.lock_name(cx, &RunName::parse(name)?)?;
-        Ok(Locked::new(self.find(name)?, lock))
-    }
-
-    /// As [`Store::open`], or else the newest cleaned run of that name.
-    pub fn open_or_cleaned(&self, cx: &Context, name: &str) -> Result<Locked> {
-        let parsed = RunName::parse(name)?;
-        let lock = self.lock_name(cx, &parsed)?;
-        let run = match self.find(name) {
-            Err(Error::RunCleaned(_)) => self.load_archived(&self.newest_archived(&parsed)?),
-            found => found,
-        };
-        Ok(Locked::new(run?, lock))
     }
 
     /// Whether a command is changing the run at this moment.
@@ -116,13 +81,6 @@ impl Store {
 
     fn lock(&self, cx: &Context, name: &str, what: &str) -> Result<Lock> {
         Lock::acquire(cx, self.root.join(".locks").join(name), what)
-    }
-
-    pub fn require_free(&self, name: &RunName) -> Result<()> {
-        match self.load(name) {
-            Ok(None) => Ok(()),
-            _ => Err(Error::RunExists(name.to_string())),
-        }
     }
 
     /// Gives the lanes their ports and writes the first record.

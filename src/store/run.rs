@@ -11,6 +11,8 @@ use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
 use crate::names::CommitId;
 use crate::{files, models, plan};
 
+/// Where a repository holds what runs keep in it.
+pub const REFS: &str = "refs/multi-model";
 pub(super) const OWN_FOLDER: &str = ".run";
 pub(super) const RECORD_FILE: &str = "run.json";
 pub(super) const PROMPT_FILE: &str = "prompt";
@@ -43,6 +45,19 @@ impl Run {
         &self.own_folder
     }
 
+    pub fn is_archived(&self) -> bool {
+        !self.own_folder.starts_with(&self.folder)
+    }
+
+    /// The record on disk follows when the run is next changed.
+    pub fn moved_to(mut self, root: PathBuf, git_dir: PathBuf) -> Self {
+        if let Some(basis) = &mut self.record.basis {
+            self.record.cwd = root.join(self.record.cwd.strip_prefix(&basis.root).unwrap_or("".as_ref()));
+            (basis.root, basis.git_dir) = (root, git_dir);
+        }
+        self
+    }
+
     /// Fails for a run whose launch was killed before it started any agent.
     pub fn basis(&self) -> Result<&Basis> {
         self.basis.as_ref().ok_or_else(|| Error::NoWorktree(self.lanes[0].name.to_string()))
@@ -70,7 +85,7 @@ impl Run {
 
     /// The name of a ref that keeps something of this run from git's garbage collection.
     pub fn ref_name(&self, what: &str) -> String {
-        format!("refs/multi-model/{}-{}/{what}", self.name, self.id)
+        format!("{REFS}/{}-{}/{what}", self.name, self.id)
     }
 
     pub fn lane(&self, index: usize) -> Lane<'_> {
@@ -89,6 +104,11 @@ impl Run {
             let close = models::suggest(name, &self.lanes.iter().map(|lane| &*lane.name).collect::<Vec<_>>());
             Error::Unknown { kind: Kind::Lane, name: name.to_owned(), close }
         })
+    }
+
+    pub fn require_lane(&self, name: Option<&str>) -> Result<Lane<'_>> {
+        let names = || self.lanes.iter().map(|lane| lane.name.to_string()).collect();
+        self.find_lane(name.ok_or_else(|| Error::NoLane(names()))?)
     }
 
     /// The lanes named, each once, or all of them when none is.
@@ -184,6 +204,11 @@ impl Locked {
 
     pub fn update_lane(&self, index: usize, change: impl FnOnce(&mut LaneRecord)) -> Result<()> {
         self.update(|record| change(&mut record.lanes[index]))
+    }
+
+    /// Gives up the right to change this run, and keeps the right to its name.
+    pub(super) fn into_parts(self) -> (Run, Lock) {
+        (self.run.into_inner(), self._lock)
     }
 
     /// Forgets a run that made nothing. Its folder stays if anybody else has put something there.

@@ -2,7 +2,12 @@
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::tasks::{LaneId, Message, Task};
+use super::tasks::{LaneId, Message, TaskText};
+use crate::call::Verb;
+use crate::ops::RunArgs;
+use crate::ops::compare::CompareArgs;
+use crate::ops::pick::PickArgs;
+use crate::ops::send::SendArgs;
 use crate::ops::view::{LaneView, RunView};
 
 #[derive(Default)]
@@ -14,7 +19,7 @@ pub(super) struct Board {
     /// The lane whose diff was last asked for, while that is not out of date.
     asked: Option<LaneId>,
     /// A task's result, which covers the diff until it is dismissed.
-    pub result: Option<Box<dyn Fn(usize) -> String + Send>>,
+    pub result: Option<TaskText>,
     pub scroll: usize,
     /// The lines that the diff had room for when it was last drawn.
     pub page: usize,
@@ -32,14 +37,13 @@ pub(super) enum Mode {
         lanes: Vec<String>,
         text: String,
     },
-    Confirming(String, Task),
+    Confirming(String, Verb),
 }
 
-#[derive(Debug, PartialEq)]
 pub(super) enum Order {
     Quit,
     Attach(LaneId),
-    Do(Task),
+    Do(Verb),
 }
 
 impl Board {
@@ -49,7 +53,7 @@ impl Board {
 
     pub fn chosen(&self) -> Option<LaneId> {
         let (run, lane) = self.lanes().nth(self.selected)?;
-        Some(LaneId { run: run.name.to_string(), name: lane.name.to_string(), path: lane.path.clone() })
+        Some(LaneId { run: run.id.clone(), name: lane.name.to_string(), path: lane.path.clone() })
     }
 
     /// The lane whose diff should be fetched now, if any.
@@ -102,7 +106,9 @@ impl Board {
             Mode::Writing { run, lanes, mut text } => {
                 match key.code {
                     KeyCode::Esc => return None,
-                    KeyCode::Enter => return Some(Order::Do(Task::Send { run, lanes, text })),
+                    KeyCode::Enter => {
+                        return Some(Order::Do(Verb::Send(SendArgs { run, text, lanes: Some(lanes) })));
+                    }
                     KeyCode::Backspace => drop(text.pop()),
                     KeyCode::Char(character) => text.push(character),
                     _ => {}
@@ -122,17 +128,24 @@ impl Board {
             (KeyCode::PageDown | KeyCode::Char(' '), _) => self.scroll += self.page,
             (KeyCode::PageUp | KeyCode::Char('b'), _) => self.scroll = self.scroll.saturating_sub(self.page),
             (KeyCode::Enter, Some(lane)) => return Some(Order::Attach(lane)),
-            (KeyCode::Char('c'), Some(lane)) => return Some(Order::Do(Task::Compare(lane.run))),
+            (KeyCode::Char('c'), Some(lane)) => {
+                return Some(Order::Do(Verb::Compare(CompareArgs {
+                    run: Some(lane.run),
+                    ..Default::default()
+                })));
+            }
             (KeyCode::Char(letter @ ('s' | 'S')), Some(LaneId { run, name, .. })) => {
                 let lanes = Vec::from_iter((letter == 's').then_some(name));
                 self.mode = Mode::Writing { run, lanes, text: String::new() };
             }
-            (KeyCode::Char('p'), Some(lane)) => {
-                self.mode =
-                    Mode::Confirming(format!("Merge {} into your checkout?", lane.name), Task::Pick(lane));
+            (KeyCode::Char('p'), Some(LaneId { run, name, .. })) => {
+                let question = format!("Merge {name} into your checkout?");
+                let args = PickArgs { run: Some(run), lane: Some(name), ..Default::default() };
+                self.mode = Mode::Confirming(question, Verb::Pick(args));
             }
             (KeyCode::Char('x'), Some(LaneId { run, .. })) => {
-                self.mode = Mode::Confirming(format!("Stop every agent of {run}?"), Task::Stop(run));
+                let question = format!("Stop every agent of {}?", self.lanes().nth(self.selected)?.0.name);
+                self.mode = Mode::Confirming(question, Verb::Stop(RunArgs { run: Some(run) }));
             }
             _ => {}
         }

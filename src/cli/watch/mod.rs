@@ -15,8 +15,8 @@ use self::screen::Screen;
 use self::tasks::{Message, Tasks};
 use crate::error::Result;
 use crate::exec::{Cancel, Context};
-use crate::ops::follow::Follower;
-use crate::ops::visit::attach;
+use crate::ops::status::Follower;
+use crate::ops::visit::{LaneArgs, attach};
 
 /// How soon a signal is noticed.
 const TICK: Duration = Duration::from_millis(250);
@@ -58,7 +58,8 @@ fn attend(cx: &Context, screen: &mut Screen, messages: &Receiver<Message>, tasks
         match order {
             Some(Order::Quit) => break,
             Some(Order::Attach(lane)) => {
-                let attached = screen.lend(|| attach(cx, &lane.run, Some(&lane.name)))?;
+                let args = LaneArgs { run: Some(lane.run), lane: Some(lane.name) };
+                let attached = screen.lend(|| attach(cx, args))?;
                 board.hear(Message::Progress(
                     attached.err().map(|error| error.to_string()).unwrap_or_default(),
                 ));

@@ -7,20 +7,18 @@ use std::time::Duration;
 
 use ratatui::crossterm::event::Event;
 
+use crate::call::Verb;
 use crate::error::{Problem, Result};
 use crate::exec::Context;
-use crate::ops::compare::{CompareArgs, compare};
-use crate::ops::diff::{DiffArgs, diff};
-use crate::ops::follow::{Follower, Update};
-use crate::ops::pick::{PickArgs, pick};
-use crate::ops::send::{SendArgs, send};
-use crate::ops::{RunArgs, stop};
-use crate::render::{self, Render, html};
+use crate::ops::diff::DiffArgs;
+use crate::ops::status::{Follower, Update};
+use crate::render;
 
 const FIRST_REST: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct LaneId {
+    /// The run's id.
     pub run: String,
     pub name: String,
     pub path: PathBuf,
@@ -31,17 +29,11 @@ pub(super) enum Message {
     Update(Result<Update>),
     Diff(LaneId, String),
     Progress(String),
-    /// A task's result, laid out for a width.
-    Done(Box<dyn Fn(usize) -> String + Send>),
+    Done(TaskText),
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Task {
-    Send { run: String, lanes: Vec<String>, text: String },
-    Compare(String),
-    Pick(LaneId),
-    Stop(String),
-}
+/// A task's result, as text for a width.
+pub(super) type TaskText = Box<dyn Fn(usize) -> String + Send>;
 
 pub(super) struct Tasks<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
@@ -70,9 +62,9 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
         scope.spawn(move || {
             while let Ok(first) = wanted.recv() {
                 let lane: LaneId = wanted.try_iter().last().unwrap_or(first);
-                let args =
-                    DiffArgs { run: lane.run.clone(), lane: lane.name.clone(), other: None, stat: None };
-                let _ = for_diffs.send(Message::Diff(lane, text(&diff(cx, args).map_err(Problem::from), 0)));
+                let (run, name) = (Some(lane.run.clone()), Some(lane.name.clone()));
+                let diff = perform(cx, Verb::Diff(DiffArgs { run, lane: name, ..Default::default() }));
+                let _ = for_diffs.send(Message::Diff(lane, diff(0)));
             }
         });
         Self { scope, cx, messages, diffs }
@@ -82,28 +74,13 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
         let _ = self.diffs.send(lane);
     }
 
-    pub fn order(&self, task: Task) {
+    pub fn order(&self, verb: Verb) {
         let (cx, messages) = (self.cx, self.messages.clone());
-        self.scope.spawn(move || {
-            messages.send(match task {
-                Task::Send { run, lanes, text } => done(send(cx, SendArgs { run, text, lanes: Some(lanes) })),
-                Task::Compare(run) => {
-                    done(compare(cx, CompareArgs { run, ..Default::default() }, html::page))
-                }
-                Task::Pick(lane) => {
-                    done(pick(cx, PickArgs { run: lane.run, lane: lane.name, ..Default::default() }))
-                }
-                Task::Stop(run) => done(stop::stop(cx, RunArgs { run })),
-            })
-        });
+        self.scope.spawn(move || messages.send(Message::Done(perform(cx, verb))));
     }
 }
 
-fn done(result: Result<impl Render + Send + 'static>) -> Message {
-    let result = result.map_err(Problem::from);
-    Message::Done(Box::new(move |width| text(&result, width)))
-}
-
-fn text(result: &Result<impl Render, Problem>, width: usize) -> String {
-    result.as_ref().map_or_else(render::problem, |report| report.text(width))
+fn perform(cx: &Context, verb: Verb) -> TaskText {
+    let result = verb.run(cx).map_err(Problem::from);
+    Box::new(move |width| result.as_ref().map_or_else(render::problem, |product| product.text(width)))
 }

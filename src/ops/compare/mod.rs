@@ -20,19 +20,19 @@ use self::evidence::Evidence;
 use self::request::CompareRequest;
 use super::view::RunView;
 use crate::lane::{ScratchFolder, Windows};
+use crate::ops::runs::Runs;
 
-use crate::error::{At, Result};
+use crate::error::Result;
 use crate::exec::Context;
 use crate::rank;
-use crate::store::Store;
 
-/// Makes the page that `html` asks for.
-pub type Page = fn(&Comparison, &Details) -> String;
-
-pub fn compare(cx: &Context, args: CompareArgs, page: Page) -> Result<Comparison> {
-    let run = Store::of(&cx.host)?.find(&args.run)?;
+pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
+    let runs = Runs::of(cx)?;
+    let run = runs.find(args.run.as_deref())?;
     let request = CompareRequest::new(cx, args, super::settings_for(cx, &run.cwd)?)?;
     let scratch = ScratchFolder::take(cx, &run)?;
+    // The wait for that may have been behind a clean.
+    let run = runs.reload_live(&run)?;
 
     let lanes = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.lanes;
     let attempts = Attempts::gather(cx, &run, &request)?;
@@ -41,14 +41,13 @@ pub fn compare(cx: &Context, args: CompareArgs, page: Page) -> Result<Comparison
     let judgement = judge::consult(cx, &scratch, &attempts, &request, &mut scores)?;
     let ranking = rank::rank(&scores);
 
-    let comparison = Comparison::new(&attempts, lanes, evidence, judgement, &scores, &ranking, &request);
+    let mut comparison = Comparison::new(&attempts, lanes, evidence, judgement, &scores, &ranking, &request);
     if request.check.is_some() {
         run.write_passes(&comparison.passes())?;
     }
-    if let Some(file) = &request.html {
+    if request.html.is_some() {
         cx.progress("Writing the page");
-        std::fs::write(file, page(&comparison, &Details::gather(cx, &attempts, &comparison)?))
-            .at("write", file)?;
+        comparison.details = Some(Details::gather(cx, &attempts, &comparison)?);
     }
     Ok(comparison)
 }

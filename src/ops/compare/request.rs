@@ -4,6 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ArgAction::SetTrue;
+use clap::{Args, ValueHint};
 use serde::Deserialize;
 
 use crate::config::Settings;
@@ -19,22 +21,29 @@ const DEFAULT_SECONDS: f64 = 600.0;
 /// Test runners use several processors each.
 const MOST_DEFAULT_JOBS: usize = 4;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CompareArgs {
-    pub run: String,
-    /// A shell command that succeeds on good code; `check` in the settings by default.
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// A shell command that succeeds on good code; `check` in the settings by default
+    #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
-    /// A model that orders the lanes which the checks leave tied.
+    /// A model that orders the lanes which the checks leave tied
+    #[arg(long, value_name = "MODEL")]
     pub judge: Option<String>,
-    /// How many checks run at once.
+    /// How many checks run at once; by default one for each processor, up to 4
+    #[arg(short, long, value_name = "N")]
     pub jobs: Option<usize>,
-    /// The seconds that one check may take.
+    /// The seconds that one check may take; `checkTimeout` in the settings, or 600
+    #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<f64>,
-    /// Ignore the verdicts and answers of earlier comparisons.
+    /// Ignore the results and answers of earlier comparisons
+    #[arg(long, action = SetTrue)]
     pub rerun: Option<bool>,
-    /// A file to write the comparison to, as one page.
+    /// Also write the comparison to this file, as one page
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub html: Option<PathBuf>,
 }
 

@@ -11,10 +11,11 @@ use super::reasons::Reasons;
 use super::request::CompareRequest;
 use crate::error::Problem;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
+use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::view::{Changes, LaneView, State};
 use crate::rank::{Ranking, Score, Verdict};
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
@@ -34,6 +35,15 @@ pub struct Comparison {
     pub notes: Vec<String>,
     /// The page that was written.
     pub html: Option<PathBuf>,
+    /// What that page needs besides.
+    #[serde(skip)]
+    pub details: Option<super::Details>,
+}
+
+impl Conclusion for Comparison {
+    fn outcome(&self) -> Outcome {
+        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -183,6 +193,7 @@ impl Comparison {
             judge,
             checks_run: evidence.ran,
             html: request.html.clone(),
+            details: None,
         }
     }
 

@@ -14,6 +14,8 @@ use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::{Opener, Place, Programs, require_unclaimed};
 use crate::names::{CommitId, ModelId};
+use crate::ops::outcome::{Conclusion, Outcome};
+use crate::ops::runs::Runs;
 use crate::store::{self, LaneRecord, Locked, Record, Run, Stage, Store};
 use crate::tmux::Tmux;
 use crate::{files, models, opencode, plan};
@@ -27,6 +29,12 @@ pub struct Launched {
     /// The command that shows the lanes.
     pub attach: String,
     pub notes: Vec<String>,
+}
+
+impl Conclusion for Launched {
+    fn outcome(&self) -> Outcome {
+        Outcome::of_lanes(self.run.lanes.iter().map(|lane| &lane.error))
+    }
 }
 
 pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
@@ -48,10 +56,7 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     let models = models::validate(&request.models, &available)?;
 
     let lock = (!request.dry_run).then(|| store.lock_name(cx, &request.name)).transpose()?;
-    if tmux.has_session(&request.name)? {
-        return Err(Error::SessionExists(request.name.to_string()));
-    }
-    store.require_free(&request.name)?;
+    Runs::of(cx)?.require_free(&request.name, tmux.has_session(&request.name)?)?;
 
     let run = if let Some(lock) = lock {
         let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };

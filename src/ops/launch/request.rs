@@ -1,5 +1,8 @@
 //! The caller's arguments and the settings, made into one checked request. No command runs here.
 
+use clap::ArgAction::SetTrue;
+use clap::Args;
+use clap::builder::TypedValueParser;
 use serde::Deserialize;
 
 use crate::config::Settings;
@@ -8,29 +11,39 @@ use crate::names::RunName;
 use crate::ops::given;
 use crate::{models, plan};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LaunchArgs {
-    /// Names the run, its tmux session and its branches.
+    /// Names the run, its tmux session and its branches
+    #[arg(value_name = "RUN")]
     pub session_name: String,
-    /// Ids such as `openai/gpt-5`. With none, the preset is used.
+    /// Ids as `opencode models` lists them, such as openai/gpt-5. With none, the default preset is used
+    #[arg(short, long = "model", value_name = "ID")]
     pub models: Option<Vec<String>>,
-    /// The task that every lane starts on.
+    /// The task that every lane starts on
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
-    /// Lanes for each model.
+    /// Lanes for each model
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).map(f64::from))]
     pub samples: Option<f64>,
-    /// The revision that lanes start from; `HEAD` by default.
+    /// The revision that lanes start from; HEAD by default
+    #[arg(long, value_name = "REF")]
     pub base: Option<String>,
-    /// Start the lanes with the checkout's uncommitted work.
+    /// Start the lanes with the checkout's uncommitted work
+    #[arg(long, action = SetTrue)]
     pub include_changes: Option<bool>,
-    /// A list of models from the settings, added to `models`.
+    /// A list of models from the settings, added to those that are named
+    #[arg(long, value_name = "NAME")]
     pub preset: Option<String>,
-    /// The opencode agent.
+    /// The opencode agent
+    #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
-    /// Approve whatever a lane asks for, unless the user's permissions deny it.
+    /// Approve whatever a lane asks for, unless the user's permissions deny it
+    #[arg(long, action = SetTrue)]
     pub auto_approve: Option<bool>,
-    /// Check everything and show the plan, but make nothing.
+    /// Check everything and show the plan, but make nothing
+    #[arg(long, action = SetTrue)]
     pub dry_run: Option<bool>,
 }
 

@@ -6,6 +6,8 @@ mod undo;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use clap::ArgAction::SetTrue;
+use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 pub use undo::{UndoArgs, undo};
 
@@ -17,22 +19,29 @@ use crate::files;
 use crate::git::Git;
 use crate::lane::{Windows, Work, observe, worktree};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
-use crate::store::{Lane, Locked, Pick, Run, Store};
+use crate::ops::outcome::{Conclusion, Outcome};
+use crate::ops::runs::Runs;
+use crate::store::{Lane, Locked, Pick, Run};
 use crate::text::excerpt;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PickArgs {
-    pub run: String,
-    pub lane: String,
-    /// Only the changes that match these pathspecs.
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    pub lane: Option<String>,
+    /// Only the changes that match these pathspecs
+    #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Option<Vec<String>>,
-    /// Make this branch of the work, and leave the checkout alone.
+    /// Make this branch of the work, and leave the checkout alone
+    #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
-    /// Write conflict markers instead of refusing.
+    /// Write conflict markers instead of refusing
+    #[arg(long, action = SetTrue, conflicts_with = "branch")]
     pub conflicts: Option<bool>,
-    /// Say what would change, and change nothing.
+    /// Say what would change, and change nothing
+    #[arg(long, action = SetTrue)]
     pub dry_run: Option<bool>,
 }
 
@@ -55,10 +64,18 @@ pub struct Picked {
     pub notes: Vec<String>,
 }
 
+impl Conclusion for Picked {
+    fn outcome(&self) -> Outcome {
+        Outcome::done_if(self.conflicts.is_empty())
+    }
+}
+
 pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
-    let locked = Store::of(&cx.host)?.open(cx, &args.run)?;
+    let runs = Runs::of(cx)?;
+    let [run, lane] = runs.sort_words([args.run, args.lane]);
+    let locked = runs.open(run.as_deref())?;
     let run = locked.get();
-    let lane = run.find_lane(&args.lane)?;
+    let lane = run.require_lane(lane.as_deref())?;
     let (start, work) = (worktree(cx, lane)?.1, Work::of(cx, lane)?);
     if work.tree == work.base {
         return Err(Error::NothingToPick(lane.name.to_string()));

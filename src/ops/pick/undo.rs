@@ -1,5 +1,7 @@
 //! Takes the last pick back by merging its reverse, so that later edits stay.
 
+use clap::ArgAction::SetTrue;
+use clap::Args;
 use serde::Deserialize;
 
 use super::Picked;
@@ -7,21 +9,25 @@ use super::merge::{Change, Merge, reversal};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::store::Store;
+use crate::ops::runs::Runs;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct UndoArgs {
-    pub run: String,
-    /// Write conflict markers instead of refusing.
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// Write conflict markers instead of refusing
+    #[arg(long, action = SetTrue)]
     pub conflicts: Option<bool>,
-    /// Say what would change, and change nothing.
+    /// Say what would change, and change nothing
+    #[arg(long, action = SetTrue)]
     pub dry_run: Option<bool>,
 }
 
 pub fn undo(cx: &Context, args: UndoArgs) -> Result<Picked> {
-    let locked = Store::of(&cx.host)?.open_or_cleaned(cx, &args.run)?;
+    let runs = Runs::of(cx)?;
+    let locked = runs.lock(&runs.find_any(args.run.as_deref())?)?;
     let run = locked.get();
     let pick = run.picks.last().ok_or_else(|| Error::NothingToUndo(run.name.to_string()))?;
     let git = Git::of(cx, &run)?;

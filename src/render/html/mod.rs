@@ -7,6 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::compare::HEADING;
 use super::figures;
+use crate::error::{At, Result};
 use crate::ops::compare::{Compared, Comparison, Details};
 use crate::text::printable;
 
@@ -15,7 +16,15 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 /// In characters. The rest of a task is folded, so that the recommendation stays on the first screen.
 const TASK_SHOWN: usize = 600;
 
-pub fn page(comparison: &Comparison, details: &Details) -> String {
+/// Writes the page, if the comparison was asked for one.
+pub fn write(comparison: Comparison) -> Result<Comparison> {
+    if let (Some(file), Some(details)) = (&comparison.html, &comparison.details) {
+        std::fs::write(file, page(&comparison, details)).at("write", file)?;
+    }
+    Ok(comparison)
+}
+
+fn page(comparison: &Comparison, details: &Details) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {

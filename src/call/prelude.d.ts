@@ -20,6 +20,8 @@ export type Result<Data> = {
   output: string;
   /** Only some of the work was done. */
   partial: boolean;
+  /** What the caller should know besides, such as that the run is another repository's. */
+  notices?: string[];
   commands: CommandEntry[];
 } & (({ ok: true; error?: undefined } & Data) | ({ ok: false; error: Problem } & Partial<Data>));
 

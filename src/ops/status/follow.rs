@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::status::list;
-use super::view::{LaneView, RunView};
+use super::list_live;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::lane::{Windows, changes};
+use crate::ops::runs::Runs;
+use crate::ops::view::{LaneView, RunView};
 use crate::store::Store;
 
 /// A rest lasts this many times the work before it.
@@ -42,10 +43,10 @@ impl Follower {
     pub fn update(&mut self, cx: &Context) -> Result<Update> {
         let (store, began) = (Store::of(&cx.host)?, Instant::now());
         let mut runs = match &self.run {
-            Some(name) => store
-                .find(name)
+            Some(name) => Runs::of(cx)?
+                .find(Some(name))
                 .and_then(|run| Ok(vec![RunView::observed(cx, &run, &Windows::of(cx, &run)?)?]))?,
-            None => list(cx)?.runs,
+            None => list_live(cx)?.runs,
         };
         let rest = (began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST);
 

@@ -1,17 +1,34 @@
 //! What both doors share: runs one operation and wraps whatever comes of it in the envelope.
 
+#[cfg(test)]
+mod declarations;
+mod verbs;
+
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+pub use verbs::Verb;
 
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Cancel, Context, Entry, Log, Progress, Runner, Scripted, System};
 use crate::host::Host;
-use crate::render::{self, Outcome, Render};
+use crate::ops::outcome::{Conclusion, Outcome};
+use crate::render::{self, Render};
 use crate::text::printable;
+
+/// What an operation returns: data that can be shown, and that says how it went.
+pub trait Product: Render + Conclusion + Send {
+    fn data(&self) -> serde_json::Result<Value>;
+}
+
+impl<T: Render + Conclusion + Serialize + Send> Product for T {
+    fn data(&self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
+    }
+}
 
 pub struct Call {
     pub host: Host,
@@ -27,12 +44,14 @@ pub struct Call {
 pub struct Envelope {
     pub ok: bool,
     pub partial: bool,
-    /// The report, and the error below it. Safe to show on a terminal.
+    /// The result as text, then any error and notices. Safe to show on a terminal.
     pub output: String,
     #[serde(flatten)]
     pub data: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Problem>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     pub commands: Vec<Entry>,
     /// The two parts of `output`, which a command line sends to different streams.
     #[serde(skip)]
@@ -40,7 +59,7 @@ pub struct Envelope {
 }
 
 impl Call {
-    pub fn run<R: Render>(self, operation: impl FnOnce(&Context) -> Result<R>) -> Envelope {
+    pub fn run(self, operation: impl FnOnce(&Context) -> Result<Box<dyn Product>>) -> Envelope {
         let log = match Log::open(&self.host, self.on_command) {
             Ok(log) => Arc::new(log),
             Err(error) => return Envelope::failure(error.into()),
@@ -50,12 +69,13 @@ impl Call {
         let cx = Context::new(self.host, runner, log.clone(), self.cancel, self.on_progress);
 
         let result = catch_unwind(AssertUnwindSafe(|| {
-            operation(&cx).and_then(|report| Envelope::of(&report, self.width))
+            operation(&cx).and_then(|product| Envelope::of(&*product, self.width))
         }));
         let result = script
             .map_or(Ok(()), |script| script.verify())
             .and(result.unwrap_or_else(|panic| Err(internal(&*panic))));
-        Envelope { commands: log.take(), ..result.unwrap_or_else(|error| Envelope::failure(error.into())) }
+        let envelope = result.unwrap_or_else(|error| Envelope::failure(error.into()));
+        Envelope { commands: log.take(), ..envelope.with_notices(cx.notices()) }
     }
 }
 
@@ -64,12 +84,12 @@ impl Envelope {
         Self::new(String::new(), Outcome::Failed(problem), Map::new())
     }
 
-    fn of(report: &impl Render, width: usize) -> Result<Self> {
-        let data = match serde_json::to_value(report).map_err(|error| Error::Internal(error.to_string()))? {
+    fn of(product: &dyn Product, width: usize) -> Result<Self> {
+        let data = match product.data().map_err(|error| Error::Internal(error.to_string()))? {
             Value::Object(fields) => fields,
             _ => Map::new(),
         };
-        Ok(Self::new(report.text(width), report.outcome(), data))
+        Ok(Self::new(product.text(width), product.outcome(), data))
     }
 
     fn new(text: String, outcome: Outcome, data: Map<String, Value>) -> Self {
@@ -78,7 +98,25 @@ impl Envelope {
         let complaint = error.as_ref().map(|problem| format!("Error: {}", render::problem(problem)));
         let parts = [printable(&text), printable(&complaint.unwrap_or_default())];
         let output = parts.join("\n\n").trim_matches('\n').to_owned();
-        Self { ok: error.is_none(), partial, output, data, error, commands: Vec::new(), parts }
+        Self {
+            ok: error.is_none(),
+            partial,
+            output,
+            data,
+            error,
+            notices: Vec::new(),
+            commands: Vec::new(),
+            parts,
+        }
+    }
+
+    fn with_notices(mut self, notices: Vec<String>) -> Self {
+        for text in [&mut self.output, &mut self.parts[1]] {
+            for notice in &notices {
+                *text += &format!("{}{}", if text.is_empty() { "" } else { "\n" }, printable(notice));
+            }
+        }
+        Self { notices, ..self }
     }
 
     pub fn to_json(&self) -> String {

@@ -1,16 +1,20 @@
 //! `status` and `list`: how runs stand. Neither takes a lock or changes a lane.
 
+mod follow;
+
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+pub use follow::{Follower, Update};
 use serde::Serialize;
 
 use super::RunArgs;
-use super::view::RunView;
+use super::outcome::Conclusion;
+use super::runs::Runs;
+use super::view::{CleanedRun, RunView};
 use crate::error::{Problem, Result};
 use crate::exec::Context;
 use crate::lane::Windows;
-use crate::store::{Archived, Store};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -18,27 +22,41 @@ pub struct Status {
     pub run: RunView,
 }
 
+impl Conclusion for Status {}
+
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Listing {
     /// Newest first. Their lanes' `changes` are left out; `status` counts them.
     pub runs: Vec<RunView>,
-    pub cleaned: Vec<Archived>,
+    pub cleaned: Vec<CleanedRun>,
     /// The records that could not be read.
     pub unreadable: Vec<Problem>,
 }
 
+impl Conclusion for Listing {}
+
 pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
-    let run = Store::of(&cx.host)?.find(&args.run)?;
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
     Ok(Status { run: view.with_changes(cx, &run)? })
 }
 
 pub fn list(cx: &Context) -> Result<Listing> {
-    let store = Store::of(&cx.host)?;
-    let mut listing = Listing { runs: Vec::new(), cleaned: store.archived()?, unreadable: Vec::new() };
+    let (runs, mut listing) = (Runs::of(cx)?, list_live(cx)?);
+    for entry in runs.store.archived()? {
+        match runs.load_cleaned(&entry) {
+            Ok(run) => listing.cleaned.push(CleanedRun::new(entry, &run)),
+            Err(error) => listing.unreadable.push(error.into()),
+        }
+    }
+    Ok(listing)
+}
+
+fn list_live(cx: &Context) -> Result<Listing> {
+    let mut listing = Listing { runs: Vec::new(), cleaned: Vec::new(), unreadable: Vec::new() };
     let mut servers = HashMap::new();
-    for run in store.runs()? {
+    for run in Runs::of(cx)?.live()? {
         let view = run.and_then(|run| {
             let windows = match servers.entry(run.tmux_socket.clone()) {
                 Entry::Occupied(known) => known.into_mut(),

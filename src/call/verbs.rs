@@ -1,0 +1,87 @@
+//! The table of verbs. A row makes the subcommand, the JavaScript function and its declaration.
+
+use clap::Subcommand;
+use serde_json::Value;
+
+use super::Product;
+use crate::error::Result;
+use crate::exec::Context;
+use crate::ops::{
+    self, NoArgs, RunArgs, compare, diff, doctor, exec, launch, pick, prune, send, stats, status, visit, wait,
+};
+use crate::render::html;
+
+type Mismatch = serde_path_to_error::Error<serde_json::Error>;
+
+macro_rules! verbs {
+    ($(#[doc = $doc:literal] $(#[$more:meta])* $verb:ident as $function:ident($args:ty) = $operation:expr;)*) => {
+        #[derive(Debug, Subcommand)]
+        pub enum Verb {
+            $(#[doc = $doc] $(#[$more])* $verb($args),)*
+        }
+
+        impl Verb {
+            /// The call of a JavaScript function, if there is one of that name.
+            pub fn of_function(name: &str, args: Value) -> Option<Result<Self, Mismatch>> {
+                match name {
+                    $(stringify!($function) => Some(serde_path_to_error::deserialize(args).map(Self::$verb)),)*
+                    _ => None,
+                }
+            }
+
+            pub fn run(self, cx: &Context) -> Result<Box<dyn Product>> {
+                match self {
+                    $(Self::$verb(args) => {
+                        let operation: fn(&Context, $args) -> Result<_> = $operation;
+                        Ok(Box::new(operation(cx, args)?))
+                    })*
+                }
+            }
+
+            #[cfg(test)]
+            pub(super) fn declare(declarations: &mut super::declarations::Declarations) {
+                $(declarations.function::<$args, _>(stringify!($function), $doc, $operation);)*
+            }
+        }
+    };
+}
+
+verbs! {
+    /// Give each model its own git worktree, tmux window and agent
+    #[command(skip)]
+    Launch as execute(launch::LaunchArgs) = launch::launch;
+    /// Show every run, cleaned ones too
+    List as list(NoArgs) = |cx, _| status::list(cx);
+    /// Show each lane's state, cost, changes and last words
+    Status as status(RunArgs) = status::status;
+    /// Return once no lane is starting or working; done in part unless all are idle
+    Wait as wait(wait::WaitArgs) = wait::wait;
+    /// Queue a follow-up for the agents
+    Send as send(send::SendArgs) = send::send;
+    /// Give a lane's folder
+    Path as path(visit::LaneArgs) = visit::path;
+    /// Run a command in every lane
+    Exec as exec(exec::ExecArgs) = |cx, args| exec::exec(cx, args, None);
+    /// End the agents and what they started; the work stays
+    Stop as stop(RunArgs) = ops::stop::stop;
+    /// Reopen stopped lanes on their conversations, and try failed ones again
+    Resume as resume(RunArgs) = ops::resume::resume;
+    /// Show a lane's work against the base, or the way from it to another lane
+    Diff as diff(diff::DiffArgs) = diff::diff;
+    /// Check the lanes, rank them and say why
+    Compare as compare(compare::CompareArgs) = |cx, args| compare::compare(cx, args).and_then(html::write);
+    /// Merge a lane's work into your checkout as uncommitted changes, or make a branch of it
+    Pick as pick(pick::PickArgs) = pick::pick;
+    /// Take the last pick back, and keep what you have edited since
+    Undo as undo(pick::UndoArgs) = pick::undo;
+    /// Snapshot the lanes, then remove their windows, worktrees and branches
+    Clean as clean(RunArgs) = ops::clean::clean;
+    /// Bring back a cleaned run
+    Restore as restore(RunArgs) = ops::restore::restore;
+    /// Discard, for good, what clean kept
+    Prune as prune(prune::PruneArgs) = prune::prune;
+    /// Show how each model has done in this repository
+    Stats as stats(stats::StatsArgs) = stats::stats;
+    /// Check git, tmux, opencode, the data folder and the settings
+    Doctor as doctor(NoArgs) = |cx, _| doctor::doctor(cx);
+}
