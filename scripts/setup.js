@@ -17,6 +17,12 @@ const INSTALLERS = {
 /** The programs that do not come in a package of their own name. @type {Record<string, string>} */
 const PACKAGES = { ps: "procps" };
 
+/** @param {string} what @param {string[][]} commands */
+function announce(what, commands) {
+  console.error(`Installing ${what} with:`);
+  for (const command of commands) console.error(`  ${command.join(" ")}`);
+}
+
 /** @param {string[]} programs */
 function installPrograms(programs) {
   const missing = () => programs.filter((program) => !isInstalled(program));
@@ -24,9 +30,11 @@ function installPrograms(programs) {
   const manager = Object.keys(INSTALLERS).find(isInstalled);
   if (manager) {
     const as = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo", "-n"];
-    if (manager === "apt-get") attempt([...as, manager, "update"], { stdio: "ignore" });
     const packages = missing().map((program) => PACKAGES[program] ?? program);
-    attempt([...as, manager, ...INSTALLERS[manager], ...packages], { stdio: "ignore" });
+    const commands = [[...as, manager, ...INSTALLERS[manager], ...packages]];
+    if (manager === "apt-get") commands.unshift([...as, manager, "update"]);
+    announce(`system packages (${packages.join(", ")})`, commands);
+    for (const command of commands) attempt(command, { stdio: "ignore" });
   }
   if (missing().length > 0) stop(`Install ${missing().join(", ")} with your package manager, then try again.`);
 }
@@ -37,8 +45,11 @@ function installPackages() {
     .digest("hex");
   const stamp = join(ROOT, "node_modules/.installed");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  const { devDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
   // The lock does not list opencode's binary for every platform, which `npm ci` would refuse.
-  run(["npm", "install", "--no-save", "--include=dev", "--ignore-scripts"]);
+  const install = ["npm", "install", "--no-save", "--include=dev", "--ignore-scripts"];
+  announce(`npm packages (${Object.keys(devDependencies).join(", ")}) into node_modules`, [install]);
+  run(install);
   // Bun's own install script puts its binary in place. The opencodes are used from their platform packages.
   run(["node", "install.js"], { cwd: join(ROOT, "node_modules/bun") });
   writeFileSync(stamp, wanted);
