@@ -1,7 +1,7 @@
 // Brings a fresh machine to where the tests, the demo and the benchmarks can run.
 
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, isInstalled, ROOT, run, stop } from "./shell.js";
 
@@ -39,19 +39,45 @@ function installPrograms(programs) {
   if (missing().length > 0) stop(`Install ${missing().join(", ")} with your package manager, then try again.`);
 }
 
-function installPackages() {
-  const wanted = createHash("sha256")
+/** The real opencodes, which are most of the download. */
+const OPENCODES = ["opencode-ai", "@opencode/cli"];
+// The lock does not list opencode's binary for every platform, which `npm ci` would refuse.
+const NPM_INSTALL = ["npm", "install", "--no-save", "--include=dev", "--ignore-scripts"];
+const MODULES = join(ROOT, "node_modules");
+
+/** npm cannot leave a package out, so it installs from another manifest, elsewhere. @param {object} manifest */
+function installFrom(manifest) {
+  const stage = join(ROOT, "target/packages");
+  rmSync(stage, { recursive: true, force: true });
+  mkdirSync(stage, { recursive: true });
+  writeFileSync(join(stage, "package.json"), JSON.stringify(manifest));
+  copyFileSync(join(ROOT, "package-lock.json"), join(stage, "package-lock.json"));
+  run(NPM_INSTALL, { cwd: stage });
+  rmSync(MODULES, { recursive: true, force: true });
+  // `target` may be on another file system.
+  run(["mv", join(stage, "node_modules"), MODULES]);
+  rmSync(stage, { recursive: true });
+}
+
+/** @param {string[]} [unneeded] Left out, unless they have been installed before. */
+function installPackages(unneeded = []) {
+  const lock = createHash("sha256")
     .update(readFileSync(join(ROOT, "package-lock.json")))
     .digest("hex");
-  const stamp = join(ROOT, "node_modules/.installed");
+  const leftOut = unneeded.filter((name) => !existsSync(join(MODULES, name)));
+  const wanted = [lock, ...leftOut].join(" without ");
+  const stamp = join(MODULES, ".installed");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
-  const { devDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  // The lock does not list opencode's binary for every platform, which `npm ci` would refuse.
-  const install = ["npm", "install", "--no-save", "--include=dev", "--ignore-scripts"];
-  announce(`npm packages (${Object.keys(devDependencies).join(", ")}) into node_modules`, [install]);
-  run(install);
-  // Bun's own install script puts its binary in place. The opencodes are used from their platform packages.
-  run(["node", "install.js"], { cwd: join(ROOT, "node_modules/bun") });
+
+  const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  for (const name of leftOut) delete manifest.devDependencies[name];
+  announce(`npm packages (${Object.keys(manifest.devDependencies).join(", ")}) into node_modules`, [NPM_INSTALL]);
+  if (leftOut.length > 0) installFrom({ ...manifest, scripts: undefined });
+  else run(NPM_INSTALL);
+  // Bun's own install script moves its binary into place, and so works only once.
+  // The opencodes are used from their platform packages.
+  const hasBun = attempt([join(MODULES, ".bin/bun"), "--version"], { stdio: "ignore" }).status === 0;
+  if (!hasBun) run(["node", "install.js"], { cwd: join(MODULES, "bun") });
   writeFileSync(stamp, wanted);
 }
 
@@ -62,5 +88,12 @@ export const BROWSER = process.env.CHROMIUM ?? "chromium";
 export function setUp(programs = []) {
   installPrograms(["git", "tmux", "ps", ...programs]);
   installPackages();
+  run(["node", "scripts/build.js"]);
+}
+
+/** For what runs neither tmux nor opencode. @param {string[]} programs Needed beyond git. */
+export function setUpWithoutAgents(programs) {
+  installPrograms(["git", ...programs]);
+  installPackages(OPENCODES);
   run(["node", "scripts/build.js"]);
 }
