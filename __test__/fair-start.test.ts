@@ -131,3 +131,12 @@ test.each([
   expect((await box.launch(1, args)).error.code).toBe(code);
   expect(box.exists(box.data)).toBe(false);
 });
+
+test.each(["mkfifo", "ln -s /dev/zero", "truncate -s 2M"])(
+  "settings made by `%s` are refused at once",
+  async (make) => {
+    await using box = sandbox();
+    box.sh(`mkdir .opencode; ${make} .opencode/multi-model.json`);
+    expect((await box.launch()).error.message).toContain("multi-model.json: it is not a plain file of at most 1 MiB");
+  },
+);

@@ -62,12 +62,24 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// The file's text, or `None` when there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    unless_missing(fs::read_to_string(path)).at("read", path)
+    read_at_most(path, 64 << 20)
+}
+
+/// Refuses a pipe or a device without opening it, since reading one may never end.
+pub fn read_at_most(path: &Path, bytes: u64) -> Result<Option<String>> {
+    let read = || {
+        let found = path.metadata()?;
+        if !found.is_file() || found.len() > bytes {
+            return Err(io::Error::other(format!("it is not a plain file of at most {} MiB", bytes >> 20)));
+        }
+        fs::read_to_string(path)
+    };
+    unless_missing(read()).at("read", path)
 }
 
 /// For caches and reports, where a file that cannot be read is as good as none.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&fs::read(path).ok()?).ok()
+    serde_json::from_str(&read(path).ok()??).ok()
 }
 
 /// The folder's entries in name order; none when there is no such folder.

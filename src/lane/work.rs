@@ -91,7 +91,7 @@ fn opencodes_own_edits(
 ) -> Result<Vec<&'static Path>> {
     let mut own = Vec::new();
     for name in SETTINGS_FILES.into_iter().map(Path::new).filter(|name| is_changed(name)) {
-        let now = std::fs::read_to_string(lane.path().join(name)).unwrap_or_default();
+        let now = crate::files::read(&lane.path().join(name)).unwrap_or_default().unwrap_or_default();
         if git.file_at(base, name)?.is_some_and(|before| only_added_schema(&before, &now)) {
             own.push(name);
         }

@@ -1,0 +1,121 @@
+//! Settings: the project's file over the user's.
+
+mod parse;
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU8, NonZeroU32};
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use self::parse::{fault, parse};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::host::Host;
+
+/// In bytes.
+const LARGEST_FILE: u64 = 1 << 20;
+
+// A field here is the whole of a setting: its key, its checks and its part of schema.json follow from it.
+#[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(title = "opencode-multi-model settings")]
+#[schemars(extend("allowComments" = true, "allowTrailingCommas" = true))]
+pub struct Settings {
+    /// For your editor: the path of this package's schema.json.
+    #[serde(rename = "$schema")]
+    #[schemars(example = &"./schema.json")]
+    schema: Option<String>,
+    /// The opencode agent that lanes use.
+    #[schemars(example = &"build")]
+    pub agent: Option<String>,
+    /// Approve whatever a lane asks for, unless your permissions deny it. Only your own settings can turn this on.
+    #[schemars(example = true)]
+    pub auto_approve: bool,
+    /// The revision that lanes start from, instead of HEAD.
+    #[schemars(example = &"main")]
+    pub base: Option<String>,
+    /// The shell command that says whether code is good.
+    #[schemars(example = &"npm test")]
+    pub check: Option<String>,
+    /// The seconds that one check may take; 600 by default.
+    #[schemars(example = 120)]
+    pub check_timeout: Option<NonZeroU32>,
+    /// Start lanes with your uncommitted work.
+    #[schemars(example = true)]
+    pub include_changes: bool,
+    /// Named lists of models. The one called default is used when a launch names none.
+    #[schemars(example = json!({ "default": ["provider/model"] }))]
+    pub presets: BTreeMap<String, Vec<String>>,
+    /// Lanes for each model.
+    #[schemars(example = 2, range(max = 32))]
+    pub samples: Option<NonZeroU8>,
+    /// A shell command that runs in each lane before its agent.
+    #[schemars(example = &"npm ci")]
+    pub setup: Option<String>,
+    /// Which files are tests, as gitignore patterns, in place of the usual conventions.
+    #[schemars(example = ["checks/"])]
+    pub test_paths: Option<Vec<String>>,
+    /// The files that these came from.
+    #[serde(skip)]
+    pub sources: Vec<PathBuf>,
+    /// What the user should hear about those files.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+impl Settings {
+    /// Reads the settings for the checkout that holds `folder`.
+    pub fn load(host: &Host, folder: &Path) -> Result<Self> {
+        let (user, project) = (file_in(&host.opencode_config()?)?, project_file(folder)?);
+        let read = |file: &Option<PathBuf>| match file {
+            Some(file) => parse(file, &files::read_at_most(file, LARGEST_FILE)?.unwrap_or_default()),
+            None => Ok(Map::new()),
+        };
+        let (mut merged, mut over) = (read(&user)?, read(&project)?);
+
+        let mut notes = Vec::new();
+        if over.get("autoApprove") == Some(&Value::Bool(true)) {
+            over.remove("autoApprove");
+            notes.push(
+                "autoApprove in a project's settings is ignored; only your own settings can turn it on."
+                    .into(),
+            );
+        }
+        for (key, value) in over {
+            match (merged.get_mut(&key), value) {
+                (Some(Value::Object(known)), Value::Object(more)) => known.extend(more),
+                (_, value) => drop(merged.insert(key, value)),
+            }
+        }
+        let settings =
+            Self::deserialize(Value::Object(merged)).map_err(|error| Error::Internal(error.to_string()))?;
+        Ok(Self { sources: user.into_iter().chain(project).collect(), notes, ..settings })
+    }
+}
+
+/// The nearest file, looking no higher than the top of the checkout.
+fn project_file(folder: &Path) -> Result<Option<PathBuf>> {
+    for folder in folder.ancestors() {
+        let file = file_in(&folder.join(".opencode"))?;
+        if file.is_some() || files::exists(&folder.join(".git")) {
+            return Ok(file);
+        }
+    }
+    Ok(None)
+}
+
+fn file_in(folder: &Path) -> Result<Option<PathBuf>> {
+    let mut found = ["multi-model.jsonc", "multi-model.json"]
+        .map(|name| folder.join(name))
+        .into_iter()
+        .filter(|f| f.exists());
+    match (found.next(), found.next()) {
+        (Some(file), Some(_)) => {
+            Err(fault(&file, "", 0, "multi-model.json is beside this file; keep only one.".into()))
+        }
+        (file, _) => Ok(file),
+    }
+}
