@@ -33,7 +33,8 @@ test("every kind of change arrives, uncommitted, and undo takes it back after th
     box.lane("alpha"),
   );
   const [before, lane] = [state(box), fingerprint(box, box.lane("alpha"))];
-  expect((await pick(box, { dryRun: true })).files).toHaveLength(12);
+  expect((await pick(box, { dryRun: true })).output).toStartWith("Would pick alpha: 12 files would change");
+  expect((await pick(box, { dryRun: true, branch: "fix" })).output).toStartWith("Would make the branch");
   expect(state(box)).toEqual(before);
 
   expect((await box.cli(["pick", "run", "alpha"])).stdout).toStartWith("Picked alpha: 12 files changed");
@@ -63,6 +64,17 @@ test("a checkout that has moved on keeps its commits, its staged and its unstage
   box.write("moved", text({ ...mine, 1: "lane", 9: "since" }));
   await undo(box);
   expect([box.read("moved"), state(box).index]).toEqual([text({ ...mine, 9: "since" }), index]);
+});
+
+test("a pick that is stashed is not forgotten, and does not hide the one before", async () => {
+  await using box = await editedRun({ file: "" }, [{ first: "1" }, { second: "2" }]);
+  await pick(box);
+  await pick(box, { lane: "beta" });
+  box.git("stash", "-u", "--", "second");
+  expect(await undo(box)).toMatchObject({ ok: true, files: [], notes: [expect.stringContaining("stashed")] });
+  expect((await undo(box)).files).toEqual(["first"]);
+  box.git("stash", "pop");
+  expect([(await undo(box)).files, box.exists("second")]).toEqual([["second"], false]);
 });
 
 test("a rename that changes only letter case arrives", async () => {

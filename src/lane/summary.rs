@@ -13,7 +13,7 @@ pub fn summary(run: &Run) -> Summary {
             cost: report.cost,
             seconds: report.seconds(State::Idle),
             passed: passes.get(&lane.name).copied(),
-            picked: run.picks.iter().any(|pick| pick.lane == lane.name),
+            picked: run.picks.iter().any(|pick| pick.lane == lane.name && !pick.was_absent),
         }
     };
     Summary {

@@ -16,21 +16,35 @@ impl Render for Diff {
 impl Render for Picked {
     fn text(&self, _: usize) -> String {
         let (lane, files) = (&self.lane, count(self.files.len(), "file"));
-        let changed = format!("{files} changed in {}", self.checkout.display());
+        let tense = |done, planned| if self.dry_run { planned } else { done };
+        let changed = format!("{files} {} in {}", tense("changed", "would change"), self.checkout.display());
+        let took_back = format!("{} back the pick of {lane}", tense("Took", "Would take"));
         let is_empty = self.files.is_empty() && self.branch.is_none();
         let headline = match (&self.branch, self.undone) {
-            (Some(branch), false) => format!("Made the branch {branch} from {lane}."),
-            (Some(branch), true) => format!("Took back the pick of {lane}, and deleted the branch {branch}."),
-            (None, false) if !self.conflicts.is_empty() || !is_empty => format!("Picked {lane}: {changed}."),
-            (None, false) => format!("Your checkout has this work of {lane} already."),
-            (None, true) => format!("Took back the pick of {lane}: {changed}."),
+            (Some(branch), false) => {
+                format!("{} the branch {branch} from {lane}.", tense("Made", "Would make"))
+            }
+            (Some(branch), true) => {
+                format!("{took_back}, and {} the branch {branch}.", tense("deleted", "delete"))
+            }
+            (None, false) if is_empty && self.conflicts.is_empty() => {
+                format!("Your checkout has this work of {lane} already.")
+            }
+            (None, false) => format!("{} {lane}: {changed}.", tense("Picked", "Would pick")),
+            (None, true) if is_empty => format!("There is nothing to take back of the pick of {lane}."),
+            (None, true) => format!("{took_back}: {changed}."),
         };
         let more =
             (self.files.len() > FILES_SHOWN).then(|| format!("and {} more", self.files.len() - FILES_SHOWN));
         let shown = indent(&paragraph(self.files.iter().take(FILES_SHOWN).chain(&more)));
         let closing = [
-            (!self.conflicts.is_empty())
-                .then(|| format!("Resolve the conflicts in {}.", listed(&self.conflicts))),
+            (!self.conflicts.is_empty()).then(|| {
+                format!(
+                    "{} conflicts in {}.",
+                    tense("Resolve the", "There would be"),
+                    listed(&self.conflicts)
+                )
+            }),
             self.dry_run.then(|| "This was a dry run; nothing was changed.".into()),
             (!self.dry_run && !self.undone && !is_empty)
                 .then(|| format!("`multi-model undo {}` takes it back.", self.name)),

@@ -63,6 +63,9 @@ pub struct Pick {
     /// The checkout after the pick, on a parent that is the checkout before it; or the tip of `branch`.
     pub commit: CommitId,
     pub branch: Option<String>,
+    /// An undo found none of it in the checkout. It may be in a stash, so it is passed over and not forgotten.
+    #[serde(default)]
+    pub was_absent: bool,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }

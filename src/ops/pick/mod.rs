@@ -115,7 +115,8 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     if !picked.dry_run && !merge.files.is_empty() {
         recorded(&locked, &picked, &merge.keep(cx, &format!("picking {}", lane.name))?, || merge.write(cx))?;
     }
-    Ok(picked.with(&merge))
+    picked.describe(&merge);
+    Ok(picked)
 }
 
 impl Picked {
@@ -133,9 +134,9 @@ impl Picked {
         }
     }
 
-    fn with(self, merge: &Merge) -> Self {
+    fn describe(&mut self, merge: &Merge) {
         let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
-        Self { files: shown(&merge.files), conflicts: shown(&merge.conflicts), ..self }
+        (self.files, self.conflicts) = (shown(&merge.files), shown(&merge.conflicts));
     }
 }
 
@@ -191,6 +192,7 @@ fn recorded(
         lane: picked.lane.clone(),
         commit: commit.clone(),
         branch: picked.branch.clone(),
+        was_absent: false,
         unknown: Default::default(),
     };
     locked.update(|record| record.picks.push(pick))?;

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::ops::runs::Runs;
+use crate::store::{Pick, Run};
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -29,39 +30,54 @@ pub fn undo(cx: &Context, args: UndoArgs) -> Result<Picked> {
     let runs = Runs::of(cx)?;
     let locked = runs.lock(&runs.find_any(args.run.as_deref())?)?;
     let run = locked.get();
-    let pick = run.picks.last().ok_or_else(|| Error::NothingToUndo(run.name.to_string()))?;
-    let git = Git::of(cx, &run)?;
-    let mut undone = Picked { undone: true, ..Picked::new(&run, &pick.lane, None, args.dry_run) };
-
-    if let Some(branch) = &pick.branch {
-        match git.branch_tip(branch)? {
-            Some(tip) if tip == pick.commit => undone.branch = Some(branch.clone()),
-            Some(_) => {
-                undone.notes.push(format!("The branch {branch} has moved since the pick, so it stays."))
-            }
-            None => undone.notes.push(format!("The branch {branch} is gone already.")),
-        }
-        if undone.branch.is_some() && !undone.dry_run {
-            git.delete_branch(branch)?;
-        }
-    } else {
-        let (before, adopted) = reversal(&git, &pick.commit)?;
-        let change = Change {
-            name: "before-the-pick",
-            from: &pick.commit,
-            to: &before,
-            adopted,
-            replaces: Vec::new(),
+    for (index, pick) in run.picks.iter().enumerate().rev() {
+        let mut undone = Picked { undone: true, ..Picked::new(&run, &pick.lane, None, args.dry_run) };
+        let was_there = match &pick.branch {
+            Some(branch) => delete_branch(&Git::of(cx, &run)?, pick, branch, &mut undone).map(|()| true)?,
+            None => reverse(cx, &run, pick, args.conflicts.unwrap_or(false), &mut undone)?,
         };
-        let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
-        if !undone.dry_run {
-            merge.keep(cx, &format!("undoing the pick of {}", pick.lane))?;
-            merge.write(cx)?;
+        if !was_there && pick.was_absent {
+            continue;
         }
-        undone = undone.with(&merge);
+        if !undone.dry_run {
+            locked.update(|record| match was_there {
+                true => drop(record.picks.remove(index)),
+                false => record.picks[index].was_absent = true,
+            })?;
+        }
+        return Ok(undone);
+    }
+    Err(Error::NothingToUndo(run.name.to_string()))
+}
+
+fn delete_branch(git: &Git, pick: &Pick, branch: &str, undone: &mut Picked) -> Result<()> {
+    match git.branch_tip(branch)? {
+        Some(tip) if tip == pick.commit => undone.branch = Some(branch.to_owned()),
+        Some(_) => undone.notes.push(format!("The branch {branch} has moved since the pick, so it stays.")),
+        None => undone.notes.push(format!("The branch {branch} is gone already.")),
+    }
+    if undone.branch.is_some() && !undone.dry_run {
+        git.delete_branch(branch)?;
+    }
+    Ok(())
+}
+
+/// Says whether the checkout had any of the pick.
+fn reverse(cx: &Context, run: &Run, pick: &Pick, with_markers: bool, undone: &mut Picked) -> Result<bool> {
+    let (before, adopted) = reversal(&Git::of(cx, run)?, &pick.commit)?;
+    let change =
+        Change { name: "before-the-pick", from: &pick.commit, to: &before, adopted, replaces: Vec::new() };
+    let merge = Merge::plan(cx, run, change, with_markers)?;
+    if merge.files.is_empty() {
+        undone.notes.push(
+            "Your checkout has none of that pick now. If it is stashed, undo again once it is back.".into(),
+        );
+        return Ok(false);
     }
     if !undone.dry_run {
-        locked.update(|record| drop(record.picks.pop()))?;
+        merge.keep(cx, &format!("undoing the pick of {}", pick.lane))?;
+        merge.write(cx)?;
     }
-    Ok(undone)
+    undone.describe(&merge);
+    Ok(true)
 }
