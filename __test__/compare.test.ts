@@ -9,6 +9,7 @@ import { editedRun, fingerprint } from "./rig/state.ts";
 
 const compare = (box: Sandbox, args = {}) => box.call("compare", { run: "run", ...args });
 const reasons = (result, name: string) => result.lanes.find((lane) => lane.name === name).reasons.join(" ");
+const verdicts = (result) => [...new Set(result.cells.map((cell) => cell.verdict))];
 const lines = (box: Sandbox, name: string) => box.read(join(box.home, name))?.trim().split("\n") ?? [];
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => ({ code: `${index}\n` }));
 
@@ -132,13 +133,13 @@ test("what set-up wrote is nobody's work, and is there for every check", async (
   ]);
   box.settings({ setup: "echo >made", check: "test -e made" });
   const result = await compare(box, { jobs: 1 });
-  expect(result.cells.filter((cell) => cell.verdict !== "passed")).toEqual([]);
+  expect(verdicts(result)).toEqual(["passed"]);
   expect([result.lanes.at(-1).name, reasons(result, "alpha")]).toEqual([
     "alpha",
     expect.stringContaining("nothing but lock files"),
   ]);
   box.settings({ setup: "echo >made", check: "rm made" });
-  expect((await compare(box, { jobs: 1 })).cells.filter((cell) => cell.verdict !== "passed")).toEqual([]);
+  expect(verdicts(await compare(box, { jobs: 1 }))).toEqual(["passed"]);
 });
 
 test("a manifest that moves with the tests takes its lock file along, and testPaths can call a script code", async () => {
@@ -149,8 +150,8 @@ test("a manifest that moves with the tests takes its lock file along, and testPa
     { "main.sh": "true" },
   ]);
   const locked = await compare(box, { check: "cmp package.json package-lock.json # npm test" });
-  expect([locked.cells.filter((cell) => cell.verdict !== "passed"), reasons(locked, "alpha")]).toEqual([
-    [],
+  expect([verdicts(locked), reasons(locked, "alpha")]).toEqual([
+    ["passed"],
     expect.stringContaining("dependencies moved"),
   ]);
   box.settings({ check: "sh main.sh", testPaths: ["tests/", "!main.sh"] });

@@ -195,8 +195,11 @@ mod tests {
         #[test]
         fn only_the_first_is_recommended_and_only_if_it_is_a_candidate(scores in scores()) {
             let Ranking { order, recommended } = rank(&scores);
-            prop_assert!(order.is_sorted_by_key(|&index| !scores[index].is_candidate()));
-            prop_assert!(recommended.is_none_or(|best| best == order[0] && scores[best].is_candidate()));
+            let passes = |index: usize| {
+                scores[index].has_changes && !matches!(scores[index].check, Some(Failed | TimedOut))
+            };
+            prop_assert!(order.is_sorted_by_key(|&index| !passes(index)));
+            prop_assert!(recommended.is_none_or(|best| best == order[0] && passes(best)));
         }
     }
 }
