@@ -15,7 +15,7 @@ const INSTALLERS = {
 };
 
 /** The programs that do not come in a package of their own name. @type {Record<string, string>} */
-const PACKAGES = { ps: "procps" };
+const PACKAGES = { ps: "procps", pip3: "python3-pip" };
 
 /** @param {string} what @param {string[][]} commands */
 function announce(what, commands) {
@@ -78,6 +78,18 @@ function installPackages(unneeded = []) {
   // The opencodes are used from their platform packages.
   const hasBun = attempt([join(MODULES, ".bin/bun"), "--version"], { stdio: "ignore" }).status === 0;
   if (!hasBun) run(["node", "install.js"], { cwd: join(MODULES, "bun") });
+  writeFileSync(stamp, wanted);
+}
+
+/** The Python tools that tests run for real go into a folder of the project's own. */
+export function installPythonTools() {
+  const [list, folder] = ["__test__/requirements.txt", join(ROOT, "target/python")];
+  const [wanted, stamp] = [readFileSync(join(ROOT, list), "utf8"), join(folder, ".installed")];
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  const command = ["pip3", "install", "--quiet", "--target", "target/python", "-r", list];
+  announce(`Python packages (${wanted.trim().split("\n").join(", ")})`, [command]);
+  rmSync(folder, { recursive: true, force: true });
+  run(command);
   writeFileSync(stamp, wanted);
 }
 

@@ -3,14 +3,14 @@
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { BROWSER, setUp, setUpWithoutAgents } from "./setup.js";
+import { BROWSER, installPythonTools, setUp, setUpWithoutAgents } from "./setup.js";
 import { ROOT, run, stop } from "./shell.js";
 
 const FOLDERS = [".opencode", "__test__"];
 const FAST = [".opencode", "__test__/layers.test.ts"];
 /** The Rust tests have each of these read what we quote. */
 const SHELLS = ["bash", "fish", "zsh"];
-const PROGRAMS = [...SHELLS, "dash", "git-lfs", "python3", BROWSER];
+const PROGRAMS = [...SHELLS, "dash", "git-crypt", "git-lfs", "make", "pip3", "python3", BROWSER];
 
 function lintAndTestRust() {
   run(["cargo", "fmt", "--check"]);
@@ -48,9 +48,11 @@ if (words.includes("--fast")) {
 } else if (words.length > 0) {
   const files = filesMatching(words);
   setUp(PROGRAMS);
+  installPythonTools();
   testWithBun(files);
 } else {
   setUp(PROGRAMS);
+  installPythonTools();
   lintAndTestRust();
   testWithBun(FOLDERS);
 }

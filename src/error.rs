@@ -55,6 +55,8 @@ pub enum Error {
     BranchExists(String),
     #[error("git cannot create the branch {branch} while the branch {obstacle} exists.")]
     BranchInTheWay { branch: String, obstacle: String },
+    #[error("git-crypt cannot find its key from a new worktree.\n{0}")]
+    GitCrypt(String),
     #[error("The tmux window closed as soon as it opened ({0}).")]
     WindowVanished(String),
     #[error("The lane did not start: {0}.")]
@@ -225,6 +227,11 @@ impl Error {
             BranchInTheWay { obstacle, .. } => {
                 ("branch-in-the-way", &format!("Rename it with `git branch -m {obstacle} NEW-NAME`."))
             }
+            GitCrypt(_) => (
+                "command-failed",
+                "Tell it where to look: `for f in smudge clean; do git config filter.git-crypt.$f \
+                 \"GIT_DIR=\\$(git rev-parse --git-common-dir) git-crypt $f\"; done`.",
+            ),
             WindowVanished(_) => (
                 "window-vanished",
                 "Lanes need destroy-unattached off, and a default-command and shell start-up files that do not exit.",

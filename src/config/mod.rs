@@ -61,6 +61,9 @@ pub struct Settings {
     /// The files that these came from.
     #[serde(skip)]
     pub sources: Vec<PathBuf>,
+    /// For each key, the folder that its command runs in, relative to the checkout.
+    #[serde(skip)]
+    folders: BTreeMap<String, PathBuf>,
     /// What the user should hear about those files.
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -84,7 +87,10 @@ impl Settings {
                     .into(),
             );
         }
+        let project_folder = project.as_ref().and_then(|file| file.ancestors().nth(2)).unwrap_or(folder);
+        let mut folders: BTreeMap<_, _> = merged.keys().map(|key| (key.clone(), below_top(folder))).collect();
         for (key, value) in over {
+            folders.insert(key.clone(), below_top(project_folder));
             match (merged.get_mut(&key), value) {
                 (Some(Value::Object(known)), Value::Object(more)) => known.extend(more),
                 (_, value) => drop(merged.insert(key, value)),
@@ -92,8 +98,19 @@ impl Settings {
         }
         let settings =
             Self::deserialize(Value::Object(merged)).map_err(|error| Error::Internal(error.to_string()))?;
-        Ok(Self { sources: user.into_iter().chain(project).collect(), notes, ..settings })
+        Ok(Self { sources: user.into_iter().chain(project).collect(), notes, folders, ..settings })
     }
+
+    /// A project's command runs in that project's folder, and the user's own where the run was launched.
+    pub fn folder_of(&self, key: &str) -> PathBuf {
+        self.folders.get(key).cloned().unwrap_or_default()
+    }
+}
+
+fn below_top(folder: &Path) -> PathBuf {
+    let folder = files::resolved(folder);
+    let top = folder.ancestors().find(|top| files::exists(&top.join(".git"))).unwrap_or(&folder);
+    folder.strip_prefix(top).map(Path::to_owned).unwrap_or_default()
 }
 
 /// The nearest file, looking no higher than the top of the checkout.

@@ -31,14 +31,14 @@ impl Runner for System {
         let cwd = command.cwd.as_deref().unwrap_or(&host.cwd);
         match &command.channel {
             Channel::Http(request) => http::send(command, request, cancel),
-            Channel::Lookup => Ok(match locate(&command.argv[2], host, cwd) {
+            Channel::Lookup => Ok(match locate(&command.argv[2], command, host, cwd) {
                 Some(path) => Output { stdout: path.into_os_string().into_vec(), ..Output::default() },
                 None => Output { code: 1, ..Output::default() },
             }),
             Channel::Process(io) => {
                 cwd.read_dir().at("enter", cwd)?;
                 let name = &command.argv[0];
-                let program = locate(name, host, cwd)
+                let program = locate(name, command, host, cwd)
                     .ok_or_else(|| Error::MissingProgram(name.display().to_string()))?;
                 let mut process = process::Command::new(&program);
                 process.args(&command.argv[1..]).current_dir(cwd).env_clear().envs(host.env());
@@ -49,8 +49,11 @@ impl Runner for System {
     }
 }
 
-fn locate(program: &OsStr, host: &Host, cwd: &Path) -> Option<PathBuf> {
-    which::which_in(program, host.var("PATH"), cwd).ok().map(|path| cwd.join(path))
+fn locate(program: &OsStr, command: &Command, host: &Host, cwd: &Path) -> Option<PathBuf> {
+    let own_path = command.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.as_os_str());
+    which::which_in(program, own_path.or(host.var("PATH").map(OsStr::new)), cwd)
+        .ok()
+        .map(|path| cwd.join(path))
 }
 
 /// The outer error is the system's; the inner one is a time limit or a cancellation.

@@ -42,7 +42,7 @@ impl Git<'_> {
         };
         Ok(parse_numstat(&tracked.stdout)
             .into_iter()
-            .chain(fields(&untracked.stdout).map(new_file))
+            .chain(fields(&untracked.stdout).filter(|name| !self.left_out.covers(&path(name))).map(new_file))
             .collect())
     }
 

@@ -3,29 +3,33 @@
 mod changes;
 mod checkout;
 mod diff;
+mod ignored;
 mod keep;
 mod nested;
 mod operation;
 mod refs;
 mod repository;
 mod snapshot;
+mod submodules;
 mod trees;
 mod worktree;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use changes::FileChange;
 pub use diff::{DiffText, Difference, Patch};
+pub use ignored::{STATUS_ARGUMENTS, parse_status};
 pub use repository::Repository;
 pub use snapshot::remove_abandoned_folders;
 pub use worktree::{Checkout, admin_folder, is_checked_out};
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output};
-use crate::files;
+use crate::files::{self, PathSet};
 use crate::store::Run;
 
 /// A checkout may download LFS objects or submodules.
@@ -38,11 +42,13 @@ pub struct Git<'a> {
     /// An index to use in place of the worktree's own.
     index: Option<PathBuf>,
     is_alone: bool,
+    /// Untracked paths that snapshots pass over.
+    left_out: Arc<PathSet>,
 }
 
 impl<'a> Git<'a> {
     pub fn new(cx: &'a Context, folder: impl Into<PathBuf>) -> Self {
-        Self { cx, folder: folder.into(), index: None, is_alone: false }
+        Self { cx, folder: folder.into(), index: None, is_alone: false, left_out: Arc::default() }
     }
 
     /// git in the run's repository, even if the checkout that it was launched from has since been removed.
@@ -55,6 +61,10 @@ impl<'a> Git<'a> {
             _ => return Err(Error::NoRepository(run.checkout().to_owned())),
         };
         Ok(Self::new(cx, folder))
+    }
+
+    pub fn leaving_out(self, untracked: PathSet) -> Self {
+        Self { left_out: Arc::new(untracked), ..self }
     }
 
     /// Every git command is built here.
@@ -112,6 +122,16 @@ impl<'a> Git<'a> {
         lines
             .try_into()
             .map_err(|_| Error::Command { action: action.into(), words: format!("git said {answer:?}") })
+    }
+
+    /// `core.hooksPath`, where the repository sets it. Most do not, and a look at the file spares them a command.
+    pub fn hooks_path(&self) -> Result<Option<PathBuf>> {
+        let file = Repository::around(&self.folder).map(|repository| repository.git_dir.join("config"));
+        let settings = file.and_then(|file| files::read(&file).ok()?).unwrap_or_default();
+        if !settings.to_lowercase().contains("hookspath") {
+            return Ok(None);
+        }
+        Ok(self.ask(["config", "--local", "core.hooksPath"])?.answer("read a setting")?.map(PathBuf::from))
     }
 
     /// Whether there is uncommitted work. The index is not refreshed, so it stays as it was.

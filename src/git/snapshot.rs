@@ -61,7 +61,9 @@ impl<'a> Git<'a> {
             action,
             git.command(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]),
         )?;
-        let FileList { mut untracked, nested, unwatched } = FileList::parse(&listed.stdout);
+        let FileList { mut untracked, mut nested, unwatched } = FileList::parse(&listed.stdout);
+        untracked.retain(|file| !self.left_out.covers(file));
+        nested.retain(|folder| !self.left_out.covers(folder));
 
         // A sparse checkout's absent files are unwatched too, and must not count as deleted.
         let unwatched: Vec<_> =

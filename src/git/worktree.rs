@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::{Git, fields, joined, path};
+use super::{Git, fields, path};
 use crate::error::Result;
 use crate::exec::Command;
 use crate::files;
@@ -134,33 +134,6 @@ impl Git<'_> {
     /// Points the worktrees at this repository again, after it has been moved.
     pub fn repair_worktrees(&self) -> Result<()> {
         self.ask(["worktree", "repair"]).map(drop)
-    }
-
-    pub fn has_submodules(&self) -> bool {
-        self.folder.join(".gitmodules").is_file()
-    }
-
-    /// Copies the submodules' addresses into the settings that all worktrees share.
-    pub fn register_submodules(&self) -> Result<()> {
-        self.must("register the submodules", self.command(["submodule", "init"])).map(drop)
-    }
-
-    pub fn check_out_submodules(&self) -> Result<()> {
-        let command = self.command(["submodule", "update", "--init", "--recursive"]);
-        self.must("check out the submodules", command).map(drop)
-    }
-
-    /// The ignored files that the gitignore-style `patterns` file matches.
-    pub fn ignored_files_matching(&self, patterns: &Path) -> Result<Vec<PathBuf>> {
-        let action = "list the files to include";
-        let command =
-            self.command(["ls-files", "-z", "--others", "--ignored", "--exclude-from"]).arg(patterns);
-        let matched = self.must(action, command)?;
-        // The prefix keeps a name that starts with a colon from being read as a pathspec.
-        let matched = joined(fields(&matched.stdout).map(|file| Path::new(".").join(path(file))));
-        let ignored = self.cx.run(self.command(["check-ignore", "-z", "--stdin"]).input(matched))?;
-        let ignored = if ignored.code == 1 { ignored } else { ignored.or_fail(action)? };
-        Ok(fields(&ignored.stdout).map(|file| path(file).iter().skip(1).collect()).collect())
     }
 }
 

@@ -1,30 +1,37 @@
 //! The lane: one model's attempt, with its worktree, its window and its agent. The verbs are built on this.
 
 mod agents;
+mod environment;
 mod facts;
+mod furnish;
 mod open;
-mod prepare;
+mod provided;
 mod put_away;
 mod scratch;
 mod starter;
 mod state;
 mod summary;
 mod undo;
+mod virtualenv;
 mod windows;
 mod work;
+mod workplace;
 
 use std::path::PathBuf;
 
 pub use agents::end_agents;
 pub use facts::{Observation, observe};
+pub use furnish::furnish;
 pub use open::{Opener, Place, require_unclaimed};
-pub use prepare::prepare;
+pub use provided::Provided;
 pub use put_away::put_away;
 pub use scratch::ScratchFolder;
 pub use starter::{Phase, PhaseEntry};
 pub use summary::summary;
+pub use virtualenv::ACTIVE as VIRTUALENV_VARIABLE;
 pub use windows::Windows;
 pub use work::{Changes, Work, changes, worktree};
+pub use workplace::Workplace;
 
 use crate::error::Result;
 use crate::exec::Context;

@@ -1,7 +1,8 @@
 //! Opens one lane: worktree, window, agent.
 
-use super::Programs;
-use super::prepare::prepare;
+use super::{Programs, Workplace, furnish};
+use std::path::PathBuf;
+
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
 use crate::error::{Error, Problem, Result};
@@ -121,6 +122,7 @@ impl Opener<'_> {
         self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
         let added = git.add_worktree(&lane.path(), Checkout::NewBranch(&branch, lane.start()), (lock, turn));
         added.map_err(|error| match error {
+            Error::Command { words, .. } if words.contains("git-crypt") => Error::GitCrypt(words),
             Error::Command { .. } => {
                 explain_failed_add(&git, lane, made).unwrap_or_else(Some).unwrap_or(error)
             }
@@ -171,7 +173,9 @@ impl Opener<'_> {
             .map_err(|error| if matches!(git.commit("HEAD"), Ok(None)) { Error::NoCommits } else { error })?;
         let opencode = opencode::version(cx, &self.programs.opencode)?.major;
         let base = lane.start.clone().unwrap_or(tip);
-        let basis = Basis { root, git_dir, base, opencode, unknown: Default::default() };
+        let folder =
+            files::resolved(&lane.run.cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
+        let basis = Basis { root, git_dir, folder, base, opencode, unknown: Default::default() };
         self.run.update(|record| record.basis = Some(basis))
     }
 
@@ -181,7 +185,7 @@ impl Opener<'_> {
             self.learn_basis(cx, run.lane(index))?;
         }
         if run.lanes[index].stage != Stage::Ready {
-            prepare(cx, self.run.get().checkout(), &run.lane(index).path())?;
+            furnish(cx, self.run.get().lane(index))?;
         }
         self.run.update_lane(index, |lane| (lane.stage, lane.error, lane.kept) = (Stage::Ready, None, None))
     }
@@ -198,6 +202,7 @@ impl Opener<'_> {
         let (opencode, lane) = (opencode::for_major(run.basis()?.opencode)?, run.lane(index));
         let prompt = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten();
         let mut env = cx.host.env().clone();
+        env.extend(Workplace::of(lane).environment(&cx.host)?);
         env.extend(lane.variables());
         env.insert(AGENT_VARIABLE.into(), lane.mark());
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Workplace;
 use crate::error::Result;
 use crate::exec::{Context, default_jobs};
 use crate::files;
@@ -31,9 +32,15 @@ impl<'a> ScratchFolder<'a> {
         if files::exists(&folder) {
             self.remove(&self.cx, &folder)?;
         }
+        files::remove(&self.workplace(name).built)?;
         files::create_folder(&self.run.scratch_folder())?;
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
         Git::of(cx, self.run)?.add_worktree(&folder, Checkout::Detached(base), lock).map(|()| folder)
+    }
+
+    pub fn workplace(&self, name: &str) -> Workplace<'a> {
+        let top = self.run.scratch_folder().join(name);
+        Workplace { run: self.run, built: top.with_extension("built"), top }
     }
 
     /// Marks the processes that run in one of these worktrees.

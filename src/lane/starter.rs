@@ -7,10 +7,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Programs;
+use super::{Programs, Provided};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
+use crate::git::STATUS_ARGUMENTS;
 use crate::host::Env;
 use crate::opencode::Invocation;
 use crate::store::{self, Lane, LaneFiles};
@@ -39,6 +40,10 @@ impl Starter<'_> {
         let script = own.starter();
         let channel = format!("multi-model-{}", store::random_id());
         files::write(&script, script_for(&own))?;
+
+        if !own.set_up().exists() {
+            Provided::begin_set_up(self.lane)?;
+        }
 
         let tmux = Tmux::new(cx, self.programs.socket.as_deref());
         let mark = self.lane.mark();
@@ -90,6 +95,9 @@ impl Starter<'_> {
             format!("mm_channel={channel}"),
             format!("mm_worktree={}", path(&self.lane.path())),
             format!("mm_setup={}", shell_quote(setup.unwrap_or(""))),
+            format!("mm_setup_folder={}", path(&files::nearest_folder(&self.lane.path(), &run.setup_folder))),
+            format!("mm_agent_folder={}", path(&self.lane.folder())),
+            format!("mm_list_changes() {{ git {STATUS_ARGUMENTS}; }}"),
             format!("mm_opencode={}", path(&self.programs.opencode)),
             format!("mm_agent() {{ {agent_env}\"$mm_opencode\" {arguments}; }}\n"),
         ]);
@@ -105,6 +113,8 @@ fn script_for(own: &LaneFiles) -> String {
         ("set_up", own.set_up()),
         ("stopped", own.stopped()),
         ("go_ahead", own.go_ahead()),
+        ("before", own.before_set_up()),
+        ("after", own.after_set_up()),
     ];
     let line =
         |(name, path): (&str, PathBuf)| format!("mm_{name}_file={}\n", shell_quote(&path.to_string_lossy()));

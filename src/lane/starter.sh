@@ -41,8 +41,12 @@ mm_job() {
 mm_work() {
   [ -e "$mm_stopped_file" ] && return
   if [ -n "$mm_setup" ]; then
-    if ! mm_job /bin/sh -c "$mm_setup"; then
-      [ -e "$mm_stopped_file" ] && return
+    mm_list_changes >"$mm_before_file"
+    cd "$mm_setup_folder" && mm_job /bin/sh -c "$mm_setup"
+    mm_status=$?
+    [ -e "$mm_stopped_file" ] && [ "$mm_status" != 0 ] && return
+    mm_list_changes >"$mm_after_file"
+    if [ "$mm_status" != 0 ]; then
       mm_phase setup-failed "$mm_status"
       printf '\nmulti-model: set-up failed with status %s, so the agent was not started.\n' "$mm_status"
       return
@@ -50,6 +54,7 @@ mm_work() {
     : >"$mm_set_up_file"
   fi
   [ -e "$mm_stopped_file" ] && return
+  cd "$mm_agent_folder" || return
   mm_phase agent
   if [ -e "$mm_go_ahead_file" ]; then
     . "$mm_go_ahead_file"

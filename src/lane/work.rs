@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::Provided;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::{FileChange, Git, is_checked_out};
@@ -41,7 +42,9 @@ pub fn worktree<'a>(cx: &'a Context, lane: Lane<'a>) -> Result<(Git<'a>, &'a Com
 
 pub fn changes(cx: &Context, lane: Lane) -> Result<Changes> {
     let (git, base) = worktree(cx, lane)?;
-    let files = git.changes_since(base)?;
+    let provided = Provided::of(lane);
+    let mut files = git.clone().leaving_out(provided.paths()).changes_since(base)?;
+    files.retain(|file| !provided.contains(&file.path));
     let not_work = opencodes_own_edits(&git, lane, base, |name| files.iter().any(|file| file.path == name))?;
     Ok(Changes::of(files.iter().filter(|file| !not_work.contains(&&*file.path))))
 }

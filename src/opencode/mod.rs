@@ -2,6 +2,7 @@
 
 mod conversation;
 mod one;
+mod project;
 mod report;
 mod service;
 mod two;
@@ -12,6 +13,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+pub use project::project_files;
 pub use report::{AgentReport, Detail, State};
 pub use version::version;
 

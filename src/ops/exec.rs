@@ -9,7 +9,7 @@ use super::outcome::{Conclusion, Outcome};
 use super::runs::Runs;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context};
-use crate::lane::worktree;
+use crate::lane::{Workplace, worktree};
 use crate::names::LaneName;
 use crate::store::Lane;
 
@@ -77,12 +77,14 @@ fn run_in(
     arguments: &[String],
     on_line: Option<OnLine>,
 ) -> Execution {
-    let command = Command::new(program).args(arguments).cwd(lane.path());
-    let command = command.envs(lane.variables()).time_limit(TIME_LIMIT);
-    let (ended, output) = match (worktree(cx, lane), on_line) {
+    let command = worktree(cx, lane).and_then(|_| Workplace::of(lane).environment(&cx.host)).map(|env| {
+        let command = Command::new(program).args(arguments).cwd(lane.folder());
+        command.envs(env).envs(lane.variables()).time_limit(TIME_LIMIT)
+    });
+    let (ended, output) = match (command, on_line) {
         (Err(error), _) => (Err(error), String::new()),
-        (_, None) => cx.run_clipped(command),
-        (_, Some(on_line)) => {
+        (Ok(command), None) => cx.run_clipped(command),
+        (Ok(command), Some(on_line)) => {
             let pass_on = |line: &str| on_line(&lane.name, line.trim_end_matches(['\r', '\n']));
             (cx.run_lines(command, pass_on), String::new())
         }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
-use crate::lane::{prepare, put_away, require_unclaimed};
+use crate::lane::{furnish, put_away, require_unclaimed};
 use crate::store::{Kept, Lane, Locked, Run, Stage, Store};
 use crate::tmux::Tmux;
 
@@ -85,7 +85,7 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
         }
         Some(kept) => {
             rebuild(cx, &git?, lane, kept)?;
-            let prepared = prepare(cx, run.checkout(), &lane.path());
+            let prepared = furnish(cx, lane);
             notes.extend(prepared.err().map(|error| format!("{}: {error}", lane.name)));
             (Stage::Ready, "restored")
         }

@@ -41,8 +41,10 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
     }
 
     // Correcting `setup` is the usual remedy for a set-up that failed.
-    let setup = super::settings_for(cx, &run.cwd)?.setup;
-    locked.update(|record| record.setup = setup)?;
+    let settings = super::settings_for(cx, &run.cwd)?;
+    locked.update(|record| {
+        (record.setup_folder, record.setup) = (settings.folder_of("setup"), settings.setup)
+    })?;
     end_agents(cx, &run, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
     let opener = Opener { run: &locked, programs: &programs };

@@ -28,6 +28,17 @@ lane_files! {
     /// The arguments of a call to opencode that the starter makes before it starts the agent.
     go_ahead = "go-ahead";
 
+    /// The paths that were copied into the worktree.
+    copied = "copied";
+    /// The untracked paths that earlier runs of set-up made.
+    made = "made";
+    /// git's status as the latest set-up began.
+    before_set_up = "before-set-up";
+    /// git's status as it ended.
+    after_set_up = "after-set-up";
+    /// Build output and virtualenvs that lanes would otherwise share. It holds no work.
+    built = "built";
+
     /// The last that is known of the agent.
     report = "report.json";
     /// The id of its conversation in opencode 2.

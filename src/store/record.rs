@@ -32,6 +32,11 @@ pub struct Record {
     pub agent: Option<String>,
     pub auto_approve: bool,
     pub setup: Option<String>,
+    /// Where `setup` runs, below the top of a worktree.
+    #[serde(default)]
+    pub setup_folder: PathBuf,
+    /// The user's virtualenv that was active at the launch, for callers that have none.
+    pub virtualenv: Option<PathBuf>,
     pub lanes: Vec<LaneRecord>,
     /// Oldest first, without those that were undone.
     pub picks: Vec<Pick>,
@@ -47,6 +52,9 @@ pub struct Basis {
     pub root: PathBuf,
     /// The git folder that all its worktrees share.
     pub git_dir: PathBuf,
+    /// Where agents start, below the top of a worktree.
+    #[serde(default)]
+    pub folder: PathBuf,
     /// The commit that every lane's work is measured from.
     pub base: CommitId,
     /// The major version of the opencode that holds the conversations.

@@ -68,6 +68,11 @@ impl Run {
         self.basis.as_ref().map_or(&self.cwd, |basis| &basis.root)
     }
 
+    /// The folder that the run was launched from, relative to the checkout.
+    pub fn start_folder(&self) -> &Path {
+        self.basis.as_ref().map_or("".as_ref(), |basis| &basis.folder)
+    }
+
     /// The file with the task that the run was launched on.
     pub fn prompt_file(&self) -> PathBuf {
         self.own_folder.join(PROMPT_FILE)
@@ -135,6 +140,11 @@ pub struct Lane<'a> {
 impl Lane<'_> {
     pub fn path(&self) -> PathBuf {
         self.run.folder.join(&*self.name)
+    }
+
+    /// Where its agent works.
+    pub fn folder(&self) -> PathBuf {
+        files::nearest_folder(&self.path(), self.run.start_folder())
     }
 
     pub fn branch(&self) -> String {

@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
     }
 
     fn cached_for(&self, tree: &TreeId) -> CacheEntry {
-        CacheEntry::of(self.attempts.run, (tree, self.check, &self.request.setup))
+        CacheEntry::of(self.attempts.run, (tree, self.check, &self.request.setup, &self.request.check_folder))
     }
 
     /// Whether the tree's verdict is known. Running out of time says nothing about a longer limit.
@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
     fn check_on(&self, cx: &Context, worker: &mut Worker, job: &Job, packages: &TreeId) -> Result<Ran> {
         if worker.packages.as_ref() != Some(packages) || !worker.load(cx, &job.tree)? {
             let tree = if job.packages.is_some() { &job.tree } else { &self.attempts.base };
-            match worker.set_up(cx, self.attempts.start, tree, self.request.setup.as_deref())? {
+            match worker.set_up(cx, self.attempts.start, tree, self.request)? {
                 Some(failed) if job.packages.is_some() => return Ok(failed),
                 Some(Ran { log, .. }) => {
                     return Err(Error::CheckSetupFailed(
@@ -126,6 +126,6 @@ impl<'a> Checker<'a> {
             }
             worker.load(cx, &job.tree)?;
         }
-        worker.check(cx, self.check, self.request.time_limit)
+        worker.check(cx, self.check, &self.request.check_folder, self.request.time_limit)
     }
 }

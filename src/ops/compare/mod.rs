@@ -29,7 +29,7 @@ use crate::rank;
 pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
     let runs = Runs::of(cx)?;
     let run = runs.find(args.run.as_deref())?;
-    let request = CompareRequest::new(cx, args, super::settings_for(cx, &run.cwd)?)?;
+    let request = CompareRequest::new(cx, args, &run, super::settings_for(cx, &run.cwd)?)?;
     let scratch = ScratchFolder::take(cx, &run)?;
     // The wait for that may have been behind a clean.
     let run = runs.reload_live(&run)?;

@@ -15,6 +15,7 @@ use crate::exec::Context;
 use crate::names::ModelId;
 use crate::ops::{duration, given};
 use crate::plan::MAX_LANES;
+use crate::store::Run;
 use crate::{models, opencode};
 
 const DEFAULT_SECONDS: f64 = 600.0;
@@ -50,6 +51,9 @@ pub struct CompareArgs {
 pub(super) struct CompareRequest {
     pub check: Option<String>,
     pub setup: Option<String>,
+    /// Where each of the two runs, below the top of a worktree.
+    pub check_folder: PathBuf,
+    pub setup_folder: PathBuf,
     pub tests: TestFiles,
     pub judge: Option<ModelId>,
     pub jobs: usize,
@@ -59,7 +63,7 @@ pub(super) struct CompareRequest {
 }
 
 impl CompareRequest {
-    pub fn new(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Self> {
+    pub fn new(cx: &Context, args: CompareArgs, run: &Run, settings: Settings) -> Result<Self> {
         let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let jobs = args.jobs.unwrap_or(processors.min(MOST_DEFAULT_JOBS));
         if !(1..=MAX_LANES).contains(&jobs) {
@@ -72,8 +76,15 @@ impl CompareRequest {
             let folder = file.parent().unwrap_or(file);
             folder.read_dir().at("write the page in", folder)?;
         }
+        let check = given(args.check);
         Ok(Self {
-            check: given(args.check).or(given(settings.check)),
+            check_folder: if check.is_some() {
+                run.start_folder().into()
+            } else {
+                settings.folder_of("check")
+            },
+            setup_folder: settings.folder_of("setup"),
+            check: check.or(given(settings.check)),
             setup: given(settings.setup),
             tests: TestFiles::new(settings.test_paths.as_deref())?,
             time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,

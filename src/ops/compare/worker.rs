@@ -8,7 +8,7 @@ use crate::exec::{Command, Context};
 use crate::files;
 use crate::git::Git;
 use crate::host::AGENT_VARIABLE;
-use crate::lane::{ScratchFolder, prepare};
+use crate::lane::ScratchFolder;
 use crate::names::{CommitId, TreeId};
 use crate::rank::Verdict;
 
@@ -18,6 +18,7 @@ pub(super) struct Worker<'a> {
     scratch: &'a ScratchFolder<'a>,
     name: String,
     port: u16,
+    env: crate::host::Env,
     folder: PathBuf,
     /// Stands for the packages that are installed; `None` until a set-up has succeeded.
     pub packages: Option<TreeId>,
@@ -33,7 +34,15 @@ pub(super) struct Ran {
 impl<'a> Worker<'a> {
     pub fn new(scratch: &'a ScratchFolder<'a>, number: usize, port: u16) -> Self {
         let name = format!("check-{number:02}");
-        Self { scratch, name, port, folder: PathBuf::new(), packages: None, installed: Vec::new() }
+        Self {
+            scratch,
+            name,
+            port,
+            env: Default::default(),
+            folder: PathBuf::new(),
+            packages: None,
+            installed: Vec::new(),
+        }
     }
 
     /// Starts afresh, and runs `setup` on `tree`. Returns its run only if that fails.
@@ -42,15 +51,21 @@ impl<'a> Worker<'a> {
         cx: &Context,
         base: &CommitId,
         tree: &TreeId,
-        setup: Option<&str>,
+        request: &super::request::CompareRequest,
     ) -> Result<Option<Ran>> {
         self.packages = None;
         self.scratch.end_processes(&self.name)?;
         self.folder = self.scratch.add(cx, &self.name, base)?;
         let git = Git::new(cx, &self.folder);
-        prepare(cx, self.scratch.run.checkout(), &self.folder)?;
+        let place = self.scratch.workplace(&self.name);
+        place.furnish(cx, |_| Ok(()))?;
+        self.env = place.environment(&cx.host)?;
         git.reset_files(tree)?;
-        let ran = setup.map(|setup| self.shell(cx, setup, "setup", TIME_TO_SET_UP)).transpose()?;
+        let ran = request
+            .setup
+            .as_ref()
+            .map(|setup| self.shell(cx, setup, &request.setup_folder, "setup", TIME_TO_SET_UP))
+            .transpose()?;
         self.installed = git.untracked()?;
         Ok(ran.filter(|ran| ran.verdict != Verdict::Passed))
     }
@@ -68,15 +83,29 @@ impl<'a> Worker<'a> {
         Ok(self.installed.iter().all(|made| files::exists(&self.folder.join(made))))
     }
 
-    pub fn check(&self, cx: &Context, check: &str, time_limit: Duration) -> Result<Ran> {
-        let ran = self.shell(cx, check, "check", time_limit);
+    pub fn check(
+        &self,
+        cx: &Context,
+        check: &str,
+        folder: &std::path::Path,
+        time_limit: Duration,
+    ) -> Result<Ran> {
+        let ran = self.shell(cx, check, folder, "check", time_limit);
         self.scratch.end_processes(&format!("{}-check", self.name)).and(ran)
     }
 
-    fn shell(&self, cx: &Context, line: &str, role: &str, time_limit: Duration) -> Result<Ran> {
+    fn shell(
+        &self,
+        cx: &Context,
+        line: &str,
+        folder: &std::path::Path,
+        role: &str,
+        time_limit: Duration,
+    ) -> Result<Ran> {
         let command = Command::new("/bin/sh")
             .args(["-c", line])
-            .cwd(&self.folder)
+            .cwd(self.scratch.workplace(&self.name).folder(folder))
+            .envs(self.env.clone())
             .envs(self.scratch.run.variables(&self.name, self.port))
             .env(AGENT_VARIABLE, self.scratch.mark(&format!("{}-{role}", self.name)))
             // Python takes a compiled file for current if the source has the same size and second.

@@ -8,11 +8,10 @@ pub use request::LaunchArgs;
 use request::LaunchRequest;
 
 use super::view::RunView;
-use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::lane::{Opener, Place, Programs, require_unclaimed};
+use crate::lane::{Opener, Place, Programs, VIRTUALENV_VARIABLE, require_unclaimed};
 use crate::names::{CommitId, ModelId};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
@@ -41,7 +40,7 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     let store = Store::of(&cx.host)?;
     let settings = super::settings_for(cx, &cx.host.cwd)?;
     let request = LaunchRequest::new(args, &settings)?;
-    let Settings { mut notes, .. } = settings;
+    let mut notes = settings.notes;
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
 
     git.require_work_tree()?;
@@ -156,6 +155,8 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         agent: request.agent.clone(),
         auto_approve: request.auto_approve,
         setup: request.setup.clone(),
+        setup_folder: request.setup_folder.clone(),
+        virtualenv: cx.host.var(VIRTUALENV_VARIABLE).map(Into::into),
         picks: Vec::new(),
         lanes: names
             .into_iter()

@@ -57,6 +57,7 @@ pub(super) struct LaunchRequest {
     pub agent: Option<String>,
     pub auto_approve: bool,
     pub setup: Option<String>,
+    pub setup_folder: std::path::PathBuf,
     pub dry_run: bool,
 }
 
@@ -86,6 +87,7 @@ impl LaunchRequest {
             agent: given(args.agent).or_else(|| given(settings.agent.clone())),
             auto_approve: args.auto_approve.unwrap_or(settings.auto_approve),
             setup: given(settings.setup.clone()),
+            setup_folder: settings.folder_of("setup"),
             dry_run: args.dry_run.unwrap_or(false),
         })
     }

@@ -1,11 +1,16 @@
 //! File operations whose errors name their path.
 
+mod path_set;
+mod relocation;
+
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
+pub use path_set::PathSet;
+pub use relocation::Relocation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -35,6 +40,18 @@ pub fn fold_case(file: &Path) -> String {
 /// Whether one of the folders on the way from `top` to `file` is a link, which may lead anywhere.
 pub fn is_past_link(top: &Path, file: &Path) -> bool {
     file.ancestors().skip(1).any(|folder| folder != "" && top.join(folder).is_symlink())
+}
+
+/// Whether `path` names something below the folder that it is read from.
+pub fn stays_inside(path: &Path) -> bool {
+    path.file_name().is_some()
+        && path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+/// `inside`, or the nearest folder above it that `top` has.
+pub fn nearest_folder(top: &Path, inside: &Path) -> PathBuf {
+    let folders = inside.ancestors().filter(|folder| *folder != "").map(|folder| top.join(folder));
+    folders.into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| top.to_owned())
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -118,7 +135,7 @@ fn make_writable(folder: &Path) {
         .for_each(|entry| make_writable(&entry.path()));
 }
 
-/// Copies a file or a folder with its modes, by reflink where the file system has them.
+/// Copies a file or a folder with its modes and times, by reflink where the file system has them.
 /// Each link is made anew, to what `retarget` returns for the link's path and its target.
 pub fn copy(from: &Path, to: &Path, retarget: &dyn Fn(&Path, PathBuf) -> PathBuf) -> Result<()> {
     let found = from.symlink_metadata().at("read", from)?;
@@ -134,6 +151,8 @@ pub fn copy(from: &Path, to: &Path, retarget: &dyn Fn(&Path, PathBuf) -> PathBuf
         }
     } else if found.is_file() {
         reflink_copy::reflink_or_copy(from, to).at("copy", from)?;
+        // A copy that looked newer than the sources would keep make from building it again.
+        found.modified().and_then(|time| fs::File::open(to)?.set_modified(time)).at("date", to)?;
     } else {
         return Ok(());
     }
