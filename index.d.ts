@@ -221,7 +221,7 @@ html: string | null, };
 /**
  * What a state does not say by itself.
  */
-export type Detail = "rate-limited" | "interrupted" | "background-command";
+export type Detail = "rate-limited" | "retrying" | "interrupted" | "background-command";
 
 export type Diagnosis = { checks: Array<Finding>, };
 

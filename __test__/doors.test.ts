@@ -4,7 +4,7 @@ import { describe, expect, test } from "bun:test";
 import fs from "node:fs";
 import { join } from "node:path";
 import { execute } from "../index.js";
-import { COMMAND, program } from "./rig/programs.ts";
+import { COMMAND, program, ROOT } from "./rig/programs.ts";
 import { isAlive, Sandbox } from "./rig/sandbox.ts";
 
 const LAUNCH = ["launch", "run", "-m", "scripted/alpha"];
@@ -94,6 +94,9 @@ describe("the command", () => {
     await using box = new Sandbox({ version: 2, config: { plugin: ["opencode-multi-model"] } });
     const sound = await box.cli(["doctor"]);
     expect([sound.status, sound.stdout.match(/^ok /gm)?.length]).toEqual([0, 6]);
+
+    box.configure({ plugin: [`file://${ROOT}/plugin/index.ts`] });
+    expect((await box.cli(["doctor"])).stdout).toContain("listed in");
 
     box.configure();
     box.wrap("git", "echo git version 2.30.1; exit");

@@ -36,6 +36,8 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       run: { lanes: [{ state: "working", cost: null, tokens: null }] },
     });
 
+    await box.until(async () => (await box.call("status")).output.includes("rate limited"));
+
     limited = false;
     expect((await box.cli(["wait", "run"])).status).toBe(3);
     for (const shown of ["Allow once", "Which?"]) {

@@ -107,6 +107,8 @@ pub enum Error {
     UnsupportedOpencode(String),
     #[error("opencode's service did not answer: {0}")]
     Service(String),
+    #[error("opencode's background service is turned off, and lanes run in it.")]
+    ServiceDisabled,
 
     #[error("The record {} cannot be read: {problem}.", .file.display())]
     DamagedRecord { file: PathBuf, problem: String },
@@ -242,6 +244,7 @@ impl Error {
                 ("unsupported-opencode", "Update opencode-multi-model, or put opencode 1 or 2 first on PATH.")
             }
             Service(_) => ("service", "Run `opencode service restart`, then try again."),
+            ServiceDisabled => ("service", "Turn it on with `opencode service set disabled false`."),
             DamagedRecord { .. } => (
                 "damaged-record",
                 "Repair the file, or move the run's folder away; the lanes are ordinary git worktrees.",

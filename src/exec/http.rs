@@ -8,6 +8,9 @@ use super::context::TICK;
 use super::{Cancel, Command, Endpoint, Output};
 use crate::error::{Error, Result};
 
+/// In bytes.
+const LARGEST_REPLY: u64 = 64 << 20;
+
 pub(super) fn send(command: &Command, request: &Endpoint, cancel: &Cancel) -> Result<Output> {
     let words = command.words();
     let credentials = BASE64_STANDARD.encode(format!("{}:{}", request.user, request.password));
@@ -33,7 +36,11 @@ pub(super) fn send(command: &Command, request: &Endpoint, cancel: &Cancel) -> Re
         let _ = sender.send(agent.run(message).and_then(|mut response| {
             let status = response.status();
             let code = if status.is_success() { 0 } else { status.as_u16().into() };
-            Ok(Output { code, stdout: response.body_mut().read_to_vec()?, stderr: Vec::new() })
+            Ok(Output {
+                code,
+                stdout: response.body_mut().with_config().limit(LARGEST_REPLY).read_to_vec()?,
+                stderr: Vec::new(),
+            })
         }));
     });
     loop {

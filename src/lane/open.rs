@@ -171,7 +171,7 @@ impl Opener<'_> {
         let (root, git_dir, tip) = git
             .locate_with_tip(&lane.branch())
             .map_err(|error| if matches!(git.commit("HEAD"), Ok(None)) { Error::NoCommits } else { error })?;
-        let opencode = opencode::version(cx, &self.programs.opencode)?.major;
+        let opencode = opencode::usable_version(cx, &self.programs.opencode)?.major;
         let base = lane.start.clone().unwrap_or(tip);
         let folder =
             files::resolved(&lane.run.cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();

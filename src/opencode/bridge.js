@@ -1,5 +1,5 @@
 // Runs inside a lane's opencode 1. It hands over the prompt and follow-ups unaltered, keeps the lane
-// on its model, and writes what happens to report.json. All its files are in its own folder.
+// on its model, and writes what happens to a report. The brief beside it says where each file is.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -8,9 +8,16 @@ import path from "node:path";
  * @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client
  * @typedef {import("@opencode-ai/plugin").Hooks} Hooks
  * @typedef {{ providerID: string, modelID: string }} Model
- * @typedef {{ title: string, model: Model, agent?: string, prompt?: { placeholder: string, file: string } }} Brief
+ * @typedef {object} Brief
+ * @property {string} title
+ * @property {Model} model
+ * @property {string} [agent]
+ * @property {{ placeholder: string, file: string }} [prompt]
+ * @property {{ report: string, inbox: string, owner: string }} files
  * @typedef {object} Report
  * @property {"starting" | "working" | "needs-input" | "idle" | "failed"} state
+ * @property {"rate-limited" | "retrying" | "interrupted"} [detail]
+ * @property {string} [parked]
  * @property {string} [conversation]
  * @property {string} [answeredBy]
  * @property {number} [cost]
@@ -24,17 +31,24 @@ import path from "node:path";
 const LAST_WORDS = 2000;
 const INBOX_POLL_MS = 200;
 
-/** @param {string} name */
-const file = (name) => path.join(import.meta.dirname, name);
-/** @param {string} name */
-const readJson = (name) => JSON.parse(fs.readFileSync(file(name), "utf8"));
+/** opencode passes on a provider's words and not its status, so a retry is a rate limit unless they say otherwise. */
+const OUTAGE = /overload|unavailable|internal|server error|time.?out|connect|gateway|socket|network/i;
+
+/** @param {string} file */
+const readJson = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
+/** @type {Brief} */
+const brief = readJson(path.join(import.meta.dirname, "brief.json"));
+const { files } = brief;
+/** The follow-ups that wait, oldest first. */
+const waiting = () =>
+  (fs.existsSync(files.inbox) ? fs.readdirSync(files.inbox) : []).filter((name) => !name.startsWith(".")).sort();
 /** @param {Model} model */
 const idOf = (model) => `${model.providerID}/${model.modelID}`;
 
 /** An opencode that the agent itself starts inherits this plugin, and must leave the lane alone. */
 function isOwner() {
-  if (!fs.existsSync(file("owner"))) fs.writeFileSync(file("owner"), String(process.pid));
-  return readJson("owner") === process.pid;
+  if (!fs.existsSync(files.owner)) fs.writeFileSync(files.owner, String(process.pid));
+  return readJson(files.owner) === process.pid;
 }
 
 /** Folds opencode's events into the lane's report. */
@@ -49,27 +63,35 @@ class Reporter {
   subagents = new Set();
   /** Whether a message has been handed to opencode that it has not begun on. */
   expecting = false;
+  /** The file of that message, if it is a follow-up that opencode has yet to accept. @type {string | undefined} */
+  offered;
   written = "";
 
   /** @param {boolean} prompted */
   constructor(prompted) {
     this.prompted = prompted;
     /** @type {Report} */
-    this.report = fs.existsSync(file("report.json")) ? readJson("report.json") : { state: "idle" };
-    this.report.error = undefined;
+    this.report = fs.existsSync(files.report) ? readJson(files.report) : { state: "idle" };
+    this.report.error = this.report.detail = this.report.parked = undefined;
     this.save();
   }
 
   /** @param {string} message */
   fail(message) {
     this.report.error = message;
+    if (this.offered) {
+      this.report.parked = waiting().at(-1);
+      this.report.error = `opencode did not take a follow-up: ${message} It waits in ${files.inbox}, with any after it.`;
+      this.offered = undefined;
+    }
     this.expecting = this.prompted = false;
     this.save();
   }
 
   /** @param {string} conversation */
   expect(conversation) {
-    Object.assign(this.report, { conversation, error: undefined, beganAt: this.report.beganAt ?? Date.now() });
+    Object.assign(this.report, { conversation, error: undefined, detail: undefined, parked: undefined });
+    this.report.beganAt ??= Date.now();
     this.expecting = true;
     this.prompted = false;
     this.save();
@@ -80,26 +102,35 @@ class Reporter {
     const { report } = this;
     const isOurs = about.sessionID === report.conversation;
     if (type === "session.created" && about.info.parentID) this.subagents.add(about.info.id);
-    else if (type === "session.status") this.setStatus(about.sessionID, about.status.type);
+    else if (type === "session.status") this.setStatus(about.sessionID, about.status);
     else if (/^(permission|question)\.asked$/.test(type)) this.asked.set(about.id, about.sessionID);
     else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.asked.delete(about.requestID);
     else if (type === "message.updated" && about.info.role === "assistant") this.count(about.info);
     else if (type === "message.part.updated") this.quote(about.part);
-    else if (type === "session.error" && isOurs && about.error?.name !== "MessageAbortedError") {
-      this.fail(about.error?.data?.message ?? about.error?.name ?? "The turn failed.");
-    } else return;
+    else if (type !== "session.error" || !isOurs) return;
+    else if (about.error?.name === "MessageAbortedError") report.detail = "interrupted";
+    else this.fail(about.error?.data?.message ?? about.error?.name ?? "The turn failed.");
     this.save();
   }
 
-  /** @param {string} conversation @param {string} status */
-  setStatus(conversation, status) {
-    if (status === "idle") {
+  /** @param {string} conversation @param {{ type: string, message?: string }} status */
+  setStatus(conversation, { type, message = "" }) {
+    if (type === "retry") this.report.detail = OUTAGE.test(message) ? "retrying" : "rate-limited";
+    if (type === "idle") {
+      this.endRetry();
       if (this.busy.delete(conversation)) this.report.endedAt = Date.now();
       for (const [request, owner] of this.asked) if (owner === conversation) this.asked.delete(request);
     } else {
       this.busy.add(conversation);
-      if (conversation === this.report.conversation) this.expecting = false;
+      if (conversation !== this.report.conversation) return;
+      if (this.offered) fs.rmSync(this.offered, { force: true });
+      this.offered = undefined;
+      this.expecting = false;
     }
+  }
+
+  endRetry() {
+    if (this.report.detail !== "interrupted") this.report.detail = undefined;
   }
 
   /** @param {any} answer */
@@ -111,6 +142,9 @@ class Reporter {
     this.counted.set(answer.id, now);
     report.cost = (report.cost ?? 0) + now.cost - before.cost;
     report.tokens = (report.tokens ?? 0) + now.tokens - before.tokens;
+    if (answer.sessionID === report.conversation && answer.error?.name === "MessageAbortedError") {
+      report.detail = "interrupted";
+    }
     if (answer.sessionID === report.conversation && answer.finish && !answer.error) {
       // opencode recovers from some errors by itself, a full context among them.
       if (now.tokens > before.tokens) report.error = undefined;
@@ -120,6 +154,7 @@ class Reporter {
 
   /** @param {any} part */
   quote(part) {
+    if (this.counted.has(part.messageID)) this.endRetry();
     const isAnswer = part.sessionID === this.report.conversation && this.counted.has(part.messageID);
     if (isAnswer && part.type === "text" && part.text)
       this.report.lastWords = part.text.slice(0, LAST_WORDS).toWellFormed();
@@ -137,8 +172,8 @@ class Reporter {
     const text = JSON.stringify({ ...this.report, state: this.state });
     if (text === this.written) return;
     try {
-      fs.writeFileSync(file("report.new"), text);
-      fs.renameSync(file("report.new"), file("report.json"));
+      fs.writeFileSync(`${files.report}.new`, text);
+      fs.renameSync(`${files.report}.new`, files.report);
       this.written = text;
     } catch {
       // A full disk must not take the agent down; the next event tries again.
@@ -147,34 +182,28 @@ class Reporter {
 }
 
 /**
- * Sends the oldest follow-up once the agent is free. Its file goes only when the report already
- * says "working", so a reader always sees one or the other.
- * @param {Client} client @param {Brief} brief @param {Reporter} reporter
+ * Offers the oldest follow-up once the agent is free. Its file goes only when opencode has accepted it,
+ * and the report already says "working", so a reader always sees one or the other.
+ * @param {Client} client @param {Reporter} reporter
  */
-async function deliver(client, brief, reporter) {
-  if (!["idle", "failed"].includes(reporter.state) || !fs.existsSync(file("inbox"))) return;
-  const name = fs
-    .readdirSync(file("inbox"))
-    .filter((entry) => !entry.startsWith("."))
-    .sort()[0];
-  if (!name) return;
-  const message = path.join(file("inbox"), name);
+async function deliver(client, reporter) {
+  if (!["idle", "failed"].includes(reporter.state)) return;
+  const names = waiting();
+  if (names.length === 0 || names.at(-1) === reporter.report.parked) return;
+  reporter.offered = path.join(files.inbox, names[0]);
   try {
-    const id = reporter.report.conversation ?? (await openConversation(client, brief));
-    const parts = [{ type: /** @type {const} */ ("text"), text: fs.readFileSync(message, "utf8") }];
+    const parts = [{ type: /** @type {const} */ ("text"), text: fs.readFileSync(reporter.offered, "utf8") }];
+    const id = reporter.report.conversation ?? (await openConversation(client));
     reporter.expect(id);
     const body = { model: brief.model, agent: brief.agent ?? undefined, parts };
     await client.session.promptAsync({ path: { id }, body, throwOnError: true });
   } catch (error) {
-    reporter.fail(
-      `opencode did not take the message: ${error instanceof Error ? error.message : JSON.stringify(error)}`,
-    );
+    reporter.fail(error instanceof Error ? error.message : JSON.stringify(error));
   }
-  fs.rmSync(message, { force: true });
 }
 
-/** Starts a conversation and shows it. @param {Client} client @param {Brief} brief */
-async function openConversation(client, brief) {
+/** Starts a conversation and shows it. @param {Client} client */
+async function openConversation(client) {
   const { data } = await client.session.create({ body: { title: brief.title }, throwOnError: true });
   const body = /** @type {any} */ ({ type: "tui.session.select", properties: { sessionID: data.id } });
   // The screen may not be listening yet, and cannot say when it is.
@@ -184,15 +213,13 @@ async function openConversation(client, brief) {
 
 /** @param {Client} client @returns {Hooks} */
 function bridge(client) {
-  /** @type {Brief} */
-  const brief = readJson("brief.json");
   const reporter = new Reporter(Boolean(brief.prompt));
   const ownModel = idOf(brief.model);
 
   const poll = () =>
     setTimeout(
       () =>
-        deliver(client, brief, reporter)
+        deliver(client, reporter)
           .catch(() => {})
           .then(poll),
       INBOX_POLL_MS,

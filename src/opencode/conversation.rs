@@ -1,17 +1,19 @@
 //! Reading and interrupting one conversation of opencode 2, with its subagents.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use serde_json::Value;
+use serde::de::IgnoredAny;
 
+use super::replies::{Assistant, Failing, Queued, Session, Shell, TurnEnd};
 use super::service::Service;
+use super::sighting::Sighting;
 use super::{AgentReport, Reply, State, TIME_TO_REPLY};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-
-const LAST_WORDS: usize = 2000;
+use crate::store;
 
 pub(super) struct Conversation<'a> {
     service: Service<'a>,
@@ -23,68 +25,56 @@ impl<'a> Conversation<'a> {
         Self { service: Service(cx), id }
     }
 
-    pub fn inbox(&self) -> Result<Vec<Value>> {
+    pub fn inbox(&self) -> Result<Vec<Queued>> {
         self.service.list(&format!("/api/session/{}/inbox", self.id))
     }
 
-    /// Asks in the order in which a message moves (queued, at work, done), so that none is missed between.
-    pub fn report(&self) -> Result<Option<AgentReport>> {
+    /// Asks in the order in which work moves (a command, its message, the turn, the end), so that none is
+    /// missed between. Commands are looked for in `folder`.
+    pub fn report(&self, last: AgentReport, folder: Option<&Path>) -> Result<Option<AgentReport>> {
+        let shells = folder.and_then(location).map(|at| self.service.list(&format!("/api/shell?{at}")));
+        let shells: Vec<Shell> = shells.and_then(Result::ok).unwrap_or_default();
         let inbox = self.inbox()?;
-        let active = self.service.get("/api/session/active")?;
-        let family = self.family()?;
-        let Some(own) = family.first() else { return Ok(None) };
-        let at_work: Vec<_> = family
-            .iter()
-            .filter_map(|member| member["id"].as_str())
-            .filter(|id| !active[id].is_null())
-            .collect();
-
-        // What was queued before an interruption or a failure stays parked until somebody releases it.
-        let ended_at = own["time"]["idle"].as_u64();
-        let pending = inbox
-            .iter()
-            .any(|message| own["outcome"] == "succeeded" || message["time"]["created"].as_u64() > ended_at);
-        let state = match own["outcome"].as_str() {
-            _ if self.is_asking(&at_work)? => State::NeedsInput,
-            _ if !at_work.is_empty() => State::Working,
-            _ if pending => State::Starting,
-            Some("failed") => State::Failed,
-            _ => State::Idle,
+        let active: HashMap<String, IgnoredAny> =
+            self.service.get("/api/session/active")?.unwrap_or_default();
+        let Some(own) = self.service.get::<Session>(&format!("/api/session/{}", self.id))? else {
+            return Ok(None);
         };
+        let subagents = self.subagents()?;
+        let family: Vec<_> = [&own].into_iter().chain(&subagents).map(|member| &member.id).collect();
+        let at_work: Vec<_> = family.iter().copied().filter(|id| active.contains_key(*id)).collect();
+        let is_familys =
+            |shell: &Shell| shell.metadata.session.as_ref().is_some_and(|id| family.contains(&id));
 
-        let answers = self.messages("assistant", "desc", 3)?;
-        let answered =
-            answers.iter().find(|answer| answer["finish"].is_string() && answer["error"].is_null());
-        let first = if answers.is_empty() { Vec::new() } else { self.messages("assistant", "asc", 1)? };
-        let report = AgentReport {
-            state: Some(state),
-            detail: None,
-            conversation: Some(self.id.to_owned()),
-            answered_by: answered.and_then(|answer| model_id(&answer["model"])),
-            cost: Some(family.iter().filter_map(|member| member["cost"].as_f64()).sum()),
-            tokens: Some(family.iter().map(|member| total(&member["tokens"])).sum()),
-            began_at: first.first().and_then(|answer| answer["time"]["created"].as_u64()),
-            ended_at,
-            last_words: answers.iter().find_map(words).map(|text| text.chars().take(LAST_WORDS).collect()),
-            error: if state == State::Failed { Some(self.failure()?) } else { None },
-            pending,
-            outlives_window: false,
+        // A message holds its attachments whole, and may be too large to read.
+        let first =
+            if last.began_at.is_none() { self.answers("asc", 1).unwrap_or_default() } else { Vec::new() };
+        let sighting = Sighting {
+            is_at_work: !at_work.is_empty(),
+            is_asking: self.is_asking(&at_work)?,
+            has_command_running: shells.iter().any(is_familys),
+            answers: self.answers("desc", 3).unwrap_or_default(),
+            first_answer_at: first.first().map(|answer| answer.time.created),
+            failure: (own.outcome == Some(TurnEnd::Failed)).then(|| self.failure()).flatten(),
+            own,
+            subagents,
+            inbox,
         };
-        Ok(Some(report.without_empty_figures()))
+        Ok(Some(sighting.report(last, store::now())))
     }
 
     /// Waits for the turn to end, and gives all of its last words.
     pub fn await_reply(&self) -> Result<Reply> {
         let began = Instant::now();
         loop {
-            let report =
-                self.report()?.ok_or_else(|| Error::Agent("The conversation was deleted.".into()))?;
+            let report = self.report(AgentReport::default(), None)?;
+            let report = report.ok_or_else(|| Error::Agent("The conversation was deleted.".into()))?;
             if let Some(message) = report.error {
                 return Err(Error::Agent(message));
             }
             if report.state == Some(State::Idle) {
-                let answers = self.messages("assistant", "desc", 1)?;
-                return Ok(Reply { text: answers.iter().filter_map(words).collect(), cost: report.cost });
+                let text = self.answers("desc", 1)?.iter().filter_map(Assistant::words).collect();
+                return Ok(Reply { text, cost: report.cost });
             }
             if began.elapsed() > TIME_TO_REPLY {
                 return Err(Error::Agent(format!("No answer came in {} s.", TIME_TO_REPLY.as_secs())));
@@ -98,39 +88,29 @@ impl<'a> Conversation<'a> {
         let interrupt =
             |id: &str| self.service.change("POST", &format!("/api/session/{id}/interrupt"), None).map(drop);
         interrupt(self.id)?;
-        self.family()?
-            .iter()
-            .skip(1)
-            .filter_map(|subagent| subagent["id"].as_str())
-            .try_for_each(interrupt)?;
-        // Asking about a folder that is gone would make the service create it.
-        if folder.is_dir() {
-            let location = format!(
-                "location%5Bdirectory%5D={}",
-                percent_encode(folder.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)
-            );
+        self.subagents()?.iter().try_for_each(|subagent| interrupt(&subagent.id))?;
+        if let Some(location) = location(folder) {
             // This ends the folder's background commands and servers, and has its settings read afresh.
             self.service.change("DELETE", &format!("/api/debug/location?{location}"), None)?;
         }
         Ok(())
     }
 
-    /// The conversation itself, then its subagents and theirs.
-    fn family(&self) -> Result<Vec<Value>> {
-        let own = self.service.get(&format!("/api/session/{}", self.id))?;
-        let mut family: Vec<_> = Some(own).filter(Value::is_object).into_iter().collect();
-        let mut next = 0;
-        while let Some(parent) = family.get(next).and_then(|member| member["id"].as_str()) {
-            family.extend(self.service.list(&format!("/api/session?parentID={parent}&limit=200"))?);
+    /// Its own and theirs.
+    fn subagents(&self) -> Result<Vec<Session>> {
+        let children = |id: &str| self.service.list(&format!("/api/session?parentID={id}&limit=200"));
+        let (mut all, mut next): (Vec<Session>, _) = (children(self.id)?, 0);
+        while let Some(parent) = all.get(next) {
+            all.extend(children(&parent.id)?);
             next += 1;
         }
-        Ok(family)
+        Ok(all)
     }
 
-    fn is_asking(&self, ids: &[&str]) -> Result<bool> {
+    fn is_asking(&self, ids: &[&String]) -> Result<bool> {
         for id in ids {
             for kind in ["permission", "form"] {
-                if !self.service.list(&format!("/api/session/{id}/{kind}"))?.is_empty() {
+                if !self.service.list::<IgnoredAny>(&format!("/api/session/{id}/{kind}"))?.is_empty() {
                     return Ok(true);
                 }
             }
@@ -138,37 +118,20 @@ impl<'a> Conversation<'a> {
         Ok(false)
     }
 
-    fn failure(&self) -> Result<String> {
-        let latest = self.service.list(&format!("/api/session/{}/message?order=desc&limit=2", self.id))?;
-        Ok(latest
-            .iter()
-            .find_map(|message| message["error"]["message"].as_str())
-            .unwrap_or("The turn failed.")
-            .to_owned())
+    fn failure(&self) -> Option<String> {
+        let latest =
+            self.service.list::<Failing>(&format!("/api/session/{}/message?order=desc&limit=2", self.id));
+        latest.ok()?.into_iter().find_map(|message| Some(message.error?.message))
     }
 
-    fn messages(&self, kind: &str, order: &str, limit: u8) -> Result<Vec<Value>> {
+    fn answers(&self, order: &str, limit: u8) -> Result<Vec<Assistant>> {
         self.service
-            .list(&format!("/api/session/{}/message?type={kind}&order={order}&limit={limit}", self.id))
+            .list(&format!("/api/session/{}/message?type=assistant&order={order}&limit={limit}", self.id))
     }
 }
 
-fn model_id(model: &Value) -> Option<String> {
-    let variant = model["variant"].as_str().filter(|&name| name != "default").map(|name| format!("#{name}"));
-    Some(format!(
-        "{}/{}{}",
-        model["providerID"].as_str()?,
-        model["id"].as_str()?,
-        variant.unwrap_or_default()
-    ))
-}
-
-fn total(tokens: &Value) -> u64 {
-    let kinds = ["/input", "/output", "/reasoning", "/cache/read", "/cache/write"];
-    kinds.iter().filter_map(|kind| tokens.pointer(kind)?.as_u64()).sum()
-}
-
-fn words(answer: &Value) -> Option<&str> {
-    let text = answer["content"].as_array()?.iter().rfind(|part| part["type"] == "text")?["text"].as_str()?;
-    (!text.is_empty()).then_some(text)
+/// The query that names a folder. Asking about one that is gone would make the service create it.
+fn location(folder: &Path) -> Option<String> {
+    let encoded = percent_encode(folder.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    folder.is_dir().then(|| format!("location%5Bdirectory%5D={encoded}"))
 }

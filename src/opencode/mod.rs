@@ -3,8 +3,11 @@
 mod conversation;
 mod one;
 mod project;
+mod replies;
 mod report;
+mod run_events;
 mod service;
+mod sighting;
 mod two;
 mod version;
 
@@ -15,10 +18,10 @@ use serde::{Deserialize, Serialize};
 
 pub use project::project_files;
 pub use report::{AgentReport, Detail, State};
-pub use version::version;
+pub use version::usable_version;
 
 use crate::error::{Error, Result};
-use crate::exec::{Command, Context, Process};
+use crate::exec::{Command, Context, Output, Process};
 use crate::host::Env;
 use crate::names::ModelId;
 use crate::store::{Lane, Record};
@@ -106,9 +109,19 @@ pub fn models(cx: &Context) -> Result<Vec<String>> {
     if let Some(known) = &cx.host.known_models {
         return Ok(known.clone());
     }
-    let command = Command::new("opencode").arg("models").time_limit(Duration::from_secs(90));
+    let ask = || cx.run(Command::new("opencode").arg("models").time_limit(Duration::from_secs(90)));
     let began = SystemTime::now();
-    let listed = cx.run(command);
+    let mut listed = ask();
+    // opencode 2 waits five seconds for its plugins, which go on starting after it has given up.
+    let is_early = |answer: &Output| {
+        let said = [&answer.stderr, &answer.stdout].map(|bytes| String::from_utf8_lossy(bytes));
+        !answer.ok() && said.iter().any(|text| text.contains("did not finish activating"))
+    };
+    for _ in 0..12 {
+        if listed.as_ref().is_ok_and(is_early) {
+            listed = ask();
+        }
+    }
     one::release_abandoned_locks(&cx.host, began);
     Ok(parse_models(&listed?.or_fail("list models with `opencode models`")?.text()))
 }

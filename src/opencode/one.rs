@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
+use super::run_events::{RunEvent, RunEventKind};
 use super::{
     AgentReport, Invocation, Opencode, Question, Reply, State, TIME_TO_REPLY, approval_flag, belongs_to,
 };
@@ -42,7 +43,10 @@ impl Opencode for One {
     fn resume(&self, cx: &Context, lane: Lane, _: &Env) -> Result<Option<Invocation>> {
         let last = AgentReport::last(lane);
         let Some(id) = last.conversation.clone() else { return Ok(None) };
-        files::write_json(&lane.files().report(), &AgentReport { state: None, error: None, ..last })?;
+        files::write_json(
+            &lane.files().report(),
+            &AgentReport { state: None, error: None, parked: None, ..last },
+        )?;
         invocation(cx, lane, vec!["--session".into(), id], false).map(Some)
     }
 
@@ -52,8 +56,11 @@ impl Opencode for One {
 
     /// The inbox is read first: the bridge reports "working" before it takes a message out.
     fn state(&self, _: &Context, lane: Lane) -> Result<AgentReport> {
-        let has_mail = files::list(&lane.files().inbox())?.iter().any(|file| file.extension().is_some());
+        let mut inbox = files::list(&lane.files().inbox())?;
         let mut report = AgentReport::last(lane);
+        let parked = report.parked.as_ref().map(|name| lane.files().inbox().join(name));
+        inbox.retain(|file| file.extension().is_some() && Some(file) > parked.as_ref());
+        let has_mail = !inbox.is_empty();
         let is_unprompted =
             matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
         report.pending = has_mail || (is_unprompted && lane.prompt.is_some());
@@ -84,20 +91,21 @@ impl Opencode for One {
             .args(variant)
             .env(INLINE_CONFIG, Value::from(config).to_string());
         let ended = cx.run(command.cwd(folder).input(*text).time_limit(TIME_TO_REPLY))?;
-        let events: Vec<Value> =
+        let events: Vec<RunEvent> =
             ended.text().lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        if let Some(id) = events.iter().find_map(|event| event["sessionID"].as_str()) {
-            let _ = cx.run(Command::new("opencode").args(["session", "delete", id]).cwd(folder));
+        if let Some(event) = events.first() {
+            let _ = cx.run(Command::new("opencode").args(["session", "delete", &event.session]).cwd(folder));
         }
-        let of_type = |kind: &'static str| events.iter().filter(move |event| event["type"] == kind);
-        if let Some(message) = of_type("error").find_map(|event| event["error"]["data"]["message"].as_str()) {
-            return Err(Error::Agent(message.to_owned()));
+        let mut reply = Reply::default();
+        for event in events {
+            match event.kind {
+                RunEventKind::Text { part } => reply.text += &part.text,
+                RunEventKind::StepFinish { part } => *reply.cost.get_or_insert_default() += part.cost,
+                RunEventKind::Error { error } => return Err(Error::Agent(error.data.message)),
+                RunEventKind::Other => {}
+            }
         }
-        ended.or_fail("ask opencode")?;
-        Ok(Reply {
-            text: of_type("text").filter_map(|event| event["part"]["text"].as_str()).collect(),
-            cost: of_type("step_finish").map(|event| event["part"]["cost"].as_f64()).sum(),
-        })
+        ended.or_fail("ask opencode").map(|_| reply)
     }
 }
 
@@ -126,6 +134,7 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         "title": format!("{}/{}", lane.run.name, lane.name),
         "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
         "agent": lane.run.agent,
+        "files": { "report": own.report(), "inbox": own.inbox(), "owner": own.bridge_owner() },
         "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
     });
     files::write_json(&own.brief(), &brief)?;

@@ -37,6 +37,8 @@ impl std::fmt::Display for State {
 pub enum Detail {
     /// It is working, and waits for its provider to take requests again.
     RateLimited,
+    /// It is working, and its last request failed for another cause and is made again.
+    Retrying,
     /// It is idle because somebody interrupted it, not because it had finished.
     Interrupted,
     /// Its turn has ended, and a command that it started will wake it.
@@ -59,6 +61,8 @@ pub struct AgentReport {
     pub error: Option<String>,
     /// A message has yet to be taken up.
     pub pending: bool,
+    /// The newest follow-up that was waiting when opencode 1 refused one. None is sent until there is a newer.
+    pub parked: Option<String>,
     /// The state holds even if the lane's window is gone.
     #[serde(skip)]
     pub outlives_window: bool,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
@@ -46,21 +47,37 @@ impl Service<'_> {
         }
     }
 
-    /// The `data` of an answer, or null if there is no such thing. It never starts the service,
-    /// which would set every interrupted conversation going.
-    pub fn get(&self, path: &str) -> Result<Value> {
+    /// `None` if there is no such thing. It never starts the service, which would set every interrupted
+    /// conversation going.
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        #[derive(Deserialize)]
+        struct Body<T> {
+            data: T,
+        }
         let answer = self.request("GET", path, None)?;
         match answer.code {
-            0 => Ok(serde_json::from_slice::<Value>(&answer.stdout)
-                .map_err(|error| Error::Service(error.to_string()))?["data"]
-                .take()),
-            404 => Ok(Value::Null),
+            0 => serde_json::from_slice(&answer.stdout)
+                .map(|Body { data }| Some(data))
+                .map_err(|error| Error::Service(format!("its reply to {path} has a new form: {error}"))),
+            404 => Ok(None),
             _ => Err(Error::Service(reason(&answer))),
         }
     }
 
-    pub fn list(&self, path: &str) -> Result<Vec<Value>> {
-        Ok(if let Value::Array(items) = self.get(path)? { items } else { Vec::new() })
+    pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        Ok(self.get(path)?.unwrap_or_default())
+    }
+
+    /// With the service turned off, each window has a server of its own, which knows nothing of our prompts.
+    pub fn require_enabled(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Switch {
+            disabled: bool,
+        }
+        match files::read_json(&self.0.host.opencode_config()?.join("service.json")) {
+            Some(Switch { disabled: true }) => Err(Error::ServiceDisabled),
+            _ => Ok(()),
+        }
     }
 
     pub fn pid(&self) -> Option<i32> {

@@ -22,7 +22,7 @@ impl Opencode for Two {
         let id = new_id("ses");
         files::write(&lane.files().conversation(), &id)?;
         let title = format!("{}/{}", lane.run.name, lane.name);
-        let mut conversation = conversation(&id, &title, &lane.model, &lane.path());
+        let mut conversation = conversation(&id, &title, &lane.model, &lane.folder());
         if let Some(agent) = &lane.run.agent {
             conversation["agent"] = agent.as_str().into();
         }
@@ -38,7 +38,7 @@ impl Opencode for Two {
             return Ok(None);
         }
         let waiting = Conversation::new(cx, &id).inbox()?;
-        invocation(cx, lane, &id, waiting.first().and_then(|message| message["id"].as_str()), env).map(Some)
+        invocation(cx, lane, &id, waiting.first().map(|message| &*message.id), env).map(Some)
     }
 
     fn discard(&self, cx: &Context, lane: Lane) -> Result<()> {
@@ -52,7 +52,9 @@ impl Opencode for Two {
     fn state(&self, cx: &Context, lane: Lane) -> Result<AgentReport> {
         let Some(id) = files::read(&lane.files().conversation())? else { return Ok(AgentReport::default()) };
         let last = AgentReport::last(lane);
-        match Conversation::new(cx, &id).report() {
+        // Asking about its commands would load the folder's plugins again after a stop.
+        let folder = (!lane.files().stopped().exists()).then(|| lane.folder());
+        match Conversation::new(cx, &id).report(last.clone(), folder.as_deref()) {
             Ok(Some(report)) => {
                 if report != last {
                     let _ = files::write_json(&lane.files().report(), &report);
@@ -82,7 +84,7 @@ impl Opencode for Two {
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
         let interrupt_all = || {
             lanes.iter().try_for_each(|&lane| match files::read(&lane.files().conversation())? {
-                Some(id) => Conversation::new(cx, &id).interrupt(&lane.path()),
+                Some(id) => Conversation::new(cx, &id).interrupt(&lane.folder()),
                 None => Ok(()),
             })
         };

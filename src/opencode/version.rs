@@ -14,8 +14,17 @@ pub struct Version {
     pub text: String,
 }
 
+/// Refuses an opencode that cannot run lanes.
+pub fn usable_version(cx: &Context, program: &Path) -> Result<Version> {
+    let version = version(cx, program)?;
+    if version.major == 2 {
+        super::service::Service(cx).require_enabled()?;
+    }
+    Ok(version)
+}
+
 /// opencode 1 takes most of a second to say, so the answer is kept for as long as the file is the same.
-pub fn version(cx: &Context, program: &Path) -> Result<Version> {
+fn version(cx: &Context, program: &Path) -> Result<Version> {
     let cache = Store::of(&cx.host)?.root().join(".opencode-version");
     let identity = identity(program);
     if let Some((known, text)) = files::read_json::<(String, String)>(&cache)

@@ -1,6 +1,6 @@
 //! `doctor`: what a launch depends on, each with its remedy.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -53,7 +53,7 @@ pub enum Level {
 
 pub fn doctor(cx: &Context) -> Result<Diagnosis> {
     let git = || Git::new(cx, &cx.host.cwd).version();
-    let opencode = || Ok(opencode::version(cx, &cx.find("opencode")?)?.text);
+    let opencode = || Ok(opencode::usable_version(cx, &cx.find("opencode")?)?.text);
     let checks = vec![
         at_least("git", (2, 39), git()),
         at_least("tmux", (3, 2), Tmux::new(cx, None).version()),
@@ -121,7 +121,14 @@ fn plugin_entry(cx: &Context) -> Result<Finding> {
         let config: Value =
             jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())
                 .unwrap_or_default();
-        ["plugin", "plugins"].iter().any(|key| config[key].to_string().contains(PACKAGE))
+        let entries = ["plugin", "plugins"].iter().filter_map(|key| config[key].as_array()).flatten();
+        // An entry is a name or a path, alone or with its options.
+        let mut names = entries
+            .filter_map(|entry| [entry, &entry[0], &entry["package"]].into_iter().find_map(Value::as_str));
+        names.any(|name| {
+            name.contains(PACKAGE)
+                || is_in_our_package(&file.with_file_name(name.trim_start_matches("file://")))
+        })
     };
     Ok(match candidates.chain(cx.host.var("OPENCODE_CONFIG").map(PathBuf::from)).find(lists_us) {
         Some(file) => finding("plugin", Ok(format!("listed in {}", file.display()))),
@@ -135,4 +142,10 @@ fn plugin_entry(cx: &Context) -> Result<Finding> {
             )),
         },
     })
+}
+
+fn is_in_our_package(path: &Path) -> bool {
+    let manifest =
+        path.ancestors().find_map(|folder| files::read_json::<Value>(&folder.join("package.json")));
+    path.exists() && manifest.is_some_and(|manifest| manifest["name"] == PACKAGE)
 }

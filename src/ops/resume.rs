@@ -79,7 +79,7 @@ fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place
 }
 
 fn require_same_opencode(cx: &Context, run: &Run, program: &Path) -> Result<()> {
-    match (run.basis.as_ref().map(|basis| basis.opencode), opencode::version(cx, program)?) {
+    match (run.basis.as_ref().map(|basis| basis.opencode), opencode::usable_version(cx, program)?) {
         (Some(major), found) if major != found.major => Err(Error::BadArgument {
             what: "The run",
             problem: format!("has its conversations in opencode {major}, and PATH has {}", found.text),

@@ -10,6 +10,7 @@ pub fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
 pub fn state(lane: &LaneView) -> String {
     match lane.detail {
         Some(Detail::RateLimited) => "rate limited".into(),
+        Some(Detail::Retrying) => "retrying".into(),
         Some(Detail::Interrupted) => "interrupted".into(),
         Some(Detail::BackgroundCommand) => "working (background)".into(),
         None => lane.state.to_string(),

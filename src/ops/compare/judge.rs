@@ -142,7 +142,7 @@ impl Judge<'_> {
 
     /// opencode runs in a worktree of the base: it needs the project's providers, and edits settings files.
     fn put(&mut self, cx: &Context, text: &str) -> Result<Reply> {
-        let opencode = opencode::for_major(opencode::version(cx, &cx.find("opencode")?)?.major)?;
+        let opencode = opencode::for_major(opencode::usable_version(cx, &cx.find("opencode")?)?.major)?;
         let folder =
             self.folder.take().map_or_else(|| self.scratch.add(cx, "judge", self.attempts.start), Ok)?;
         opencode.ask(cx, &Question { model: self.model, folder: self.folder.insert(folder), text })
