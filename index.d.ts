@@ -522,7 +522,11 @@ export type StatsArgs = {
  */
 all?: boolean, };
 
-export type Status = { run: Run, };
+export type Status = { run: Run,
+/**
+ * What lanes have done to the hooks and the stash that they share with the user.
+ */
+notes: Array<string>, };
 
 /**
  * The tests that one passing lane wrote or changed.
@@ -566,4 +570,8 @@ export type Waited = { run: Run,
 /**
  * The time limit in seconds, if it ran out.
  */
-timedOutAfter: number | null, };
+timedOutAfter: number | null,
+/**
+ * As for `status`.
+ */
+notes: Array<string>, };

@@ -80,6 +80,8 @@ pub enum Error {
     WaitTimedOut(f64),
     #[error("No snapshot can hold the work in {}.", listed(.0))]
     CannotKeep(Vec<PathBuf>),
+    #[error("Something is still writing in the lane: {} has just changed.", .0.display())]
+    StillWriting(PathBuf),
     #[error("The run's repository, {}, is gone.", .0.display())]
     NoRepository(PathBuf),
     #[error("The lane {0} has changed nothing.")]
@@ -206,7 +208,11 @@ impl Error {
             }
             Agent(_) => ("agent-failed", "Mend the cause; `multi-model resume` then tries again."),
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
-            CannotKeep(_) => ("cannot-keep", "Push that work or move it out of the lane, then clean again."),
+            CannotKeep(_) => (
+                "cannot-keep",
+                "Push that work, make it readable or move it out of the lane, then clean again.",
+            ),
+            StillWriting(_) => ("cannot-keep", "End that program, then clean again."),
             NoRepository(_) => (
                 "no-repository",
                 "If it has moved, run this from inside it; otherwise `multi-model clean` the run.",

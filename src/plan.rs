@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::models::last_segment;
 use crate::names::{LaneName, RunName};
 
+pub const BRANCH_PREFIX: &str = "opencode";
 pub const MAX_LANES: usize = 32;
 pub const MAX_PROMPT_BYTES: usize = 1 << 20;
 const LANE_NAME_CHARACTERS: usize = 24;
@@ -34,7 +35,7 @@ pub fn lane_names(models: &[impl AsRef<str>]) -> Vec<LaneName> {
 }
 
 pub fn branch(run: &RunName, lane: &LaneName) -> String {
-    format!("opencode/{run}/{lane}")
+    format!("{BRANCH_PREFIX}/{run}/{lane}")
 }
 
 pub fn check_lane_count(lanes: usize) -> Result<()> {

@@ -41,6 +41,21 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// "a, b, c, d, e and 7 more".
+pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 5;
+    let mut items = items.into_iter();
+    let shown = listed(items.by_ref().take(SHOWN));
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+pub fn some_paths<'a>(paths: impl IntoIterator<Item = &'a std::path::PathBuf>) -> String {
+    some_of(paths.into_iter().map(|path| path.display()))
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,7 +1,9 @@
 //! Finds the processes that belong to lanes, by a variable that they inherit. Unlike parentage, it
-//! survives `nohup`, `setsid` and the death of a parent.
+//! survives `nohup`, `setsid` and the death of a parent. A process whose environment cannot be seen,
+//! as when a server writes its title over it, is known by its parent or by its folder.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
@@ -12,31 +14,52 @@ use super::system::GRACE;
 use crate::error::{Error, Result};
 use crate::host::{AGENT_VARIABLE, Env};
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Process {
     pub pid: i32,
+    parent: i32,
     pub env: Env,
+    /// Its working folder, where the system tells.
+    pub folder: Option<PathBuf>,
+    has_terminal: bool,
+    leads_session: bool,
+    /// It had an environment, and has written over it.
+    is_retitled: bool,
 }
 
 impl Process {
     pub fn mark(&self) -> Option<&str> {
         self.env.get(AGENT_VARIABLE).map(String::as_str)
     }
+
+    /// `folder` must have its links resolved.
+    pub fn is_in(&self, folder: &Path) -> bool {
+        self.folder.as_ref().is_some_and(|own| own.starts_with(folder))
+    }
+
+    /// Whether it is what a terminal was opened with, such as the shell in a lane's window.
+    pub fn is_prompt(&self) -> bool {
+        self.has_terminal && self.leads_session
+    }
+
+    pub fn is_daemon_in(&self, folder: &Path) -> bool {
+        self.is_retitled && !self.has_terminal && self.is_in(folder)
+    }
 }
 
 impl Context {
-    /// Every process that has a lane's mark, other than this one.
-    pub fn marked_processes(&self) -> Result<Vec<Process>> {
+    /// Those of this user, other than this one.
+    pub fn processes(&self) -> Result<Vec<Process>> {
         let mut found = if cfg!(target_os = "linux") { from_proc() } else { self.ask_ps()? };
-        found.retain(|process| process.mark().is_some() && process.pid.unsigned_abs() != std::process::id());
-        Ok(found)
+        found.retain(|process| process.pid.unsigned_abs() != std::process::id());
+        Ok(with_inherited_marks(found))
     }
 
-    /// Ends the marked processes that `select` keeps, and any that they start meanwhile.
+    /// Ends the processes that `select` keeps, and any that they start meanwhile.
     pub fn end_processes(&self, select: impl Fn(Vec<Process>) -> Vec<Process>) -> Result<()> {
         let (began, mut asked) = (Instant::now(), HashSet::new());
         loop {
-            let running = select(self.marked_processes()?);
+            let running = select(self.processes()?);
             if running.is_empty() {
                 return Ok(());
             }
@@ -56,7 +79,7 @@ impl Context {
     }
 
     fn ask_ps(&self) -> Result<Vec<Process>> {
-        let command = super::Command::new("/bin/ps").args(["-xEww", "-o", "pid=,command="]);
+        let command = super::Command::new("/bin/ps").args(["-xEww", "-o", "pid=,ppid=,command="]);
         Ok(parse_ps(&self.run(command)?.or_fail("list processes")?.text()))
     }
 }
@@ -65,11 +88,46 @@ pub fn is_running(pid: i32) -> bool {
     Pid::from_raw(pid.max(0)).is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH))
 }
 
+/// Every shell, and the starter, has one of these.
+fn is_hidden(env: &Env) -> bool {
+    !["PATH", "HOME", "TERM", AGENT_VARIABLE].iter().any(|name| env.contains_key(*name))
+}
+
+fn with_inherited_marks(mut all: Vec<Process>) -> Vec<Process> {
+    loop {
+        let marks: HashMap<_, _> =
+            all.iter().filter_map(|process| Some((process.pid, process.mark()?.to_owned()))).collect();
+        let heir =
+            all.iter_mut().find(|process| is_hidden(&process.env) && marks.contains_key(&process.parent));
+        let Some(heir) = heir else { return all };
+        heir.env.insert(AGENT_VARIABLE.into(), marks[&heir.parent].clone());
+    }
+}
+
 fn from_proc() -> Vec<Process> {
     let read = |entry: std::fs::DirEntry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
-        let environ = std::fs::read(entry.path().join("environ")).ok()?;
-        Some(Process { pid, env: variables(String::from_utf8_lossy(&environ).split('\0')) })
+        let text = |name| {
+            std::fs::read(entry.path().join(name))
+                .ok()
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let (environ, stat) = (text("environ")?, text("stat")?);
+        let [state, parent, _, session, terminal, ..] =
+            stat.rsplit_once(") ")?.1.split(' ').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let env = variables(environ.split('\0'));
+        (state != "Z").then(|| Process {
+            pid,
+            parent: parent.parse().unwrap_or_default(),
+            folder: entry.path().join("cwd").read_link().ok(),
+            has_terminal: terminal != "0",
+            leads_session: session.parse() == Ok(pid),
+            is_retitled: !environ.is_empty() && is_hidden(&env),
+            env,
+        })
     };
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
 }
@@ -78,8 +136,13 @@ fn from_proc() -> Vec<Process> {
 fn parse_ps(output: &str) -> Vec<Process> {
     let parse = |line: &str| {
         let mut words = line.split_whitespace();
-        let pid = words.next()?.parse().ok()?;
-        Some(Process { pid, env: variables(words) })
+        let (pid, parent) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+        (!line.ends_with("<defunct>")).then(|| Process {
+            pid,
+            parent,
+            env: variables(words),
+            ..Process::default()
+        })
     };
     output.lines().filter_map(parse).collect()
 }
@@ -96,11 +159,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ps_output_gives_each_process_its_mark() {
-        let found = parse_ps("  41 node server.js --port=1 A=b c MULTI_MODEL_AGENT=f0-1\n  42 zsh HOME=/u\n");
+    fn a_process_has_its_own_mark_or_if_that_is_hidden_its_parents() {
+        let listed =
+            "  41 1 node a.js A=b c MULTI_MODEL_AGENT=f0-1\n42 41 zsh HOME=/u\n43 44 sleep 9\n44 41 npm ci\n";
+        let found = with_inherited_marks(parse_ps(listed));
         assert_eq!(
-            found.iter().map(|process| (process.pid, process.mark())).collect::<Vec<_>>(),
-            [(41, Some("f0-1")), (42, None)]
+            Vec::from_iter(found.iter().map(Process::mark)),
+            [Some("f0-1"), None, Some("f0-1"), Some("f0-1")]
         );
     }
 }

@@ -1,5 +1,6 @@
 //! File operations whose errors name their path.
 
+mod moment;
 mod path_set;
 mod relocation;
 
@@ -9,6 +10,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
+pub use moment::Moment;
 pub use path_set::PathSet;
 pub use relocation::Relocation;
 use serde::Serialize;
@@ -106,6 +108,14 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().at("list", folder)?;
     paths.sort();
     Ok(paths)
+}
+
+/// Every file and link below the folder that can be read, relative to it.
+pub fn below(folder: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> {
+    let entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).filter_map(move |entry| {
+        Some((entry.path().strip_prefix(folder).ok()?.to_owned(), entry.metadata().ok()?))
+    })
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {

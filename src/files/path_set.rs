@@ -48,3 +48,12 @@ impl Extend<PathBuf> for PathSet {
         self.0.extend(paths);
     }
 }
+
+impl IntoIterator for PathSet {
+    type Item = PathBuf;
+    type IntoIter = std::collections::btree_set::IntoIter<PathBuf>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

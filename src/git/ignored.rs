@@ -37,6 +37,12 @@ impl Git<'_> {
         Ok((self.ignored_among(&matched)?, folders.outermost()))
     }
 
+    /// What this worktree's rules ignore. A folder that a rule matches is one entry, with a slash at its end.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let status = self.must("list the ignored files", self.command(STATUS_ARGUMENTS.split(' ')))?;
+        Ok(fields(&status.stdout).filter_map(|entry| entry.strip_prefix(b"!! ")).map(path).collect())
+    }
+
     /// Those of `paths` that this worktree's rules ignore. They need not exist; a folder's then ends in a slash.
     pub fn ignored_among(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<PathBuf>> {
         // The prefix keeps a name that starts with a colon from being read as a pathspec.

@@ -87,7 +87,7 @@ impl Git<'_> {
         self.load_operation(operation)
     }
 
-    fn head(&self) -> Result<(Option<CommitId>, Option<String>)> {
+    pub(super) fn head(&self) -> Result<(Option<CommitId>, Option<String>)> {
         let head = self.commit("HEAD")?;
         let branch = self.ask(["symbolic-ref", "-q", "HEAD"])?.answer("read HEAD")?;
         Ok((head, branch.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()))))

@@ -3,13 +3,16 @@
 mod changes;
 mod checkout;
 mod diff;
+mod fork;
 mod ignored;
 mod keep;
+mod lfs;
 mod nested;
 mod operation;
 mod refs;
 mod repository;
 mod snapshot;
+mod stash;
 mod submodules;
 mod trees;
 mod worktree;
@@ -25,7 +28,10 @@ pub use diff::{DiffText, Difference, Patch};
 pub use ignored::{STATUS_ARGUMENTS, parse_status};
 pub use repository::Repository;
 pub use snapshot::remove_abandoned_folders;
+pub use stash::StashEntry;
 pub use worktree::{Checkout, admin_folder, is_checked_out};
+
+use tempfile::TempDir;
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output};
@@ -44,11 +50,20 @@ pub struct Git<'a> {
     is_alone: bool,
     /// Untracked paths that snapshots pass over.
     left_out: Arc<PathSet>,
+    /// Where new objects go, in place of the repository.
+    objects: Option<Arc<TempDir>>,
 }
 
 impl<'a> Git<'a> {
     pub fn new(cx: &'a Context, folder: impl Into<PathBuf>) -> Self {
-        Self { cx, folder: folder.into(), index: None, is_alone: false, left_out: Arc::default() }
+        Self {
+            cx,
+            folder: folder.into(),
+            index: None,
+            is_alone: false,
+            left_out: Arc::default(),
+            objects: None,
+        }
     }
 
     /// git in the run's repository, even if the checkout that it was launched from has since been removed.
@@ -63,17 +78,34 @@ impl<'a> Git<'a> {
         Ok(Self::new(cx, folder))
     }
 
+    /// The same git in another worktree of the repository.
+    pub fn at(&self, folder: impl Into<PathBuf>) -> Self {
+        Self { objects: self.objects.clone(), ..Self::new(self.cx, folder) }
+    }
+
+    /// For looking: what it stores lasts as long as this value and its copies, and the repository gets none.
+    pub fn unstored(cx: &'a Context, run: &Run) -> Result<Self> {
+        let git = Self::of(cx, run)?;
+        let (objects, real) = (git.temporary_folder()?, run.basis()?.git_dir.join("objects"));
+        files::create_folder(&objects.path().join("info"))?;
+        files::write(&objects.path().join("info/alternates"), real.as_os_str().as_bytes())?;
+        Ok(Self { objects: Some(Arc::new(objects)), ..git })
+    }
+
     pub fn leaving_out(self, untracked: PathSet) -> Self {
         Self { left_out: Arc::new(untracked), ..self }
     }
 
     /// Every git command is built here.
     fn command<'c>(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command<'c> {
-        let command = Command::new("git").args(arguments).cwd(&self.folder).time_limit(TIME_LIMIT);
-        match &self.index {
-            Some(index) => command.env("GIT_INDEX_FILE", index),
-            None => command,
+        let mut command = Command::new("git").args(arguments).cwd(&self.folder).time_limit(TIME_LIMIT);
+        if let Some(index) = &self.index {
+            command = command.env("GIT_INDEX_FILE", index);
         }
+        if let Some(objects) = &self.objects {
+            command = command.env("GIT_OBJECT_DIRECTORY", objects.path());
+        }
+        command
     }
 
     fn ask(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output> {
@@ -132,6 +164,11 @@ impl<'a> Git<'a> {
             return Ok(None);
         }
         Ok(self.ask(["config", "--local", "core.hooksPath"])?.answer("read a setting")?.map(PathBuf::from))
+    }
+
+    pub fn set_hooks_path(&self, path: Option<&Path>) -> Result<()> {
+        let command = self.command(["config", "--local"]).args(path.is_none().then_some("--unset"));
+        self.must("write a setting", command.arg("core.hooksPath").args(path)).map(drop)
     }
 
     /// Whether there is uncommitted work. The index is not refreshed, so it stays as it was.

@@ -20,7 +20,7 @@ const TEMPORARY: &str = "multi-model-git-";
 pub struct Snapshot {
     /// Every file that is tracked, or untracked and not ignored, as it is on disk.
     pub tree: TreeId,
-    /// Untracked repositories inside the worktree, which a tree cannot hold.
+    /// What a tree cannot hold: untracked repositories, and folders that cannot be read.
     pub nested: Vec<PathBuf>,
 }
 
@@ -59,9 +59,14 @@ impl<'a> Git<'a> {
         let git = &temp.git;
         let listed = git.must(
             action,
-            git.command(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]),
+            git.command(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"])
+                .env("LC_ALL", "C"),
         )?;
         let FileList { mut untracked, mut nested, unwatched } = FileList::parse(&listed.stdout);
+        let warnings = String::from_utf8_lossy(&listed.stderr);
+        let unread =
+            warnings.lines().filter_map(|line| line.strip_prefix("warning: could not open directory '"));
+        nested.extend(unread.filter_map(|rest| Some(rest.rsplit_once("/':")?.0.into())));
         untracked.retain(|file| !self.left_out.covers(file));
         nested.retain(|folder| !self.left_out.covers(folder));
 

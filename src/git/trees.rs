@@ -79,6 +79,15 @@ impl Git<'_> {
         Ok(Merged { tree, conflicts: fields.map(path).collect() })
     }
 
+    /// The paths that any commit between the two touches.
+    pub fn touched(&self, since: &CommitId, tip: &CommitId) -> Result<Vec<PathBuf>> {
+        let command =
+            self.command(["log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature"]);
+        let listed =
+            self.must("read the lane's commits", command.args(["--cc", tip, "--not", since, "--"]))?;
+        Ok(fields(&listed.stdout).map(path).collect())
+    }
+
     pub fn has_file(&self, tree: &str, is_sought: impl Fn(&Path) -> bool) -> Result<bool> {
         let command = self.command(["ls-tree", "-r", "-z", "--full-tree", "--name-only", tree]);
         Ok(fields(&self.must("list a tree", command)?.stdout).any(|name| is_sought(&path(name))))

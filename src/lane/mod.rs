@@ -1,6 +1,7 @@
 //! The lane: one model's attempt, with its worktree, its window and its agent. The verbs are built on this.
 
 mod agents;
+mod aside;
 mod environment;
 mod facts;
 mod furnish;
@@ -8,6 +9,7 @@ mod open;
 mod provided;
 mod put_away;
 mod scratch;
+mod shared;
 mod starter;
 mod state;
 mod summary;
@@ -20,12 +22,14 @@ mod workplace;
 use std::path::PathBuf;
 
 pub use agents::end_agents;
+pub use aside::{return_files, return_large_files};
 pub use facts::{Observation, observe};
 pub use furnish::furnish;
 pub use open::{Opener, Place, require_unclaimed};
 pub use provided::Provided;
 pub use put_away::put_away;
 pub use scratch::ScratchFolder;
+pub use shared::mend_shared;
 pub use starter::{Phase, PhaseEntry};
 pub use summary::summary;
 pub use virtualenv::ACTIVE as VIRTUALENV_VARIABLE;

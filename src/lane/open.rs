@@ -176,7 +176,8 @@ impl Opener<'_> {
         let folder =
             files::resolved(&lane.run.cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
         let basis = Basis { root, git_dir, folder, base, opencode, unknown: Default::default() };
-        self.run.update(|record| record.basis = Some(basis))
+        self.run.update(|record| record.basis = Some(basis))?;
+        super::shared::remember(cx, &self.run.get())
     }
 
     fn complete_worktree(&self, cx: &Context, index: usize) -> Result<()> {

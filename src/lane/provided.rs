@@ -1,19 +1,23 @@
 //! What is in a lane because we copied it there or set-up made it, and so is not the agent's work.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::error::Result;
 use crate::files::{self, PathSet};
-use crate::git::parse_status;
+use crate::git::{Git, parse_status};
+use crate::opencode::only_added_schema;
 use crate::store::Lane;
 
 pub struct Provided {
     top: PathBuf,
+    checkout: PathBuf,
     pub copied: PathSet,
     made: PathSet,
     /// Tracked files that set-up changed, such as a lock file.
     edited: PathSet,
+    copied_at: Option<SystemTime>,
     set_up_at: Option<SystemTime>,
 }
 
@@ -21,7 +25,7 @@ impl Provided {
     /// Set-up may run again among an agent's work, so only what appeared while it ran counts.
     pub fn of(lane: Lane) -> Self {
         let own = lane.files();
-        let status = |file: PathBuf| parse_status(&std::fs::read(file).unwrap_or_default());
+        let status = |file: PathBuf| parse_status(&fs::read(file).unwrap_or_default());
         let (before, after) = (status(own.before_set_up()), status(own.after_set_up()));
         let new = |after: &PathSet, before: &PathSet| {
             after.iter().filter(|path| !before.covers(path)).cloned().collect::<PathSet>()
@@ -30,6 +34,8 @@ impl Provided {
         made.extend(new(&after.0, &before.0).iter().cloned());
         Self {
             top: lane.path(),
+            checkout: lane.run.checkout().to_owned(),
+            copied_at: modified(&own.copied()),
             copied: PathSet::read(&own.copied()),
             made,
             edited: new(&after.1, &before.1),
@@ -57,6 +63,48 @@ impl Provided {
     /// The untracked paths.
     pub fn paths(&self) -> PathSet {
         self.copied.iter().chain(self.made.iter()).cloned().collect()
+    }
+
+    /// The copied files that are not as the checkout has them, whichever side changed.
+    pub fn differing_copies(&self) -> Vec<PathBuf> {
+        let differs = |file: &&PathBuf| {
+            let [own, users] = [&self.top, &self.checkout].map(|top| top.join(file));
+            let stamp = |file: &Path| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
+            own.is_file() && stamp(&own) != stamp(&users) && fs::read(own).ok() != fs::read(users).ok()
+        };
+        self.copied.iter().filter(differs).cloned().collect()
+    }
+
+    /// Those of them that the agent changed.
+    pub fn edited_copies(&self) -> Vec<PathBuf> {
+        let mut edited = self.differing_copies();
+        edited.retain(|file| {
+            let [own, users] =
+                [&self.top, &self.checkout].map(|top| files::read(&top.join(file)).ok().flatten());
+            modified(&self.top.join(file)) > self.copied_at.max(self.set_up_at)
+                && !only_added_schema(&users.unwrap_or_default(), &own.unwrap_or_default())
+        });
+        edited
+    }
+
+    /// Those of the lane's `ignored` paths that the checkout would not ignore. Tools' caches ignore themselves.
+    pub fn hidden(&self, git: &Git, mut ignored: Vec<PathBuf>) -> Vec<PathBuf> {
+        let in_lane = |path: &Path| self.top.join(path);
+        let caches: PathSet = ignored
+            .iter()
+            .filter(|path| path.ends_with(".gitignore"))
+            .filter_map(|path| Some(path.parent()?.to_owned()))
+            .collect();
+        ignored.retain(|path| {
+            !self.contains(path) && !caches.covers(path) && !in_lane(path).join(".gitignore").exists()
+        });
+        // git refuses to answer for a path behind a link, and with no checkout there is nobody to ask.
+        let users = git.at(&self.checkout).ignored_among(
+            ignored.iter().filter(|path| !files::is_past_link(&self.checkout, &path.join("x"))),
+        );
+        let users: PathSet = users.unwrap_or_default().into_iter().collect();
+        ignored.retain(|path| !users.covers(path));
+        ignored
     }
 
     fn is_newer_than_set_up(&self, path: &Path) -> bool {

@@ -1,37 +1,72 @@
 //! Keeps a lane's work, then removes its worktree and its branch. Every step can be repeated.
 
-use crate::error::Result;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Provided;
+use super::aside::set_aside;
+use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Git, admin_folder};
 use crate::store::{Kept, Lane, Locked, Stage, Store};
 
-pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<&'static str> {
+/// How long a program whose folder is in a lane gets to show that it writes there.
+const TIME_TO_WRITE: Duration = Duration::from_millis(700);
+
+pub struct PutAway {
+    pub done: &'static str,
+    /// The ignored paths that the lane had made.
+    pub discarded: Vec<PathBuf>,
+}
+
+pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<PutAway> {
     if matches!(lane.stage, Stage::Planned | Stage::Cleaned) {
-        return Ok("nothing to remove");
+        return Ok(PutAway { done: "nothing to remove", discarded: Vec::new() });
     }
     cx.progress(format!("{}: keeping its work", lane.name));
     let trash = lane.files().trash();
     files::remove(&trash)?;
     let git = Git::of(cx, lane.run).ok();
+    files::create_private_folder(lane.files().folder())?;
+    let began = files::Moment::now(lane.files().folder())?;
     let kept = git.as_ref().map(|git| keep(cx, git, lane)).transpose()?.flatten();
     let is_snapshot = admin_folder(&lane.path()).is_some() && kept.is_some();
+    let discarded =
+        if is_snapshot && lane.stage != Stage::Restoring { set_aside(cx, lane)? } else { Vec::new() };
     locked.update_lane(lane.index, |lane| lane.kept = kept.or(lane.kept.take()))?;
 
     // One rename, so that the next clean finds the folder whole or not at all.
     if is_snapshot {
         files::rename(&lane.path(), &trash)?;
+        if let Some(file) = written_since(cx, &trash, began)? {
+            files::rename(&trash, &lane.path())?;
+            locked.update_lane(lane.index, |lane| lane.kept = None)?;
+            return Err(Error::StillWriting(lane.path().join(file)));
+        }
     } else if files::exists(&lane.path()) && std::fs::remove_dir(lane.path()).is_err() {
         files::rename(&lane.path(), &lane.files().kept_worktree())?;
     }
     let has_lent_branch = git.map(|git| release(cx, &git, lane)).transpose()?.unwrap_or(false);
     files::remove(&trash)?;
     files::remove(&lane.files().set_up())?;
+    files::remove(&lane.files().built())?;
     locked.update_lane(lane.index, |lane| {
         lane.stage = Stage::Cleaned;
         lane.kept.iter_mut().for_each(|kept| kept.branch_stayed = has_lent_branch);
     })?;
-    Ok(if has_lent_branch { "cleaned; its branch is checked out elsewhere and stays" } else { "cleaned" })
+    let done =
+        if has_lent_branch { "cleaned; its branch is checked out elsewhere and stays" } else { "cleaned" };
+    Ok(PutAway { done, discarded })
+}
+
+/// Once the folder has been moved, only a program that is inside it can still write there.
+fn written_since(cx: &Context, folder: &Path, began: files::Moment) -> Result<Option<PathBuf>> {
+    let inside = files::resolved(folder);
+    if cx.processes()?.iter().any(|process| process.is_in(&inside) && !process.is_prompt()) {
+        cx.uncancellable().sleep(TIME_TO_WRITE)?;
+    }
+    Ok(began.changed_below(folder).into_iter().next())
 }
 
 /// Stores all that is left of the lane under its ref, and says what a restore should bring back.
@@ -43,7 +78,9 @@ fn keep(cx: &Context, git: &Git, lane: Lane) -> Result<Option<Kept>> {
     let (kept, mut also) = if admin_folder(&lane.path()).is_some() {
         let Some(fallback) = base.as_ref().or(tip.as_ref()).cloned() else { return Ok(None) };
         let operation = if is_half_restored { lane.files().trash() } else { lane.files().kept_operation() };
-        let taken = Git::new(cx, lane.path()).take_apart(tip, &fallback, &operation)?;
+        let taken = Git::new(cx, lane.path())
+            .leaving_out(Provided::of(lane).copied)
+            .take_apart(tip, &fallback, &operation)?;
         files::remove(&lane.files().trash())?;
         taken
     } else if lane.kept.as_ref().is_some_and(|kept| tip.is_none() || tip == kept.tip) {
@@ -70,7 +107,7 @@ fn keep(cx: &Context, git: &Git, lane: Lane) -> Result<Option<Kept>> {
         )
     };
     also.extend(base);
-    git.keep(&lane.run.ref_name(&format!("lanes/{}", lane.name)), &kept, also)?;
+    git.keep(&lane.kept_ref(), &kept, also)?;
     Ok(if is_half_restored { lane.kept.clone() } else { Some(kept) })
 }
 

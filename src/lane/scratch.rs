@@ -45,16 +45,12 @@ impl<'a> ScratchFolder<'a> {
 
     /// Marks the processes that run in one of these worktrees.
     pub fn mark(&self, name: &str) -> String {
-        format!("{}-scratch-{name}", self.run.id)
+        mark(self.run, name)
     }
 
-    /// Ends the processes whose mark begins with that of `name`.
+    /// Ends the processes whose mark begins with that of `name`, and the daemons in a folder of that name.
     pub fn end_processes(&self, name: &str) -> Result<()> {
-        let start = self.mark(name);
-        self.cx.end_processes(|mut marked| {
-            marked.retain(|process| process.mark().is_some_and(|mark| mark.starts_with(&start)));
-            marked
-        })
+        end_scratch_processes(&self.cx, self.run, name)
     }
 
     fn remove(&self, cx: &Context, folder: &Path) -> Result<()> {
@@ -69,6 +65,7 @@ impl<'a> ScratchFolder<'a> {
             return Ok(());
         }
         self.end_processes("")?;
+        super::mend_shared(&self.cx, self.run);
         if let Ok(git) = Git::of(&self.cx, self.run) {
             let (all, inside) = (git.worktrees()?, files::resolved(&folder));
             let ours = all.iter().filter(|entry| entry.folder.starts_with(&inside));
@@ -77,6 +74,20 @@ impl<'a> ScratchFolder<'a> {
         }
         files::remove(&folder)
     }
+}
+
+fn mark(run: &Run, name: &str) -> String {
+    format!("{}-scratch-{name}", run.id)
+}
+
+fn end_scratch_processes(cx: &Context, run: &Run, name: &str) -> Result<()> {
+    let (start, folder) = (mark(run, name), files::resolved(&run.scratch_folder().join(name)));
+    cx.end_processes(|mut all| {
+        all.retain(|process| {
+            process.mark().map_or(process.is_daemon_in(&folder), |mark| mark.starts_with(&start))
+        });
+        all
+    })
 }
 
 impl Drop for ScratchFolder<'_> {

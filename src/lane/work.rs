@@ -1,5 +1,6 @@
-//! What a lane has changed.
+//! A lane's work: what its agent did, and not what we copied, set-up made, or upstream brought.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -7,10 +8,12 @@ use serde::Serialize;
 use super::Provided;
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::files;
 use crate::git::{FileChange, Git, is_checked_out};
 use crate::names::{CommitId, TreeId};
-use crate::opencode::{SETTINGS_FILES, only_added_schema};
+use crate::opencode::{is_settings_file, only_added_schema};
 use crate::store::{Lane, Stage};
+use crate::text::some_paths;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -29,75 +32,112 @@ impl Changes {
     }
 }
 
-/// git in the lane's worktree, and the base that it started from.
-pub fn worktree<'a>(cx: &'a Context, lane: Lane<'a>) -> Result<(Git<'a>, &'a CommitId)> {
+/// The lane's folder, if git can work there.
+pub fn worktree(lane: Lane) -> Result<PathBuf> {
     if lane.stage.is_put_away() {
         return Err(Error::LaneCleaned(lane.name.to_string()));
     }
     if lane.stage == Stage::Planned || !is_checked_out(&lane.path()) {
         return Err(Error::NoWorktree(lane.name.to_string()));
     }
-    Ok((Git::new(cx, lane.path()), &lane.run.basis()?.base))
+    Ok(lane.path())
 }
 
+/// The size of [`Work`], without the cost of a snapshot.
 pub fn changes(cx: &Context, lane: Lane) -> Result<Changes> {
-    let (git, base) = worktree(cx, lane)?;
     let provided = Provided::of(lane);
-    let mut files = git.clone().leaving_out(provided.paths()).changes_since(base)?;
-    files.retain(|file| !provided.contains(&file.path));
-    let not_work = opencodes_own_edits(&git, lane, base, |name| files.iter().any(|file| file.path == name))?;
-    Ok(Changes::of(files.iter().filter(|file| !not_work.contains(&&*file.path))))
+    let git = Git::unstored(cx, lane.run)?.at(worktree(lane)?).leaving_out(provided.paths());
+    let fork = fork(&git, lane)?;
+    let files = git.changes_since(&fork)?;
+    let others = not_the_agents(&git, lane, &fork, &provided, files.iter().map(|file| &*file.path))?;
+    Ok(Changes::of(files.iter().filter(|file| !others.contains(&*file.path))))
 }
 
-/// A lane's work at one moment: committed, uncommitted and untracked together.
+/// At one moment, committed, uncommitted and untracked together: the way from `from` to `to`.
+#[derive(Clone)]
 pub struct Work {
-    pub base: TreeId,
-    pub tree: TreeId,
-    /// Submodules and other repositories in the lane, whose changes a tree cannot carry.
+    /// The run's base, unless the lane has merged, rebased or changed branch.
+    pub fork: CommitId,
+    /// The tree of that commit.
+    pub from: TreeId,
+    pub to: TreeId,
+    /// The base with this work, and nothing else of the lane's.
+    pub on_base: TreeId,
+    /// Submodules, other repositories and unreadable folders, whose changes a tree cannot carry.
     pub left_out: Vec<PathBuf>,
+    /// What the user should know is not in it.
+    pub notes: Vec<String>,
 }
 
 impl Work {
-    pub fn of(cx: &Context, lane: Lane) -> Result<Self> {
-        let (git, start) = worktree(cx, lane)?;
-        let (base, (mut tree, mut left_out)) = (git.tree_of(start)?, git.snapshot_and_gaps(start)?);
-        let edits = git.edits(&base, &tree, &[])?;
-        let not_work =
-            opencodes_own_edits(&git, lane, start, |name| edits.iter().any(|edit| edit.path == name))?;
-        if !not_work.is_empty() {
-            tree = git.overlay(&tree, &base, |file| not_work.contains(&file))?;
-        }
-        left_out.extend(edits.into_iter().filter(|edit| edit.is_submodule()).map(|edit| edit.path));
+    /// The trees are stored wherever `git` stores things.
+    pub fn of(git: &Git, lane: Lane) -> Result<Self> {
+        let (provided, base) = (Provided::of(lane), &lane.run.basis()?.base);
+        let git = git.at(worktree(lane)?).leaving_out(provided.paths());
+        let fork = fork(&git, lane)?;
+        let (from, (all, mut left_out)) = (git.tree_of(&fork)?, git.snapshot_and_gaps(&fork)?);
+        let edits = git.edits(&from, &all, &[])?;
+        let others = not_the_agents(&git, lane, &fork, &provided, edits.iter().map(|edit| &*edit.path))?;
+        let to =
+            if others.is_empty() { all } else { git.overlay(&all, &from, |file| others.contains(file))? };
+        left_out.extend(edits.iter().filter(|edit| edit.is_submodule()).map(|edit| edit.path.clone()));
         left_out.sort();
         left_out.dedup();
-        Ok(Self { base, tree, left_out })
-    }
 
-    pub fn notes(&self, lane: Lane) -> impl Iterator<Item = String> {
-        let note = move |path: &PathBuf| {
-            format!(
-                "{} in {} is a repository of its own; its changes are left out.",
-                path.display(),
-                lane.name
-            )
+        let name = &lane.name;
+        let mut notes = Vec::new();
+        let mut on_base = to.clone();
+        if fork != *base {
+            notes.push(format!(
+                "{name} has moved to other commits of yours; only its own changes count as its work."
+            ));
+            let merged = git.merge(&fork, [("base", &git.tree_of(base)?), (name, &to)])?;
+            on_base =
+                git.overlay(&merged.tree, &to, |file| merged.conflicts.iter().any(|path| path == file))?;
+        }
+        let mut note = |paths: &[PathBuf], why: &str| {
+            notes.extend(
+                (!paths.is_empty())
+                    .then(|| format!("Left out of {name}'s work, {why}: {}.", some_paths(paths))),
+            );
         };
-        self.left_out.iter().map(note)
+        note(&left_out, "as a repository of its own or unreadable");
+        note(&provided.edited_copies(), "as your own untracked files, though it edited them");
+        if edits.iter().any(|edit| edit.path.ends_with(".gitignore")) {
+            note(&provided.hidden(&git, git.ignored()?), "as its .gitignore hides them and yours does not");
+        }
+        Ok(Self { fork, from, to, on_base, left_out, notes })
     }
 }
 
-/// The changed files that opencode itself touched, and the agent did not.
-fn opencodes_own_edits(
+fn fork(git: &Git, lane: Lane) -> Result<CommitId> {
+    let base = &lane.run.basis()?.base;
+    let fork = git.fork_point(base, &files::read(&lane.files().own_commits())?.unwrap_or_default())?;
+    if fork == *base || !git.is_ancestor(&fork, base)? {
+        return Ok(fork);
+    }
+    // An amended or uncommitted base looks like a step back, but the files are still the base's.
+    let distance = |commit| {
+        git.changes_since(commit).map(|files| Changes::of(&files)).map(|sum| sum.added + sum.removed)
+    };
+    Ok(if distance(base)? <= distance(&fork)? { base.clone() } else { fork })
+}
+
+/// Those of the `changed` files that were provided, or that only opencode itself touched.
+fn not_the_agents<'a>(
     git: &Git,
     lane: Lane,
-    base: &CommitId,
-    is_changed: impl Fn(&Path) -> bool,
-) -> Result<Vec<&'static Path>> {
-    let mut own = Vec::new();
-    for name in SETTINGS_FILES.into_iter().map(Path::new).filter(|name| is_changed(name)) {
-        let now = crate::files::read(&lane.path().join(name)).unwrap_or_default().unwrap_or_default();
-        if git.file_at(base, name)?.is_some_and(|before| only_added_schema(&before, &now)) {
-            own.push(name);
-        }
+    fork: &CommitId,
+    provided: &Provided,
+    changed: impl Iterator<Item = &'a Path>,
+) -> Result<BTreeSet<&'a Path>> {
+    let mut found = BTreeSet::new();
+    for file in changed {
+        let is_opencodes = is_settings_file(file) && {
+            let now = files::read(&lane.path().join(file)).unwrap_or_default().unwrap_or_default();
+            git.file_at(fork, file)?.is_some_and(|before| only_added_schema(&before, &now))
+        };
+        found.extend((is_opencodes || provided.contains(file)).then_some(file));
     }
-    Ok(own)
+    Ok(found)
 }

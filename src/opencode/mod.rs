@@ -22,6 +22,7 @@ pub use version::usable_version;
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output, Process};
+use crate::files;
 use crate::host::Env;
 use crate::names::ModelId;
 use crate::store::{Lane, Record};
@@ -88,8 +89,12 @@ pub fn of(run: &Record) -> Result<Option<&'static dyn Opencode>> {
 }
 
 /// The settings files to which opencode 1 adds a `$schema` key as it loads them.
-pub const SETTINGS_FILES: [&str; 4] =
+const SETTINGS_FILES: [&str; 4] =
     ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+
+pub fn is_settings_file(file: &Path) -> bool {
+    SETTINGS_FILES.iter().any(|name| file.ends_with(name))
+}
 
 /// Whether that is all that happened to such a file, so that it is not the lane's work.
 pub fn only_added_schema(before: &str, after: &str) -> bool {
@@ -140,7 +145,10 @@ fn approval_flag(lane: Lane) -> Option<String> {
 }
 
 fn belongs_to(process: &Process, lanes: &[Lane]) -> bool {
-    lanes.iter().any(|lane| process.mark() == Some(&lane.mark()))
+    lanes.iter().any(|lane| match process.mark() {
+        Some(mark) => mark == lane.mark(),
+        None => process.is_daemon_in(&files::resolved(&lane.path())),
+    })
 }
 
 #[cfg(test)]

@@ -123,8 +123,11 @@ fn own_processes(mut marked: Vec<Process>, lanes: &[Lane], service: Option<i32>)
         let folders: Vec<_> = lanes.iter().map(|lane| files::resolved(&lane.path())).collect();
         let is_inside =
             |folder: &String| folders.iter().any(|lane| files::resolved(folder.as_ref()).starts_with(lane));
-        marked
-            .retain(|process| Some(process.pid) != service && process.env.get("PWD").is_some_and(is_inside));
+        marked.retain(|process| {
+            Some(process.pid) != service
+                && (folders.iter().any(|lane| process.is_in(lane))
+                    || process.env.get("PWD").is_some_and(is_inside))
+        });
     }
     marked
 }

@@ -8,8 +8,9 @@ use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::{Context, default_jobs};
 use crate::git::remove_abandoned_folders;
-use crate::lane::{ScratchFolder, Windows, end_agents, put_away};
+use crate::lane::{ScratchFolder, Windows, end_agents, mend_shared, put_away};
 use crate::store::{self, Lane, Run};
+use crate::text::some_paths;
 use crate::tmux::Tmux;
 
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
@@ -20,16 +21,21 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
     close_busy_windows(cx, &run)?;
+    let mut notes = mend_shared(cx, &run);
 
     let results = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| put_away(cx, &locked, lane));
     cx.check_cancelled()?;
-    let lanes: Vec<_> =
-        run.each_lane().zip(results).map(|(lane, result)| Action::new(lane, result)).collect();
+    let mut lanes = Vec::new();
+    for (lane, result) in run.each_lane().zip(results) {
+        if let Some(away) = result.as_ref().ok().filter(|away| !away.discarded.is_empty()) {
+            notes.push(format!("Discarded from {}, as ignored: {}.", lane.name, some_paths(&away.discarded)));
+        }
+        lanes.push(Action::new(lane, result.map(|away| away.done)));
+    }
 
     // The caller may be in one of these windows, and is hung up on when it closes.
     let cx = &cx.uncancellable();
     remove_abandoned_folders(&cx.host);
-    let mut notes = Vec::new();
     let finished: Vec<_> = run.each_lane().filter(|lane| lanes[lane.index].error.is_none()).collect();
     close_windows(cx, &run, &finished, &mut notes)?;
     if finished.len() < run.lanes.len() {

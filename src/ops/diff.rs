@@ -69,10 +69,11 @@ fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, Difference)> {
     let [run, lane, other] = runs.sort_words([args.run, args.lane, args.other]);
     let run = runs.find(run.as_deref())?;
     let other = other.map(|name| run.find_lane(&name)).transpose()?;
-    let work = Work::of(cx, run.require_lane(lane.as_deref())?)?;
+    let (lane, git) = (run.require_lane(lane.as_deref())?, Git::unstored(cx, &run)?);
+    let work = Work::of(&git, lane)?;
     let (from, to) = match other {
-        Some(other) => (work.tree, Work::of(cx, other)?.tree),
-        None => (work.base, work.tree),
+        Some(other) => (work.on_base, Work::of(&git, other)?.on_base),
+        None => (work.from, work.to),
     };
-    Ok((Git::of(cx, &run)?, Difference { from, to, stat: args.stat.unwrap_or(false) }))
+    Ok((git, Difference { from, to, stat: args.stat.unwrap_or(false) }))
 }

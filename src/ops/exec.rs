@@ -77,7 +77,7 @@ fn run_in(
     arguments: &[String],
     on_line: Option<OnLine>,
 ) -> Execution {
-    let command = worktree(cx, lane).and_then(|_| Workplace::of(lane).environment(&cx.host)).map(|env| {
+    let command = worktree(lane).and_then(|_| Workplace::of(lane).environment(&cx.host)).map(|env| {
         let command = Command::new(program).args(arguments).cwd(lane.folder());
         command.envs(env).envs(lane.variables()).time_limit(TIME_LIMIT)
     });

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
-use crate::lane::{furnish, put_away, require_unclaimed};
+use crate::lane::{furnish, put_away, require_unclaimed, return_files, return_large_files};
 use crate::store::{Kept, Lane, Locked, Run, Stage, Store};
 use crate::tmux::Tmux;
 
@@ -84,7 +84,9 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
             (Stage::Ready, "restored as a plain folder")
         }
         Some(kept) => {
+            return_large_files(lane)?;
             rebuild(cx, &git?, lane, kept)?;
+            return_files(lane)?;
             let prepared = furnish(cx, lane);
             notes.extend(prepared.err().map(|error| format!("{}: {error}", lane.name)));
             (Stage::Ready, "restored")

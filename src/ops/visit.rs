@@ -36,7 +36,7 @@ pub fn path(cx: &Context, args: LaneArgs) -> Result<Folder> {
     let lane = run.require_lane(lane.as_deref())?;
     // A folder that has lost its repository is still worth visiting.
     if lane.stage != crate::store::Stage::Ready || !lane.path().is_dir() {
-        worktree(cx, lane)?;
+        worktree(lane)?;
     }
     Ok(Folder { path: lane.path() })
 }

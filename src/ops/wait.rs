@@ -10,7 +10,7 @@ use super::runs::Runs;
 use super::view::{LaneView, RunView, State};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::lane::Windows;
+use crate::lane::{Windows, mend_shared};
 
 const DEFAULT_SECONDS: f64 = 24.0 * 60.0 * 60.0;
 /// How long "unknown" must last to be believed: a service may be restarting.
@@ -36,6 +36,8 @@ pub struct Waited {
     pub run: RunView,
     /// The time limit in seconds, if it ran out.
     pub timed_out_after: Option<f64>,
+    /// As for `status`.
+    pub notes: Vec<String>,
 }
 
 impl Conclusion for Waited {
@@ -68,6 +70,7 @@ pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
             return Ok(Waited {
                 run: view.with_changes(cx, &run)?,
                 timed_out_after: is_busy.then_some(seconds),
+                notes: mend_shared(cx, &run),
             });
         };
         cx.progress(

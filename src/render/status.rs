@@ -12,13 +12,13 @@ const LAST_WORDS: usize = 200;
 
 impl Render for Status {
     fn text(&self, width: usize) -> String {
-        run(&self.run, width)
+        page([run(&self.run, width), paragraph(&self.notes)])
     }
 }
 
 impl Render for Waited {
     fn text(&self, width: usize) -> String {
-        run(&self.run, width)
+        page([run(&self.run, width), paragraph(&self.notes)])
     }
 }
 

@@ -56,6 +56,12 @@ lane_files! {
     kept_worktree = "folder";
     /// git's notes on a merge or a rebase that was under way in a cleaned worktree.
     kept_operation = "operation";
+    /// The files of a cleaned worktree that may be work, and that no snapshot holds.
+    kept_files = "files";
+    /// The contents of its large files, as git-lfs lays them out.
+    kept_large_files = "large-files";
+    /// The commits that were made in it, since its reflog goes with it.
+    own_commits = "own-commits";
     /// A worktree on its way out.
     trash = "trash";
 }

@@ -151,6 +151,11 @@ impl Lane<'_> {
         plan::branch(&self.run.name, &self.name)
     }
 
+    /// Holds what `clean` has kept of it.
+    pub fn kept_ref(&self) -> String {
+        self.run.ref_name(&format!("lanes/{}", self.name))
+    }
+
     pub fn files(&self) -> LaneFiles {
         LaneFiles(self.run.own_folder.join("lanes").join(&*self.name))
     }
@@ -221,7 +226,7 @@ impl Locked {
         (self.run.into_inner(), self._lock)
     }
 
-    /// Forgets a run that made nothing. Its folder stays if anybody else has put something there.
+    /// Forgets a run that made nothing.
     pub fn discard(self) -> Result<()> {
         let run = self.run.into_inner();
         files::remove(&run.own_folder)?;

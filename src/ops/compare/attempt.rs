@@ -49,11 +49,13 @@ impl<'a> Attempts<'a> {
         let (mut by_tree, mut absent, mut notes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
         let mut lanes: Vec<_> = run.each_lane().collect();
         lanes.sort_by(|a, b| a.name.cmp(&b.name));
-        for (lane, work) in cx.parallel(default_jobs(), lanes, |cx, lane| (lane, Work::of(cx, lane))) {
+        for (lane, work) in cx.parallel(default_jobs(), lanes, |cx, lane| {
+            (lane, Git::of(cx, run).and_then(|git| Work::of(&git, lane)))
+        }) {
             match work {
                 Ok(work) => {
-                    notes.extend(work.notes(lane));
-                    by_tree.entry(work.tree).or_default().push(lane);
+                    notes.extend(work.notes);
+                    by_tree.entry(work.on_base).or_default().push(lane);
                 }
                 Err(error) => absent.push((lane, error.into())),
             }

@@ -42,6 +42,7 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
     let ranking = rank::rank(&scores);
 
     let mut comparison = Comparison::new(&attempts, lanes, evidence, judgement, &scores, &ranking, &request);
+    comparison.notes.extend(crate::lane::mend_shared(cx, &run));
     if request.check.is_some() {
         run.write_passes(&comparison.passes())?;
     }

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
+use crate::lane::Provided;
 use crate::names::{CommitId, TreeId};
 use crate::store::{Lock, Run, Store};
 
@@ -37,7 +38,10 @@ impl<'a> Merge<'a> {
             return Err(Error::NoRepository(run.checkout().to_owned()));
         }
         cx.progress("Merging");
-        let (git, lock) = (Git::new(cx, run.checkout()), Store::of(&cx.host)?.lock_checkouts(cx)?);
+        // A picked .gitignore may uncover the secrets that lanes were given copies of.
+        let secrets = run.each_lane().flat_map(|lane| Provided::of(lane).copied).collect();
+        let git = Git::new(cx, run.checkout()).leaving_out(secrets);
+        let lock = Store::of(&cx.host)?.lock_checkouts(cx)?;
         let mut may_adopt = with_markers;
         let mut reversals = Vec::new();
         for &pick in &change.replaces {

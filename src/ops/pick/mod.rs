@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
-use crate::lane::{Windows, Work, observe, worktree};
+use crate::lane::{Provided, Windows, Work, observe, worktree};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
@@ -76,14 +76,15 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     let locked = runs.open(run.as_deref())?;
     let run = locked.get();
     let lane = run.require_lane(lane.as_deref())?;
-    let (start, work) = (worktree(cx, lane)?.1, Work::of(cx, lane)?);
-    if work.tree == work.base {
+    worktree(lane)?;
+    let work = Work::of(&Git::of(cx, &run)?, lane)?;
+    if work.to == work.from {
         return Err(Error::NothingToPick(lane.name.to_string()));
     }
     let tree = chosen_part(cx, lane, &work, &args.paths.unwrap_or_default())?;
 
     let mut picked = Picked::new(&run, &lane.name, given(args.branch), args.dry_run);
-    picked.notes.extend(work.notes(lane));
+    picked.notes.clone_from(&work.notes);
     let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
     if seen.is_ok_and(|seen| seen.state.is_under_way()) {
         picked.notes.push(format!("{} is still working; this is its work so far.", lane.name));
@@ -96,7 +97,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
             picked.notes.push("The branch begins with a commit of your uncommitted work at launch.".into());
         }
         if !picked.dry_run {
-            let tip = commit(cx, lane, start, &tree, tree == work.tree)?;
+            let tip = commit(cx, lane, &work, &tree)?;
             keep(&git, &run, &tip)?;
             recorded(&locked, &picked, &tip, || {
                 Git::of(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
@@ -106,11 +107,11 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     }
 
     // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
-    let is_replaced = |pick: &&Pick| tree == work.tree && pick.lane == lane.name && pick.branch.is_none();
+    let is_replaced = |pick: &&Pick| tree == work.to && pick.lane == lane.name && pick.branch.is_none();
     let replaces = run.picks.iter().rev().filter(is_replaced).map(|pick| &pick.commit).collect();
     let to = Git::of(cx, &run)?
-        .overlay(&tree, &work.base, |file| work.left_out.iter().any(|path| path == file))?;
-    let change = Change { name: &lane.name, from: start, to: &to, adopted: Vec::new(), replaces };
+        .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
+    let change = Change { name: &lane.name, from: &work.fork, to: &to, adopted: Vec::new(), replaces };
     let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
     if !picked.dry_run && !merge.files.is_empty() {
         recorded(&locked, &picked, &merge.keep(cx, &format!("picking {}", lane.name))?, || merge.write(cx))?;
@@ -143,31 +144,38 @@ impl Picked {
 /// The base with only the changes that match. Naming either side of a rename takes both.
 fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> Result<TreeId> {
     if pathspecs.is_empty() {
-        return Ok(work.tree.clone());
+        return Ok(work.to.clone());
     }
     let (here, top) = (files::resolved(&cx.host.cwd), lane.run.checkout());
     let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
     let (from_caller, git) = (Git::new(cx, if is_inside { &here } else { top }), Git::of(cx, lane.run)?);
     let mut matched = HashSet::new();
     for pathspec in pathspecs {
-        let edits = from_caller.edits(&work.base, &work.tree, std::slice::from_ref(pathspec))?;
+        let edits = from_caller.edits(&work.from, &work.to, std::slice::from_ref(pathspec))?;
         if edits.is_empty() {
             return Err(Error::NothingMatches(pathspec.clone()));
         }
         matched.extend(edits.into_iter().map(|edit| edit.path));
     }
-    let changes = git.changes_between(&work.base, &work.tree)?;
+    let changes = git.changes_between(&work.from, &work.to)?;
     let chosen = changes.iter().filter(|file| file.paths().any(|path| matched.contains(path)));
     let chosen: HashSet<&Path> = chosen.flat_map(|file| file.paths()).collect();
-    git.overlay(&work.base, &work.tree, |file| chosen.contains(file))
+    git.overlay(&work.from, &work.to, |file| chosen.contains(file))
 }
 
-/// The whole of a lane keeps the lane's own commits, with one more for what they lack.
-fn commit(cx: &Context, lane: Lane, start: &CommitId, tree: &TreeId, is_whole: bool) -> Result<CommitId> {
-    let git = Git::new(cx, lane.path());
+/// The whole of a lane keeps the lane's own commits, with one more for what they lack, unless one of
+/// them holds a file that was provided.
+fn commit(cx: &Context, lane: Lane, work: &Work, tree: &TreeId) -> Result<CommitId> {
+    let (git, provided) = (Git::new(cx, lane.path()), Provided::of(lane).paths());
     let parent = match git.commit("HEAD")? {
-        Some(head) if is_whole && git.is_ancestor(start, &head)? => head,
-        _ => start.clone(),
+        Some(head)
+            if *tree == work.to
+                && git.is_ancestor(&work.fork, &head)?
+                && !git.touched(&work.fork, &head)?.iter().any(|file| provided.covers(file)) =>
+        {
+            head
+        }
+        _ => work.fork.clone(),
     };
     if git.tree_of(&parent)? == *tree {
         return Ok(parent);

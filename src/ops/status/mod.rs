@@ -14,12 +14,14 @@ use super::runs::Runs;
 use super::view::{CleanedRun, RunView};
 use crate::error::{Problem, Result};
 use crate::exec::Context;
-use crate::lane::Windows;
+use crate::lane::{Windows, mend_shared};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Status {
     pub run: RunView,
+    /// What lanes have done to the hooks and the stash that they share with the user.
+    pub notes: Vec<String>,
 }
 
 impl Conclusion for Status {}
@@ -39,7 +41,7 @@ impl Conclusion for Listing {}
 pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
-    Ok(Status { run: view.with_changes(cx, &run)? })
+    Ok(Status { run: view.with_changes(cx, &run)?, notes: mend_shared(cx, &run) })
 }
 
 pub fn list(cx: &Context) -> Result<Listing> {
