@@ -43,9 +43,15 @@ pub struct Settings {
     /// The seconds that one check may take; 600 by default.
     #[schemars(example = 120)]
     pub check_timeout: Option<NonZeroU32>,
+    /// Refuse an agent's edits in your checkout or another lane, and its `git stash`. Only your own settings can turn this off.
+    #[schemars(example = false)]
+    pub guard: Option<bool>,
     /// Start lanes with your uncommitted work.
     #[schemars(example = true)]
     pub include_changes: bool,
+    /// What an agent with a task is told besides, in place of the usual lines; "" for nothing.
+    #[schemars(example = &"Add tests for what you change.")]
+    pub instructions: Option<String>,
     /// Named lists of models. The one called default is used when a launch names none.
     #[schemars(example = json!({ "default": ["provider/model"] }))]
     pub presets: BTreeMap<String, Vec<String>>,
@@ -80,12 +86,13 @@ impl Settings {
         let (mut merged, mut over) = (read(&user)?, read(&project)?);
 
         let mut notes = Vec::new();
-        if over.get("autoApprove") == Some(&Value::Bool(true)) {
-            over.remove("autoApprove");
-            notes.push(
-                "autoApprove in a project's settings is ignored; only your own settings can turn it on."
-                    .into(),
-            );
+        for (key, gives_power, way) in [("autoApprove", true, "on"), ("guard", false, "off")] {
+            if over.get(key) == Some(&Value::Bool(gives_power)) {
+                over.remove(key);
+                notes.push(format!(
+                    "{key} in a project's settings is ignored; only your own settings can turn it {way}."
+                ));
+            }
         }
         let project_folder = project.as_ref().and_then(|file| file.ancestors().nth(2)).unwrap_or(folder);
         let mut folders: BTreeMap<_, _> = merged.keys().map(|key| (key.clone(), below_top(folder))).collect();

@@ -12,6 +12,7 @@ import path from "node:path";
  * @property {string} title
  * @property {Model} model
  * @property {string} [agent]
+ * @property {string} [instructions]
  * @property {{ placeholder: string, file: string }} [prompt]
  * @property {{ report: string, inbox: string, owner: string }} files
  * @typedef {object} Report
@@ -253,6 +254,10 @@ function bridge(client) {
         await client.session.update({ path: { id: sessionID }, body: { title: brief.title } });
       }
       reporter.expect(sessionID);
+    },
+    async "experimental.chat.system.transform"(_, { system }) {
+      // Some providers take only one system message.
+      if (brief.instructions) system.push([system.pop(), brief.instructions].join("\n\n"));
     },
     async "chat.params"({ model }) {
       requireOwnModel(`${model.providerID}/${model.id}`);

@@ -1,6 +1,7 @@
 //! opencode. Nothing outside this module knows that there are two major versions.
 
 mod conversation;
+mod guard;
 mod one;
 mod project;
 mod replies;

@@ -1,7 +1,7 @@
 //! opencode 1: the agent lives in its window's process, and a small plugin there, the bridge,
 //! trades files with us.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 use super::run_events::{RunEvent, RunEventKind};
 use super::{
     AgentReport, Invocation, Opencode, Question, Reply, State, TIME_TO_REPLY, approval_flag, belongs_to,
+    guard,
 };
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
@@ -134,6 +135,7 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         "title": format!("{}/{}", lane.run.name, lane.name),
         "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
         "agent": lane.run.agent,
+        "instructions": guard::instructions(lane),
         "files": { "report": own.report(), "inbox": own.inbox(), "owner": own.bridge_owner() },
         "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
     });
@@ -142,7 +144,8 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
     files::remove(&own.bridge_owner())?;
 
     arguments.extend(approval_flag(lane));
-    let config = with_plugin(inline_config(cx.host.var(INLINE_CONFIG))?, &own.bridge());
+    let ours = [own.bridge()].into_iter().chain(guard::install(lane.run)?);
+    let config = with_plugins(inline_config(cx.host.var(INLINE_CONFIG))?, ours);
     Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into() })
 }
 
@@ -154,9 +157,9 @@ fn inline_config(text: Option<&str>) -> Result<Map<String, Value>> {
     })
 }
 
-fn with_plugin(mut config: Map<String, Value>, plugin: &Path) -> String {
+fn with_plugins(mut config: Map<String, Value>, ours: impl IntoIterator<Item = PathBuf>) -> String {
     let mut plugins = config.get("plugin").and_then(Value::as_array).cloned().unwrap_or_default();
-    plugins.push(file_url(plugin).into());
+    plugins.extend(ours.into_iter().map(|plugin| file_url(&plugin).into()));
     config.insert("plugin".into(), plugins.into());
     Value::from(config).to_string()
 }
@@ -176,7 +179,7 @@ mod tests {
     fn the_bridge_joins_the_callers_inline_settings() {
         let config = inline_config(Some(r#"{ "theme": "x", "plugin": ["mine",] }"#)).unwrap();
         assert_eq!(
-            with_plugin(config, Path::new("/a b/{env:X}/bridge.js")),
+            with_plugins(config, ["/a b/{env:X}/bridge.js".into()]),
             r#"{"theme":"x","plugin":["mine","file:///a%20b/%7Benv%3AX%7D/bridge.js"]}"#
         );
     }

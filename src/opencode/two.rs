@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::conversation::Conversation;
 use super::service::Service;
-use super::{AgentReport, Invocation, Opencode, Question, Reply, approval_flag, belongs_to};
+use super::{AgentReport, Invocation, Opencode, Question, Reply, approval_flag, belongs_to, guard};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Process, is_running};
 use crate::files;
@@ -19,6 +19,7 @@ pub(super) struct Two;
 
 impl Opencode for Two {
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation> {
+        guard::install(lane.run)?;
         let id = new_id("ses");
         files::write(&lane.files().conversation(), &id)?;
         let title = format!("{}/{}", lane.run.name, lane.name);
@@ -27,6 +28,11 @@ impl Opencode for Two {
             conversation["agent"] = agent.as_str().into();
         }
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
+        if let Some(text) = guard::instructions(lane) {
+            // The call is experimental, so a refusal costs only the instructions.
+            let path = format!("/api/experimental/session/{id}/instructions/entries/multi-model");
+            Service(cx).change("PUT", &path, Some(&json!({ "value": text })))?;
+        }
         files::remove(&lane.files().report())?;
         let held = prompt.map(|text| post(cx, &id, text, false)).transpose()?;
         invocation(cx, lane, &id, held.as_deref(), env)
@@ -34,6 +40,7 @@ impl Opencode for Two {
 
     fn resume(&self, cx: &Context, lane: Lane, env: &Env) -> Result<Option<Invocation>> {
         let Some(id) = files::read(&lane.files().conversation())? else { return Ok(None) };
+        guard::install(lane.run)?;
         if !Service(cx).change("GET", &format!("/api/session/{id}"), None)?.ok() {
             return Ok(None);
         }

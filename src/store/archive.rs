@@ -47,8 +47,9 @@ impl Store {
         let latest = self.archived()?.into_iter().rfind(|entry| entry.name == current.name);
         let time = latest.map_or(0, |entry| entry.cleaned_at + 1).max(now());
         let archived = self.root.join(".archive").join(format!("{}.{time}", current.name));
+        files::remove(&current.opencode_folder())?;
         files::rename(current.own_folder(), &archived)?;
-        let _ = std::fs::remove_dir(current.folder());
+        current.remove_folder();
         Ok(archived)
     }
 

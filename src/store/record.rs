@@ -37,6 +37,11 @@ pub struct Record {
     pub setup_folder: PathBuf,
     /// The user's virtualenv that was active at the launch, for callers that have none.
     pub virtualenv: Option<PathBuf>,
+    /// In place of the usual standing instructions.
+    pub instructions: Option<String>,
+    /// The user has turned off the rules that keep an agent to its lane.
+    #[serde(default)]
+    pub is_unguarded: bool,
     pub lanes: Vec<LaneRecord>,
     /// Oldest first, without those that were undone.
     pub picks: Vec<Pick>,

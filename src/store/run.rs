@@ -83,6 +83,22 @@ impl Run {
         self.own_folder.join("scratch")
     }
 
+    /// Holds what the repository's hooks and stash were at the launch.
+    pub fn shared_folder(&self) -> PathBuf {
+        self.own_folder.join("shared")
+    }
+
+    /// opencode 2 loads what is here for every folder below the run's.
+    pub fn opencode_folder(&self) -> PathBuf {
+        self.folder.join(".opencode")
+    }
+
+    /// Removes the run's folder, unless anybody else has put something there.
+    pub(super) fn remove_folder(&self) {
+        let _ = files::remove(&self.opencode_folder());
+        let _ = std::fs::remove_dir(&self.folder);
+    }
+
     /// Holds the checks' verdicts and logs, and the judge's answers.
     pub fn checks_folder(&self) -> PathBuf {
         self.own_folder.join("checks")
@@ -230,7 +246,7 @@ impl Locked {
     pub fn discard(self) -> Result<()> {
         let run = self.run.into_inner();
         files::remove(&run.own_folder)?;
-        let _ = std::fs::remove_dir(&run.folder);
+        run.remove_folder();
         Ok(())
     }
 }

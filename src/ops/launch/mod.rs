@@ -157,6 +157,8 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         setup: request.setup.clone(),
         setup_folder: request.setup_folder.clone(),
         virtualenv: cx.host.var(VIRTUALENV_VARIABLE).map(Into::into),
+        instructions: request.instructions.clone(),
+        is_unguarded: request.is_unguarded,
         picks: Vec::new(),
         lanes: names
             .into_iter()

@@ -1,5 +1,7 @@
 //! The caller's arguments and the settings, made into one checked request. No command runs here.
 
+use std::path::PathBuf;
+
 use clap::ArgAction::SetTrue;
 use clap::Args;
 use clap::builder::TypedValueParser;
@@ -57,7 +59,9 @@ pub(super) struct LaunchRequest {
     pub agent: Option<String>,
     pub auto_approve: bool,
     pub setup: Option<String>,
-    pub setup_folder: std::path::PathBuf,
+    pub setup_folder: PathBuf,
+    pub instructions: Option<String>,
+    pub is_unguarded: bool,
     pub dry_run: bool,
 }
 
@@ -88,6 +92,8 @@ impl LaunchRequest {
             auto_approve: args.auto_approve.unwrap_or(settings.auto_approve),
             setup: given(settings.setup.clone()),
             setup_folder: settings.folder_of("setup"),
+            instructions: settings.instructions.clone(),
+            is_unguarded: settings.guard == Some(false),
             dry_run: args.dry_run.unwrap_or(false),
         })
     }
