@@ -147,7 +147,7 @@ test.each([
   const launch = box.launch(2, {}, { signal: controller.signal });
   const hook = Number(await box.until(() => box.read("../hook")));
   const record = JSON.parse(fs.readFileSync(join(box.data, "run/.run/run.json"), "utf8"));
-  expect(record).toMatchObject({ version: 1, cwd: box.repo });
+  expect(record).toMatchObject({ version: 2, cwd: box.repo });
   expect(record.lanes.find((lane) => lane.name === name).stage).toBe("creating");
 
   controller.abort();

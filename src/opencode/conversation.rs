@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::IgnoredAny;
 
-use super::replies::{Assistant, Failing, Queued, Session, Shell, TurnEnd};
+use super::replies::{Assistant, Failing, Queued, RunningCommand, Session, TurnEnd};
 use super::service::Service;
 use super::sighting::Sighting;
 use super::{AgentReport, Reply, State, TIME_TO_REPLY};
@@ -33,7 +33,7 @@ impl<'a> Conversation<'a> {
     /// missed between. Commands are looked for in `folder`.
     pub fn report(&self, last: AgentReport, folder: Option<&Path>) -> Result<Option<AgentReport>> {
         let shells = folder.and_then(location).map(|at| self.service.list(&format!("/api/shell?{at}")));
-        let shells: Vec<Shell> = shells.and_then(Result::ok).unwrap_or_default();
+        let shells: Vec<RunningCommand> = shells.and_then(Result::ok).unwrap_or_default();
         let inbox = self.inbox()?;
         let active: HashMap<String, IgnoredAny> =
             self.service.get("/api/session/active")?.unwrap_or_default();
@@ -44,7 +44,7 @@ impl<'a> Conversation<'a> {
         let family: Vec<_> = [&own].into_iter().chain(&subagents).map(|member| &member.id).collect();
         let at_work: Vec<_> = family.iter().copied().filter(|id| active.contains_key(*id)).collect();
         let is_familys =
-            |shell: &Shell| shell.metadata.session.as_ref().is_some_and(|id| family.contains(&id));
+            |shell: &RunningCommand| shell.metadata.session.as_ref().is_some_and(|id| family.contains(&id));
 
         // A message holds its attachments whole, and may be too large to read.
         let first =

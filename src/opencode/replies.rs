@@ -58,12 +58,12 @@ pub(super) struct Queued {
 
 /// A command that is running.
 #[derive(Debug, Deserialize)]
-pub(super) struct Shell {
-    pub metadata: ShellOwner,
+pub(super) struct RunningCommand {
+    pub metadata: CommandOwner,
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct ShellOwner {
+pub(super) struct CommandOwner {
     #[serde(rename = "sessionID")]
     pub session: Option<String>,
 }
