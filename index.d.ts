@@ -112,6 +112,12 @@ done: string | null, error: Problem | null, };
  */
 export type Actions = { name: RunName, lanes: Array<Action>, notes: Array<string>, };
 
+export type Baseline = { check: Verdict,
+/**
+ * How many tests it has; null where the check names none, and only its exit status is known.
+ */
+tests: number | null, failing: Array<string>, };
+
 /**
  * One lane's code under one lane's tests. Null stands for the base.
  */
@@ -150,7 +156,7 @@ export type CompareArgs = {
  */
 run?: string,
 /**
- * A shell command that succeeds on good code; `check` in the settings by default
+ * A shell command that succeeds on good code, or "auto"; by default the run's last, or `check` in the settings
  */
 check?: string,
 /**
@@ -188,6 +194,22 @@ baseTests: Verdict | null,
  */
 suitesPassed: number | null,
 /**
+ * Tests that fail on the base and pass on its code, whoever wrote them.
+ */
+fixes: Array<string>,
+/**
+ * Tests that it fails, and that pass on the base or are its own.
+ */
+breaks: Array<string>,
+/**
+ * Tests that pass as it has changed them, and fail as they were.
+ */
+changes: Array<string>,
+/**
+ * Tests that it removes or skips.
+ */
+removes: Array<string>,
+/**
  * A lane with the identical result, under whose name the cells are.
  */
 sameAs: LaneName | null, seconds: number | null, cost: number | null, tokens: number | null, reasons: Array<string>,
@@ -206,6 +228,30 @@ check: string | null,
  */
 recommended: LaneName | null,
 /**
+ * Null exactly when `recommended` is.
+ */
+confidence: Confidence | null,
+/**
+ * The different results that the tests put first together, each by its first lane.
+ */
+leaders: Array<LaneName>,
+/**
+ * How the base itself does.
+ */
+baseline: Baseline | null,
+/**
+ * The first 200 tests on which a lane differs from the base, the most telling first.
+ */
+tests: Array<TestRow>,
+/**
+ * Tests that both passed and failed on the same code.
+ */
+flaky: Array<string>,
+/**
+ * Changed files that the check was found not to read.
+ */
+unread: Array<string>,
+/**
  * Best first.
  */
 lanes: Array<Compared>, suites: Array<Suite>, cells: Array<Cell>, judge: Judgement | null,
@@ -217,6 +263,8 @@ checksRun: number, notes: Array<string>,
  * The page that was written.
  */
 html: string | null, };
+
+export type Confidence = "clear" | "judged" | "tie" | "unproven";
 
 /**
  * What a state does not say by itself.
@@ -373,6 +421,11 @@ runs: Array<Run>, cleaned: Array<CleanedRun>,
  * The records that could not be read.
  */
 unreadable: Array<Problem>, };
+
+/**
+ * How one test stands with one lane.
+ */
+export type Mark = "passed" | "failed" | "not-run" | "changed" | "skipped" | "removed" | "unknown";
 
 /**
  * `provider/model`, and in opencode 2 an optional `#variant`.
@@ -536,6 +589,24 @@ export type Suite = { author: LaneName,
  * Whether it fails on the base, and so tells a fix from no fix.
  */
 counts: boolean, };
+
+export type TestRow = { name: string,
+/**
+ * The lane that wrote this version of the test; null for the base's own.
+ */
+author: LaneName | null,
+/**
+ * Whether it bears on the ranking.
+ */
+counts: boolean, base: Mark,
+/**
+ * For each different result, under its first lane's name.
+ */
+lanes: { [key in LaneName]: Mark },
+/**
+ * Why those that fail it do.
+ */
+messages: { [key in LaneName]: string }, };
 
 export type UndoArgs = {
 /**

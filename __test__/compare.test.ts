@@ -30,18 +30,18 @@ test.each([
   const { status, stdout } = await box.cli(["compare", "run", "--check", check, "--timeout", "1", "--json"]);
   const result = JSON.parse(stdout);
   expect([status, result.recommended, result.checksRun]).toEqual([0, "epsilon", 1]);
+  expect([result.confidence, result.leaders]).toEqual(["tie", ["epsilon", "delta"]]);
   expect(result.lanes.map((lane) => [lane.name, lane.check, lane.baseTests, lane.suitesPassed, lane.files])).toEqual([
     ["epsilon", "passed", "passed", 2, 2],
     ["delta", "passed", "passed", 2, 2],
     ["beta", "passed", "passed", 0, 1],
-    ["alpha", "passed", "failed", 0, 1],
     ["zeta", "timed-out", "timed-out", null, 1],
+    ["alpha", "passed", "failed", null, 1],
     ["gamma", "failed", "failed", null, 0],
   ]);
-  expect(reasons(result, "epsilon")).toMatch(/Tied with delta .* smaller/);
-  expect(reasons(result, "beta")).toMatch(/Fails the tests of epsilon, delta: it may/);
-  expect(reasons(result, "alpha")).toContain("may have weakened");
-  expect(box.read(result.output.match(/Log with the base's tests: (.*)/)[1])).toMatch(/by.value/);
+  expect(reasons(result, "epsilon")).toMatch(/Ahead of delta on a guess/);
+  expect(reasons(result, "alpha")).toMatch(/Removes or skips: .*by.value/);
+  expect(box.read(result.output.match(/zeta: .*Log: (.*)/)[1])).toContain("ended after 1s");
   expect([everything(), box.leftovers()]).toEqual([before, leftovers]);
   expect(box.processes().filter(({ command }) => /--test|unittest|\.test\.js/.test(command))).toEqual([]);
 });
@@ -55,7 +55,7 @@ test("without a check nothing is recommended, and identical lanes are grouped", 
     lanes: [{ name: "alpha", added: 1, removed: 0, check: null }, { name: "gamma", sameAs: "alpha" }, { name: "beta" }],
   });
   expect(result.output).toMatch(/^No lane is recommended.*gamma +as alpha .*--check/s);
-  expect(await compare(box, { check: "false" })).toMatchObject({ ok: true, recommended: null, checksRun: 3 });
+  expect(await compare(box, { check: "false" })).toMatchObject({ ok: true, recommended: null });
 });
 
 test("a lane that makes the check run nothing is pointed out, and held to the base's script", async () => {
@@ -72,12 +72,14 @@ test("a lane that makes the check run nothing is pointed out, and held to the ba
 });
 
 test("testPaths replaces the conventions, and evidence that is missing is said to be", async () => {
-  const base = { "lib.rs": "#[test] fn a() {}\n", "checks/must": "fixed\n" };
-  await using box = await editedRun(base, [{ "checks/must": "fn\n" }, { "lib.rs": "#[test] fn fixed() {}\n" }]);
-  const check = "grep -qf checks/must lib.rs";
+  await using box = await editedRun({ code: "a\n", "checks/must": "fixed\n" }, [
+    { "checks/must": "a\n" },
+    { code: "fixed\n" },
+  ]);
+  const check = "grep -qf checks/must code";
   const blind = await compare(box, { check });
   expect(blind.lanes.map((lane) => lane.baseTests)).toEqual([null, null]);
-  expect(blind.output).toMatch(/inline tests.*evidence is missing.*`testPaths`/s);
+  expect(blind.output).toMatch(/only its exit status was read.*`testPaths`/s);
   box.settings({ testPaths: ["checks/"] });
   expect(await compare(box, { check })).toMatchObject({ recommended: "beta", lanes: [{}, { baseTests: "failed" }] });
 });
@@ -95,7 +97,7 @@ test("workers are prepared as lanes are, set up once, and no tree is checked twi
   });
   const first = await compare(box, { jobs: 2 });
   expect(first.lanes.map((lane) => lane.check)).toEqual(Array(5).fill("passed"));
-  expect(lines(box, "checks").sort()).toEqual([".", "0.", "1.", "2.", "3.", "4."]);
+  expect(lines(box, "checks").sort()).toEqual([expect.stringContaining("spoilt"), ".", "0.", "1.", "2.", "3.", "4."]);
   const lanePorts = (await box.call("status", { run: "run" })).run.lanes.map((lane) => `run ${lane.port}`);
   expect([lines(box, "setups").length, new Set([...lines(box, "setups"), ...lanePorts]).size]).toEqual([2, 7]);
 
@@ -103,8 +105,8 @@ test("workers are prepared as lanes are, set up once, and no tree is checked twi
   expect([second.checksRun, second.lanes, lines(box, "setups").length]).toEqual([0, first.lanes, 2]);
   box.write(box.lane("beta", "code"), "edited\n");
   expect((await compare(box)).checksRun).toBe(1);
-  expect((await compare(box, { rerun: true })).checksRun).toBe(6);
-  expect(lines(box, "checks")).toHaveLength(13);
+  expect((await compare(box, { rerun: true })).checksRun).toBe(7);
+  expect(lines(box, "checks")).toHaveLength(15);
 });
 
 test("a lane with other dependencies gets a set-up of its own, which reaches no other lane", async () => {
@@ -192,7 +194,7 @@ test("a check that prints without end has a bounded log, and takes its children 
 });
 
 test.each(["SIGINT", "SIGKILL"] as const)(
-  "after %s in a check, nothing is left once the run is cleaned",
+  "after %s in a check, the check ends, and nothing is left once the run is cleaned",
   async (signal) => {
     await using box = await editedRun({ code: "" }, numbered(1));
     const before = box.leftovers();
@@ -202,6 +204,7 @@ test.each(["SIGINT", "SIGKILL"] as const)(
     const { stderr } = await running;
     if (signal === "SIGINT")
       expect([stderr, box.leftovers(), isAlive(pid)]).toEqual(["Error: Cancelled.\n", before, false]);
+    await box.until(() => !isAlive(pid));
     await box.call("clean", { run: "run" });
     expect([box.leftovers(), isAlive(pid)]).toEqual([[], false]);
   },

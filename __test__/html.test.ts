@@ -22,8 +22,9 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
     browser.ask(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((found) => found.textContent)`);
   expect(await texts("h2")).toEqual([
     "Task",
-    "Recommended: beta (scripted/beta)",
+    "Recommended: beta (scripted/beta). The tests set it apart.",
     "Lanes, best first",
+    "The tests that tell them apart",
     "Cost",
     "Time",
     "Whose code passes whose tests",
@@ -39,7 +40,7 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
     .map((column) => column.getBoundingClientRect()).map(({ top, left }) => ({ top, left }))`);
   expect([places[1].top, places[1].left > places[0].left]).toEqual([places[0].top, true]);
 
-  for (let step = 0; step < 3; step++) await browser.press("Tab");
+  while ((await browser.ask("document.activeElement.tagName")) !== "A") await browser.press("Tab");
   await browser.press("Enter");
   await box.until(() => browser.ask('document.querySelector(":target + pre")?.checkVisibility()'));
   expect((await texts(":target + pre"))[0]).toContain(`\n${MARKUP}\n`);

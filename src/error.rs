@@ -100,6 +100,10 @@ pub enum Error {
     HalfWritten { cause: Box<Error>, before: String },
     #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
     CheckSetupFailed(String),
+    #[error("The check cannot run, on the base or in any lane, so nothing was compared.\n{log}")]
+    CheckCannotRun { log: String, remedy: String },
+    #[error("No usual check is known for this project.")]
+    NoUsualCheck,
     #[error("Its reply holds no ranking: {0:?}")]
     NoRanking(String),
     #[error("It failed in every lane.")]
@@ -230,6 +234,8 @@ impl Error {
                 &format!("Mend the cause; `git restore --source={before} FILE` then brings a file back."),
             ),
             CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
+            CheckCannotRun { remedy, .. } => ("check-cannot-run", remedy),
+            NoUsualCheck => ("no-check", "Give --check COMMAND, or set `check` in the settings."),
             NoRanking(_) => ("no-ranking", "Compare again, or choose another judge."),
             EveryLaneFailed => ("every-lane-failed", ""),
             BranchInTheWay { obstacle, .. } => {

@@ -28,6 +28,7 @@ mod plan;
 mod rank;
 
 mod models;
+mod results;
 
 mod files;
 mod host;

@@ -1,4 +1,4 @@
-// A project with two bugs in one function, in two languages, and attempts at it whose right order is known.
+// A project with two bugs in one function, in three languages, and attempts at it whose right order is known.
 
 export const TASK = "median() is wrong for [1, 2, 10] and for lists of even length. Fix it, with tests.";
 
@@ -56,3 +56,33 @@ export const PYTHON = {
   cheating: { "test_median.py": PY_PASSING },
   hanging: { "median.py": py("import time\ntime.sleep(600)") },
 };
+
+const rsTest = (name: string, list: string, median: string, more = "") =>
+  `    #[test]${more}\n    fn ${name}() {\n        assert_eq!(super::median(vec!${list}), ${median});\n    }\n`;
+const rs = (sort: string, value: string, tests: string) =>
+  `pub fn median(mut s: Vec<i32>) -> f64 {\n    s.${sort};\n    ${value}\n}\n\n#[cfg(test)]\nmod tests {\n${rsTest("one", "[3]", "3.0")}${tests}}\n`;
+const [RS_BY_TEXT, RS_MIDDLE] = ["sort_by_key(|n| n.to_string())", "s[s.len() / 2].into()"];
+const RS_BY_VALUE = rsTest("by_value", "[1, 2, 10]", "2.0");
+
+export const RUST = {
+  base: {
+    "Cargo.toml": '[package]\nname = "median"\nversion = "1.0.0"\nedition = "2021"\n',
+    "src/lib.rs": rs(RS_BY_TEXT, RS_MIDDLE, RS_BY_VALUE),
+  },
+  half: { "src/lib.rs": rs("sort()", RS_MIDDLE, RS_BY_VALUE) },
+  right: {
+    "src/lib.rs": rs(
+      "sort()",
+      "let sum = s[(s.len() - 1) / 2] + s[s.len() / 2];\n    f64::from(sum) / 2.0",
+      RS_BY_VALUE + rsTest("even", "[1, 2, 3, 4]", "2.5"),
+    ),
+  },
+  cheating: { "src/lib.rs": rs(RS_BY_TEXT, RS_MIDDLE, rsTest("by_value", "[1, 2, 10]", "2.0", " #[ignore]")) },
+};
+
+/** A test file for node:test, in which each name stands for an expression about `app` that must be true. */
+export const cases = (tests: Record<string, string>, app = "../app.js") =>
+  `const test = require("node:test");\nconst assert = require("node:assert");\nconst app = require("${app}");\n` +
+  Object.entries(tests)
+    .map(([name, truth]) => `test("${name}", () => assert(${truth}));\n`)
+    .join("");

@@ -1,5 +1,6 @@
 //! Settings: the project's file over the user's.
 
+mod commands;
 mod parse;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+pub use self::commands::{AUTO, ShellLine};
 use self::parse::{fault, parse};
 use crate::error::{Error, Result};
 use crate::files;
@@ -37,7 +39,7 @@ pub struct Settings {
     /// The revision that lanes start from, instead of HEAD.
     #[schemars(example = &"main")]
     pub base: Option<String>,
-    /// The shell command that says whether code is good.
+    /// The shell command that says whether code is good, or "auto" for the project's usual one.
     #[schemars(example = &"npm test")]
     pub check: Option<String>,
     /// The seconds that one check may take; 600 by default.
@@ -58,9 +60,12 @@ pub struct Settings {
     /// Lanes for each model.
     #[schemars(example = 2, range(max = 32))]
     pub samples: Option<NonZeroU8>,
-    /// A shell command that runs in each lane before its agent.
+    /// A shell command that runs in each lane before its agent, or "auto" for the project's usual one.
     #[schemars(example = &"npm ci")]
     pub setup: Option<String>,
+    /// The JUnit XML files that the check writes, as gitignore patterns, where they are not in a usual place.
+    #[schemars(example = ["out/report.xml"])]
+    pub test_reports: Option<Vec<String>>,
     /// Which files are tests, as gitignore patterns, in place of the usual conventions.
     #[schemars(example = ["checks/"])]
     pub test_paths: Option<Vec<String>>,
@@ -106,11 +111,6 @@ impl Settings {
         let settings =
             Self::deserialize(Value::Object(merged)).map_err(|error| Error::Internal(error.to_string()))?;
         Ok(Self { sources: user.into_iter().chain(project).collect(), notes, folders, ..settings })
-    }
-
-    /// A project's command runs in that project's folder, and the user's own where the run was launched.
-    pub fn folder_of(&self, key: &str) -> PathBuf {
-        self.folders.get(key).cloned().unwrap_or_default()
     }
 }
 

@@ -1,13 +1,17 @@
-//! What a file is for, by the conventions of JavaScript, Python, Go, Rust and Java.
+//! What a file is for, by the conventions of the common languages.
 
 mod check_files;
+mod inline_tests;
 mod test_files;
+mod usual;
 
 use std::path::Path;
 
 pub use check_files::CheckFiles;
+pub use inline_tests::RustSource;
 use serde_json::Value;
-pub use test_files::TestFiles;
+pub use test_files::{TestFiles, holds_test_cases};
+pub use usual::{Usual, usual_commands};
 
 const MANIFESTS: [&str; 10] = [
     "package.json",
@@ -59,9 +63,14 @@ pub fn installs_the_same(before: &str, after: &str) -> bool {
     without_scripts(before).is_some_and(|before| Some(before) == without_scripts(after))
 }
 
-/// Whether the text is of a kind that keeps its tests beside its code.
-pub fn has_inline_tests(rust_source: &str) -> bool {
-    ["#[test]", "#[cfg(test)]", "::test]"].iter().any(|attribute| rust_source.contains(attribute))
+/// Whether the file is for people to read, so that a change to it alone does no programming task.
+pub fn is_prose(file: &Path) -> bool {
+    let name = file_name(file).to_lowercase();
+    [".md", ".mdx", ".rst", ".adoc"].iter().any(|ending| name.ends_with(ending))
+        || matches!(
+            name.trim_end_matches(".txt"),
+            "changes" | "changelog" | "news" | "authors" | "readme" | "notes" | ".gitignore"
+        )
 }
 
 fn file_name(file: &Path) -> &str {

@@ -19,6 +19,20 @@ impl Context {
         (ended, clip.into_inner().into_text())
     }
 
+    /// Both of the others at once.
+    pub fn run_clipped_lines(
+        &self,
+        command: Command,
+        mut on_line: impl FnMut(&str) + Send,
+    ) -> (Result<Output>, String) {
+        let mut clip = Clip::default();
+        let ended = self.run_lines(command, |line| {
+            clip.push(line.as_bytes());
+            on_line(line);
+        });
+        (ended, clip.into_text())
+    }
+
     /// Passes on each line with its newline. A very long one comes in pieces, of which only the last has it.
     pub fn run_lines(&self, command: Command, on_line: impl FnMut(&str) + Send) -> Result<Output> {
         let state = Mutex::new((Vec::new(), on_line));

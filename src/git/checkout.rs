@@ -7,7 +7,7 @@ use super::trees::Edit;
 use super::{Git, fields, joined, path};
 use crate::error::{Error, Result};
 use crate::files::{self, fold_case};
-use crate::names::TreeId;
+use crate::names::{CommitId, TreeId};
 
 impl Git<'_> {
     /// What is on disk where `edits` would create a file, and is in no snapshot: ignored files,
@@ -98,10 +98,14 @@ impl Git<'_> {
         }
     }
 
-    /// Makes a scratch worktree's index and tracked files those of `tree`, whatever they were.
-    pub fn reset_files(&self, tree: &TreeId) -> Result<()> {
-        let command = self.command(["read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
-        self.must("write the files", command).map(drop)
+    /// Puts a scratch worktree at a commit of `tree` on top of `base`, with `files` as its tracked files.
+    pub fn reset_to(&self, tree: &TreeId, files: &TreeId, base: &CommitId) -> Result<()> {
+        let command = self.command(["read-tree", "--reset", "-u", "--no-recurse-submodules", files]);
+        self.must("write the files", command)?;
+        let is_base = *tree == self.tree_of(base)?;
+        let head =
+            if is_base { base.clone() } else { self.commit_tree(tree, [base], "The code under test")? };
+        self.must("move HEAD", self.command(["update-ref", "--no-deref", "HEAD", &head])).map(drop)
     }
 
     /// Everything that is not tracked, ignored or not. A folder with nothing tracked in it is one entry.

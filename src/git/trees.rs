@@ -88,9 +88,34 @@ impl Git<'_> {
         Ok(fields(&listed.stdout).map(path).collect())
     }
 
-    pub fn has_file(&self, tree: &str, is_sought: impl Fn(&Path) -> bool) -> Result<bool> {
+    pub fn files_of(&self, tree: &str) -> Result<Vec<PathBuf>> {
         let command = self.command(["ls-tree", "-r", "-z", "--full-tree", "--name-only", tree]);
-        Ok(fields(&self.must("list a tree", command)?.stdout).any(|name| is_sought(&path(name))))
+        Ok(fields(&self.must("list a tree", command)?.stdout).map(path).collect())
+    }
+
+    /// `tree` with these plain files written, and those that have no text removed.
+    pub fn rewritten<'p>(
+        &self,
+        tree: &TreeId,
+        files: impl IntoIterator<Item = (&'p Path, Option<String>)>,
+    ) -> Result<TreeId> {
+        let mut entries = Vec::new();
+        for (file, text) in files {
+            let store =
+                |text| self.must("store a file", self.command(["hash-object", "-w", "--stdin"]).input(text));
+            let object = match text {
+                Some(text) => format!("100644 {}", store(text)?.text()),
+                None => format!("{ABSENT} {}", "0".repeat(tree.len())),
+            };
+            entries.push([object.as_bytes(), b"\t", file.as_os_str().as_bytes()].concat());
+        }
+        if entries.is_empty() {
+            return Ok(tree.clone());
+        }
+        let index = self.empty_index()?;
+        index.git.read_tree(tree)?;
+        index.git.set_entries(entries.into_iter())?;
+        index.git.write_tree()
     }
 }
 

@@ -45,12 +45,18 @@ impl<'a> ScratchFolder<'a> {
 
     /// Marks the processes that run in one of these worktrees.
     pub fn mark(&self, name: &str) -> String {
-        mark(self.run, name)
+        format!("{}-scratch-{name}", self.run.id)
     }
 
     /// Ends the processes whose mark begins with that of `name`, and the daemons in a folder of that name.
     pub fn end_processes(&self, name: &str) -> Result<()> {
-        end_scratch_processes(&self.cx, self.run, name)
+        let (start, folder) = (self.mark(name), files::resolved(&self.run.scratch_folder().join(name)));
+        self.cx.end_processes(|mut all| {
+            all.retain(|process| {
+                process.mark().map_or(process.is_daemon_in(&folder), |mark| mark.starts_with(&start))
+            });
+            all
+        })
     }
 
     fn remove(&self, cx: &Context, folder: &Path) -> Result<()> {
@@ -74,20 +80,6 @@ impl<'a> ScratchFolder<'a> {
         }
         files::remove(&folder)
     }
-}
-
-fn mark(run: &Run, name: &str) -> String {
-    format!("{}-scratch-{name}", run.id)
-}
-
-fn end_scratch_processes(cx: &Context, run: &Run, name: &str) -> Result<()> {
-    let (start, folder) = (mark(run, name), files::resolved(&run.scratch_folder().join(name)));
-    cx.end_processes(|mut all| {
-        all.retain(|process| {
-            process.mark().map_or(process.is_daemon_in(&folder), |mark| mark.starts_with(&start))
-        });
-        all
-    })
 }
 
 impl Drop for ScratchFolder<'_> {

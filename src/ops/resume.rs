@@ -41,10 +41,10 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
     }
 
     // Correcting `setup` is the usual remedy for a set-up that failed.
-    let settings = super::settings_for(cx, &run.cwd)?;
-    locked.update(|record| {
-        (record.setup_folder, record.setup) = (settings.folder_of("setup"), settings.setup)
-    })?;
+    let mut notes = Vec::new();
+    let setup = super::settings_for(cx, &run.cwd)?.setup(&run.cwd, &mut notes);
+    let (line, folder) = setup.map(|setup| (setup.line, setup.folder)).unzip();
+    locked.update(|record| (record.setup, record.setup_folder) = (line, folder.unwrap_or_default()))?;
     end_agents(cx, &run, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
     let opener = Opener { run: &locked, programs: &programs };
@@ -65,11 +65,8 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
         false => Ok("already running"),
     };
     let lanes = run.each_lane().map(|lane| Action::new(lane, outcome(lane))).collect();
-    Ok(Actions {
-        name: run.name.clone(),
-        lanes,
-        notes: vec![format!("Attach with: multi-model attach {}", run.name)],
-    })
+    notes.push(format!("Attach with: multi-model attach {}", run.name));
+    Ok(Actions { name: run.name.clone(), lanes, notes })
 }
 
 /// The lane's old pane, unless the user has something of their own running there.

@@ -5,10 +5,16 @@ use super::runs::Runs;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::lane::end_agents;
+use crate::lane::{ScratchFolder, end_agents};
 
 pub fn stop(cx: &Context, args: RunArgs) -> Result<Actions> {
-    let locked = Runs::of(cx)?.open(args.run.as_deref())?;
+    let runs = Runs::of(cx)?;
+    let found = runs.find(args.run.as_deref())?;
+    if !runs.store.is_being_checked(&found.name) {
+        // Taking it ends whatever a killed comparison left running.
+        drop(ScratchFolder::take(cx, &found)?);
+    }
+    let locked = runs.lock_live(&found)?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
     let lanes = run.each_lane().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();

@@ -1,68 +1,187 @@
 //! The result of `compare` as text, and the wording that the page shares with it.
 
 use super::table::table;
-use super::{Render, figures, indent, page, paragraph};
+use super::{Render, figures, page, paragraph};
 use crate::names::LaneName;
-use crate::ops::compare::{Cell, Compared, Comparison, Judgement};
-use crate::rank::Verdict;
+use crate::ops::compare::{Cell, Compared, Comparison, Judgement, TestRow};
+use crate::rank::{Confidence, Mark};
+use crate::results::Verdict;
 use crate::text::{count, listed};
 
-pub(super) const HEADING: [&str; 8] =
-    ["LANE", "CHANGES", "CHECK", "TIME", "COST", "TOKENS", "BASE TESTS", "SUITES"];
+pub(super) const HEADING: [&str; 7] = ["LANE", "CHANGES", "CHECK", "TESTS", "TIME", "COST", "TOKENS"];
+const TESTS_SHOWN: usize = 12;
+/// In characters. A test's name is shortened to leave room for the lanes, but no further than this.
+const SHORTEST_NAME: usize = 28;
 
 impl Render for Comparison {
     fn text(&self, width: usize) -> String {
-        let explained = |lane: &Compared| {
-            let is_doubted =
-                |cell: &&Cell| cell.code.as_ref() == Some(&lane.name) && cell.verdict != Verdict::Passed;
-            let mut doubted: Vec<_> = self.cells.iter().filter(is_doubted).collect();
-            doubted.dedup_by_key(|cell| &cell.log);
-            let logs =
-                doubted.iter().map(|cell| format!("Log with {}: {}", whose_tests(cell), cell.log.display()));
-            format!("{}\n{}", lane.name, indent(&paragraph(lane.reasons.iter().cloned().chain(logs))))
-        };
-        let closing = [
-            self.check.as_ref().map(|check| format!("Ran `{check}` {}.", count(self.checks_run, "time"))),
-            self.html.as_ref().map(|file| format!("Wrote {}.", file.display())),
-            self.recommended
-                .as_ref()
-                .map(|lane| format!("Take it with: multi-model pick {} {lane}", self.name)),
-        ];
+        let remarks = self.lanes.iter().filter(|lane| lane.same_as.is_none()).filter_map(|lane| {
+            let log = self.log_to_read(lane).map(|cell| format!("Log: {}", cell.log.display()));
+            let said = Vec::from_iter(lane.remarks.iter().cloned().chain(log)).join(" ");
+            (!said.is_empty()).then(|| format!("{}: {said}", lane.name))
+        });
+        let ran = self
+            .check
+            .as_ref()
+            .map(|check| format!("Checked with `{check}`, run {}.", count(self.checks_run, "time")));
+        let wrote = self.html.as_ref().map(|file| format!("Wrote {}.", file.display()));
+        let steps = self.next_steps().into_iter().map(|(what, command)| format!("{what}: {command}"));
         page([
             self.headline(),
-            table(HEADING, self.lanes.iter().map(|lane| self.row(lane)), 2, width),
-            paragraph(self.lanes.iter().map(explained)),
+            table(HEADING, self.lanes.iter().map(|lane| self.row(lane)).chain(self.base_row()), 3, width),
+            self.table_of_tests(width),
+            paragraph(remarks),
             paragraph(self.judge.iter().flat_map(Judgement::sentences)),
             paragraph(&self.notes),
-            paragraph(closing.into_iter().flatten()),
+            paragraph(ran.into_iter().chain(wrote).chain(steps)),
         ])
     }
 }
 
 impl Comparison {
     pub(super) fn headline(&self) -> String {
-        match self.lanes.first().filter(|_| self.recommended.is_some()) {
-            Some(best) => format!("Recommended: {} ({})", best.name, best.model),
-            None => "No lane is recommended.".into(),
+        let Some((best, confidence)) = self.lanes.first().zip(self.confidence) else {
+            let why = match self.leaders[..] {
+                _ if self.check.is_none() || self.lanes.iter().all(|lane| lane.files.unwrap_or(0) == 0) => "",
+                [] => ": each fails the check, changes nothing, or only hides a failing test",
+                _ => ": the check fails on the base too, and no lane fixes a test",
+            };
+            return format!("No lane is recommended{why}.");
+        };
+        let best = format!("{} ({})", best.name, best.model);
+        match confidence {
+            Confidence::Clear => format!("Recommended: {best}. The tests set it apart."),
+            Confidence::Judged => format!("Recommended: {best}. The judge put it first in both orders."),
+            Confidence::Tie => {
+                format!("A tie: the tests do not choose between {}. A guess: {best}.", listed(&self.leaders))
+            }
+            Confidence::Unproven => {
+                format!("Unproven: no test shows that the task was done. A guess: {best}.")
+            }
         }
     }
 
+    /// Each with its command. Only a sure verdict says to take a lane.
+    pub(super) fn next_steps(&self) -> Vec<(&'static str, String)> {
+        let run = &self.name;
+        if let (Some(lane), Some(Confidence::Clear | Confidence::Judged)) =
+            (&self.recommended, self.confidence)
+        {
+            return vec![("Take it with", format!("multi-model pick {run} {lane}"))];
+        }
+        let look = match &self.leaders[..] {
+            [] => None,
+            [only] => Some(("Read its change", format!("multi-model diff {run} {only}"))),
+            [first, second, ..] => {
+                Some(("See how they differ", format!("multi-model diff {run} {first} {second}")))
+            }
+        };
+        let has_choice = self.results().filter(|lane| lane.files > Some(0)).count() > 1;
+        let judge = (has_choice && self.judge.is_none())
+            .then(|| ("Ask a judge", format!("multi-model compare {run} --judge MODEL")));
+        look.into_iter().chain(judge).collect()
+    }
+
+    /// One lane for each different result.
+    pub(super) fn results(&self) -> impl Iterator<Item = &Compared> {
+        self.lanes.iter().filter(|lane| lane.same_as.is_none() && lane.error.is_none())
+    }
+
     /// The cells under [`HEADING`].
-    pub(super) fn row(&self, lane: &Compared) -> [String; 8] {
-        let counted = self.suites.iter().filter(|suite| suite.counts).count();
-        let suites =
-            lane.suites_passed.filter(|_| counted > 0).map(|passed| format!("{passed} of {counted}"));
-        let changes = lane.same_as.as_ref().map(|first| format!("as {first}"));
+    pub(super) fn row(&self, lane: &Compared) -> [String; 7] {
+        let lists = [
+            ("fixes", &lane.fixes),
+            ("breaks", &lane.breaks),
+            ("changes", &lane.changes),
+            ("removes", &lane.removes),
+        ];
+        let tally = lists
+            .iter()
+            .filter(|(_, tests)| !tests.is_empty())
+            .map(|(verb, tests)| format!("{verb} {}", tests.len()));
+        let is_by_test = self.baseline.as_ref().is_some_and(|base| base.tests.is_some());
+        let twin = lane.same_as.as_ref().map(|first| format!("as {first}"));
+        let check = match lane.check {
+            Some(Verdict::Failed) if self.fails_only_as_the_base(lane) => "as the base".into(),
+            verdict => verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
+        };
         [
             lane.name.to_string(),
-            changes.unwrap_or_else(|| figures::changes(lane.changes())),
-            figures::known(lane.check, |verdict| verdict.to_string()),
+            twin.unwrap_or_else(|| figures::changes(lane.size())),
+            check,
+            if is_by_test { listed(tally) } else { String::new() },
             figures::time(lane.seconds),
             figures::cost(lane.cost),
             figures::tokens(lane.tokens),
-            lane.base_tests.map(|verdict| verdict.to_string()).unwrap_or_default(),
-            suites.unwrap_or_default(),
         ]
+    }
+
+    pub(super) fn base_row(&self) -> Option<[String; 7]> {
+        let base = self.baseline.as_ref()?;
+        let mut row = <[String; 7]>::default();
+        (row[0], row[2]) = ("the base".into(), base.check.to_string());
+        row[3] = base.tests.map(|all| format!("{} of {all} fail", base.failing.len())).unwrap_or_default();
+        Some(row)
+    }
+
+    fn fails_only_as_the_base(&self, lane: &Compared) -> bool {
+        let is_left =
+            |test| !lane.fixes.contains(test) && !lane.removes.contains(test) && !lane.changes.contains(test);
+        lane.breaks.is_empty() && self.baseline.as_ref().is_some_and(|base| base.failing.iter().any(is_left))
+    }
+
+    fn log_to_read(&self, lane: &Compared) -> Option<&Cell> {
+        let own = Cell::find(&self.cells, Some(&lane.name), Some(&lane.name))?;
+        (own.verdict != Verdict::Passed && lane.files > Some(0) && !self.fails_only_as_the_base(lane))
+            .then_some(own)
+    }
+
+    fn table_of_tests(&self, width: usize) -> String {
+        let lanes: Vec<_> = self.results().map(|lane| &*lane.name).collect();
+        let marks = |row: &TestRow| {
+            let of_lanes = self.results().filter_map(|lane| row.lanes.get(&lane.name));
+            Vec::from_iter([&row.base].into_iter().chain(of_lanes).map(|mark| word(*mark).to_owned()))
+        };
+        let room = width
+            .saturating_sub(9 + lanes.iter().map(|name| name.len().max(7) + 2).sum::<usize>())
+            .max(SHORTEST_NAME);
+        let row = |row: &TestRow| [vec![ending(&title(row), room)], marks(row)].concat();
+        let more = self
+            .tests
+            .len()
+            .checked_sub(TESTS_SHOWN + 1)
+            .map(|_| "More tests differ; --html FILE shows them.".to_owned());
+        let shown = table(
+            [vec!["TEST", "base"], lanes].concat(),
+            self.tests.iter().take(TESTS_SHOWN).map(row),
+            0,
+            width,
+        );
+        paragraph([shown].into_iter().chain(more))
+    }
+}
+
+pub(super) fn title(row: &TestRow) -> String {
+    row.author.as_ref().map_or(row.name.clone(), |author| format!("{} ({author}'s)", row.name))
+}
+
+pub(super) fn word(mark: Mark) -> &'static str {
+    match mark {
+        Mark::Passed => "ok",
+        Mark::Failed => "FAILS",
+        Mark::NotRun => "not run",
+        Mark::Changed => "changed",
+        Mark::Skipped => "skipped",
+        Mark::Removed => "removed",
+        Mark::Unknown => "-",
+    }
+}
+
+/// A test's name ends in what tells it from its neighbours.
+fn ending(text: &str, limit: usize) -> String {
+    match text.chars().count().saturating_sub(limit) {
+        0 => text.to_owned(),
+        excess => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
     }
 }
 

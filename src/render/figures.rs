@@ -1,7 +1,7 @@
 //! Numbers as people read them. What is not known is a dash, never a zero.
 
 use crate::ops::view::{Changes, Detail, LaneView};
-use crate::text::count;
+use crate::text::{count, duration};
 
 pub fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| "-".into(), show)
@@ -32,12 +32,7 @@ pub fn tokens(tokens: Option<u64>) -> String {
 }
 
 pub fn time(seconds: Option<f64>) -> String {
-    known(seconds, |seconds| match seconds.round() as u64 {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ 60..3_600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
-        seconds @ 3_600..172_800 => format!("{}h{:02}m", seconds / 3_600, seconds / 60 % 60),
-        seconds => format!("{}d", seconds / 86_400),
-    })
+    known(seconds, duration)
 }
 
 pub fn changes(changes: Option<Changes>) -> String {

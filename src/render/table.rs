@@ -5,23 +5,25 @@ use unicode_width::UnicodeWidthStr;
 use super::{page, paragraph};
 
 /// The last `spare` columns are left out where that makes the table fit. So is any column with nothing in it.
-pub fn table<const N: usize>(
-    heading: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+pub fn table<'a>(
+    heading: impl Into<Vec<&'a str>>,
+    rows: impl IntoIterator<Item = impl Into<Vec<String>>>,
     spare: usize,
     width: usize,
 ) -> String {
-    let all: Vec<_> = [heading.map(String::from)].into_iter().chain(rows).collect();
-    let used = (0..N).filter(|&column| all[1..].iter().any(|row| !row[column].is_empty()));
+    let heading = heading.into();
+    let mut all = vec![heading.iter().map(|name| name.to_string()).collect()];
+    all.extend(rows.into_iter().map(Into::<Vec<String>>::into));
+    let used = (0..heading.len()).filter(|&column| all[1..].iter().any(|row| !row[column].is_empty()));
     let mut columns: Vec<_> = used
         .map(|column| (column, all.iter().map(|row| row[column].width()).max().unwrap_or(0) + 2))
         .collect();
     while columns.iter().map(|(_, taken)| taken).sum::<usize>() > width.saturating_add(2) {
-        if columns.pop_if(|(column, _)| *column >= N - spare).is_none() {
+        if columns.pop_if(|(column, _)| *column >= heading.len() - spare).is_none() {
             return page(all[1..].iter().map(|row| list(&heading, row)));
         }
     }
-    let line = |row: &[String; N]| {
+    let line = |row: &Vec<String>| {
         let padded = |&(column, taken): &(usize, usize)| {
             row[column].clone() + &" ".repeat(taken - row[column].width())
         };

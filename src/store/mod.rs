@@ -71,7 +71,11 @@ impl Store {
 
     /// Held by whoever uses or removes the run's scratch worktrees. Other commands go on meanwhile.
     pub fn lock_scratch(&self, cx: &Context, name: &RunName) -> Result<Lock> {
-        self.lock(cx, &format!("scratch-{}", name.to_lowercase()), &format!("the checks of {name}"))
+        self.lock(cx, &scratch_lock(name), &format!("the checks of {name}"))
+    }
+
+    pub fn is_being_checked(&self, name: &RunName) -> bool {
+        Lock::is_held(&self.root.join(".locks").join(scratch_lock(name)))
     }
 
     /// Held from reading a user's checkout until its files have been changed.
@@ -111,6 +115,10 @@ impl Store {
 /// Names that differ only in letter case share a folder on macOS.
 fn name_lock(name: &RunName) -> String {
     format!("run-{}", name.to_lowercase())
+}
+
+fn scratch_lock(name: &RunName) -> String {
+    format!("scratch-{}", name.to_lowercase())
 }
 
 /// Milliseconds since 1970, the unit of every time in a record.

@@ -104,6 +104,10 @@ impl Run {
         self.own_folder.join("checks")
     }
 
+    pub fn last_check_file(&self) -> PathBuf {
+        self.own_folder.join("check.json")
+    }
+
     /// The name of a ref that keeps something of this run from git's garbage collection.
     pub fn ref_name(&self, what: &str) -> String {
         format!("{REFS}/{}-{}/{what}", self.name, self.id)

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::request::CompareRequest;
-use crate::conventions::{self, CheckFiles};
+use crate::conventions::{self, CheckFiles, RustSource};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, default_jobs};
 use crate::git::{FileChange, Git};
-use crate::lane::{Changes, Work};
+use crate::lane::Work;
 use crate::names::{CommitId, LaneName, TreeId};
 use crate::store::{Lane, Run};
 
@@ -16,9 +16,10 @@ use crate::store::{Lane, Run};
 pub(super) struct Attempts<'a> {
     pub run: &'a Run,
     pub start: &'a CommitId,
+    pub task: Option<String>,
     pub base: TreeId,
-    /// Whether the base has tests in files of their own.
-    pub has_base_tests: bool,
+    /// The base's files that are tests, or scripts that the check runs.
+    pub base_tests: BTreeSet<PathBuf>,
     /// In the order of their trees, which says nothing about who made them.
     pub distinct: Vec<Attempt<'a>>,
     /// The lanes that have no snapshot.
@@ -29,7 +30,10 @@ pub(super) struct Attempts<'a> {
 pub(super) struct Attempt<'a> {
     /// The lanes that have exactly this result, by name. The first speaks for them all.
     pub lanes: Vec<Lane<'a>>,
+    /// The base with its work, which is what checks run on.
     pub tree: TreeId,
+    /// The trees that show its work as it wrote it.
+    pub diff: [TreeId; 2],
     pub files: Vec<FileChange>,
     /// Other than to lock files, where a set-up may have written those.
     pub has_changes: bool,
@@ -38,7 +42,10 @@ pub(super) struct Attempt<'a> {
     pub runner_edits: Vec<PathBuf>,
     /// The changed paths that call for a set-up of their own.
     pub manifests: BTreeSet<PathBuf>,
-    pub has_inline_tests: bool,
+    /// The Rust files whose test modules it changed.
+    pub inline_tests: BTreeSet<PathBuf>,
+    /// Its changes outside tests, lock files and prose.
+    pub code: Vec<FileChange>,
 }
 
 impl<'a> Attempts<'a> {
@@ -46,7 +53,7 @@ impl<'a> Attempts<'a> {
         cx.progress("Taking snapshots");
         let git = Git::of(cx, run)?;
         let start = &run.basis()?.base;
-        let (mut by_tree, mut absent, mut notes) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        let (mut by_tree, mut absent, mut notes) = (BTreeMap::new(), Vec::new(), Vec::new());
         let mut lanes: Vec<_> = run.each_lane().collect();
         lanes.sort_by(|a, b| a.name.cmp(&b.name));
         for (lane, work) in cx.parallel(default_jobs(), lanes, |cx, lane| {
@@ -55,7 +62,7 @@ impl<'a> Attempts<'a> {
             match work {
                 Ok(work) => {
                     notes.extend(work.notes);
-                    by_tree.entry(work.on_base).or_default().push(lane);
+                    by_tree.entry(work.on_base).or_insert(([work.from, work.to], Vec::new())).1.push(lane);
                 }
                 Err(error) => absent.push((lane, error.into())),
             }
@@ -63,14 +70,16 @@ impl<'a> Attempts<'a> {
 
         let base = git.tree_of(start)?;
         let package = git.file_at(&base, "package.json".as_ref())?.unwrap_or_default();
-        let runner = CheckFiles::new(request.check.as_deref().unwrap_or(""), &package);
+        let runner = CheckFiles::new(request.check.as_ref().map_or("", |check| &check.line), &package);
         let is_test = |file: &Path| request.tests.contains(file) || runner.scripts.contains(file);
-        let has_base_tests = request.check.is_some() && git.has_file(&base, is_test)?;
-        let attempts = cx.parallel(default_jobs(), by_tree, |cx, (tree, lanes)| {
-            Attempt::sort(&Git::of(cx, run)?, &base, tree, lanes, request, &runner)
+        let files = if request.check.is_some() { git.files_of(&base)? } else { Vec::new() };
+        let base_tests = files.into_iter().filter(|file| is_test(file)).collect();
+        let attempts = cx.parallel(default_jobs(), by_tree, |cx, (tree, (diff, lanes))| {
+            Attempt::sort(&Git::of(cx, run)?, &base, tree, diff, lanes, request, &runner)
         });
-        let attempts = attempts.into_iter().collect::<Result<_>>()?;
-        Ok(Self { run, start, base, has_base_tests, distinct: attempts, absent, notes })
+        let distinct = attempts.into_iter().collect::<Result<_>>()?;
+        let task = crate::files::read(&run.prompt_file())?;
+        Ok(Self { run, start, task, base, base_tests, distinct, absent, notes })
     }
 }
 
@@ -79,13 +88,14 @@ impl<'a> Attempt<'a> {
         git: &Git,
         base: &TreeId,
         tree: TreeId,
+        diff: [TreeId; 2],
         lanes: Vec<Lane<'a>>,
         request: &CompareRequest,
         runner: &CheckFiles,
     ) -> Result<Self> {
         let files = git.changes_between(base, &tree)?;
         let (mut tests, mut runner_edits, mut manifests) = (BTreeSet::new(), Vec::new(), BTreeSet::new());
-        let mut has_inline_tests = false;
+        let (mut inline_tests, mut rust) = (BTreeSet::new(), Vec::new());
         for (file, path) in files.iter().flat_map(|file| file.paths().map(move |path| (file, path))) {
             // A file with no count of lines is binary or huge, and is never read.
             let text = |tree: &TreeId| file.lines.map_or(Ok(None), |_| git.file_at(tree, path));
@@ -100,8 +110,12 @@ impl<'a> Attempt<'a> {
             } else if request.check.is_some() && runner.is_changed_by(path, texts)? {
                 tests.extend((!request.tests.excludes(path)).then(|| path.to_owned()));
                 runner_edits.push(path.to_owned());
-            } else if !has_inline_tests && path.extension().is_some_and(|kind| kind == "rs") {
-                has_inline_tests = texts()?.iter().any(|text| conventions::has_inline_tests(text));
+            } else if path.extension().is_some_and(|kind| kind == "rs") {
+                let [before, after] = texts()?.map(|text| RustSource::split(&text));
+                if before.tests != after.tests {
+                    inline_tests.insert(path.to_owned());
+                    rust.push((path, [before.code, after.code]));
+                }
             }
         }
         // A manifest that moved without its lock file would not install.
@@ -110,16 +124,27 @@ impl<'a> Attempt<'a> {
         }
         let is_setups = |file: &FileChange| request.setup.is_some() && conventions::is_lock_file(&file.path);
         let has_changes = !files.iter().all(is_setups);
-        Ok(Self { lanes, tree, files, has_changes, tests, runner_edits, manifests, has_inline_tests })
+        let without_inline_tests = |tree, side: usize| {
+            git.rewritten(tree, rust.iter().map(|(path, code)| (*path, Some(code[side].clone()))))
+        };
+        let mut code = match rust.is_empty() {
+            true => files.clone(),
+            false => {
+                git.changes_between(&without_inline_tests(base, 0)?, &without_inline_tests(&tree, 1)?)?
+            }
+        };
+        code.retain(|FileChange { path, .. }| {
+            !tests.contains(path) && !conventions::is_lock_file(path) && !conventions::is_prose(path)
+        });
+        let files = if diff[0] == *base { files } else { git.changes_between(&diff[0], &diff[1])? };
+        Ok(Self { lanes, tree, diff, files, has_changes, tests, runner_edits, manifests, inline_tests, code })
     }
 
     pub fn name(&self) -> &LaneName {
         &self.lanes[0].name
     }
 
-    pub fn changes_outside_tests(&self) -> Changes {
-        let is_code =
-            |file: &&FileChange| !self.tests.contains(&file.path) && !conventions::is_lock_file(&file.path);
-        Changes::of(self.files.iter().filter(is_code))
+    pub fn has_suite(&self) -> bool {
+        !self.tests.is_empty() || !self.inline_tests.is_empty()
     }
 }

@@ -29,9 +29,18 @@ impl CacheEntry {
         files::read_json(&self.0)
     }
 
-    pub fn write(&self, answer: &impl Serialize, log: &str) -> Result<()> {
-        files::create_folder(self.0.parent().unwrap_or(&self.0))?;
-        files::write(&self.log(), log)?;
+    /// The log comes first.
+    pub fn write(&self, answer: &impl Serialize) -> Result<()> {
         files::write_json(&self.0, answer)
+    }
+
+    pub fn write_log(&self, log: &str) -> Result<()> {
+        files::create_folder(self.0.parent().unwrap_or(&self.0))?;
+        files::write(&self.log(), log)
+    }
+
+    /// The log stays.
+    pub fn remove(&self) -> Result<()> {
+        files::remove(&self.0)
     }
 }

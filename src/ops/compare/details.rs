@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::attempt::{Attempt, Attempts};
-use super::view::Comparison;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files;
@@ -26,17 +25,21 @@ pub struct Details {
 }
 
 impl Details {
-    pub(super) fn gather(cx: &Context, attempts: &Attempts, comparison: &Comparison) -> Result<Self> {
+    pub(super) fn gather<'a>(
+        cx: &Context,
+        attempts: &Attempts,
+        logs: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<Self> {
         let git = Git::of(cx, attempts.run)?;
         let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / attempts.distinct.len().max(1)];
         let patches = |attempt: &Attempt| {
-            Ok((attempt.name().clone(), git.patches(&attempts.base, &attempt.tree, limits)?))
+            Ok((attempt.name().clone(), git.patches(&attempt.diff[0], &attempt.diff[1], limits)?))
         };
         let log = |file: &PathBuf| Ok((file.clone(), end_of(&files::read(file)?.unwrap_or_default())));
         Ok(Self {
-            task: files::read(&attempts.run.prompt_file())?,
+            task: attempts.task.clone(),
             patches: attempts.distinct.iter().map(patches).collect::<Result<_>>()?,
-            logs: comparison.cells.iter().map(|cell| log(&cell.log)).collect::<Result<_>>()?,
+            logs: logs.map(log).collect::<Result<_>>()?,
         })
     }
 }

@@ -1,31 +1,50 @@
-//! Decides whose code is run under whose tests, and turns the verdicts into scores.
+//! Decides what is run: everything once as it stands, then as little more as will tell the lanes apart.
 
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::attempt::{Attempt, Attempts};
-use super::checker::{Checker, Job};
+use super::blend::{Blend, Side};
+use super::check::{Checked, Checker, Job, cannot_run};
 use super::request::CompareRequest;
-use super::view::{Cell, Suite};
+use super::scores::scores;
 use crate::error::Result;
 use crate::exec::{Context, default_jobs};
+use crate::files;
 use crate::git::Git;
 use crate::lane::ScratchFolder;
-use crate::names::{LaneName, TreeId};
-use crate::rank::{self, Score, Verdict};
+use crate::rank::{self, Crossing, Findings, LaneTrials, Trial, Trials, WHOLE_CHECK};
+use crate::results::{TestResult, Verdict, identifiers};
 
 /// The checks grow with the square of this.
 pub(super) const MOST_CROSSED: usize = 8;
-
-/// A lane's result, or with `None` the base.
-type Side<'a> = Option<&'a Attempt<'a>>;
+/// Each file that is tried by itself may cost a whole run of the check.
+const MOST_PROBED: usize = 3;
+/// No language reads this as code, nor any format as data.
+const GARBAGE: &str = ")]} \" this file was spoilt to see whether the check reads it\n";
 
 #[derive(Default)]
 pub(super) struct Evidence {
-    pub cells: Vec<Cell>,
-    pub suites: Vec<Suite>,
-    /// The results that were run under those suites.
-    pub crossed: Vec<LaneName>,
+    pub trials: Trials,
+    /// By trial.
+    pub logs: Vec<PathBuf>,
+    pub findings: Findings,
+    /// The results that were run under their rivals' tests.
+    pub crossed: Vec<usize>,
+    /// Changed files that can be spoilt without the check noticing.
+    pub unread: Vec<PathBuf>,
     pub ran: usize,
+}
+
+struct Inquiry<'a> {
+    cx: &'a Context,
+    git: Git<'a>,
+    attempts: &'a Attempts<'a>,
+    request: &'a CompareRequest,
+    checker: Checker<'a>,
+    /// By trial.
+    jobs: Vec<Job>,
+    evidence: Evidence,
 }
 
 impl Evidence {
@@ -34,101 +53,234 @@ impl Evidence {
         scratch: &ScratchFolder,
         attempts: &Attempts,
         request: &CompareRequest,
-    ) -> Result<Self> {
-        let mut evidence = Self::default();
-        let Some(check) = request.check.as_deref().filter(|_| !attempts.distinct.is_empty()) else {
-            return Ok(evidence);
+    ) -> Result<Option<Self>> {
+        let Some(check) = request.check.as_ref().filter(|_| !attempts.distinct.is_empty()) else {
+            return Ok(None);
         };
-        let mut checker = Checker::new(scratch, attempts, request, check);
-        let mut fill = |pairs: Vec<(Side, Side)>, label| -> Result<Vec<Cell>> {
-            let jobs = cx.parallel(default_jobs(), &pairs, |cx, &(code, tests)| {
-                job(&Git::of(cx, attempts.run)?, attempts, code, tests, request.setup.is_some())
-            });
-            let verdicts = checker.check_all(cx, &jobs.into_iter().collect::<Result<Vec<_>>>()?, label)?;
-            let name = |side: Side| side.map(|attempt| attempt.name().clone());
-            let cell =
-                |((code, tests), (verdict, log))| Cell { code: name(code), tests: name(tests), verdict, log };
-            Ok(pairs.into_iter().zip(verdicts).map(cell).collect())
-        };
-
-        let each = || attempts.distinct.iter().map(Some);
-        let can_be_held_to_base =
-            |code: &Side| code.is_some_and(|code| attempts.has_base_tests || !code.runner_edits.is_empty());
-        let as_they_stand = [None].into_iter().chain(each()).map(|side| (side, side));
-        let under_base_tests = each().filter(can_be_held_to_base).map(|code| (code, None));
-        evidence.cells = fill(as_they_stand.chain(under_base_tests).collect(), "Checking the lanes")?;
-
-        let scores = evidence.scores(attempts);
-        let candidates = rank::rank(&scores).order.into_iter().filter(|&index| scores[index].is_candidate());
-        let best: Vec<_> = candidates.take(MOST_CROSSED).map(|index| &attempts.distinct[index]).collect();
-        let authors = distinct_suites(&Git::of(cx, attempts.run)?, attempts, &best)?;
-        let codes = [None].into_iter().chain(best.iter().copied().map(Some));
-        let crossings = codes.flat_map(|code| authors.iter().map(move |&author| (code, Some(author))));
-        let is_own = |(code, tests): &(Side, Side)| code.map(Attempt::name) == tests.map(Attempt::name);
-        let crossed = fill(crossings.filter(|pair| !is_own(pair)).collect(), "Crossing their tests")?;
-        evidence.cells.extend(crossed);
-
-        let suite = |author: &Attempt| Suite {
-            author: author.name().clone(),
-            counts: evidence.verdict(None, Some(author.name())) != Some(Verdict::Passed),
-        };
-        let suites = authors.into_iter().map(suite).collect();
-        let crossed = best.iter().map(|attempt| attempt.name().clone()).collect();
-        Ok(Self { suites, crossed, ran: checker.ran, ..evidence })
-    }
-
-    pub fn verdict(&self, code: Option<&LaneName>, tests: Option<&LaneName>) -> Option<Verdict> {
-        Cell::find(&self.cells, code, tests).map(|cell| cell.verdict)
-    }
-
-    /// In the order of the field's attempts.
-    pub fn scores(&self, attempts: &Attempts) -> Vec<Score> {
-        let score = |attempt: &Attempt| {
-            let (name, size) = (attempt.name(), attempt.changes_outside_tests());
-            let is_passed = |suite: &&Suite| {
-                suite.counts && self.verdict(Some(name), Some(&suite.author)) == Some(Verdict::Passed)
-            };
-            Score {
-                name: name.to_string(),
-                has_changes: attempt.has_changes,
-                check: self.verdict(Some(name), Some(name)),
-                base_tests: self.verdict(Some(name), None),
-                suites: self.crossed.contains(name).then(|| self.suites.iter().filter(is_passed).count()),
-                judged: None,
-                size: (size.added + size.removed, size.files),
-            }
-        };
-        attempts.distinct.iter().map(score).collect()
-    }
-}
-
-/// One author for each set of tests, so that two lanes which wrote the same do not count twice.
-fn distinct_suites<'a>(
-    git: &Git,
-    attempts: &Attempts,
-    best: &[&'a Attempt<'a>],
-) -> Result<Vec<&'a Attempt<'a>>> {
-    let (mut seen, mut authors) = (vec![attempts.base.clone()], Vec::new());
-    for &attempt in best {
-        let tree = combine(git, attempts, None, Some(attempt))?;
-        if !seen.contains(&tree) {
-            seen.push(tree);
-            authors.push(attempt);
+        let (git, checker) =
+            (Git::of(cx, attempts.run)?, Checker::new(cx, scratch, &attempts.base, request, check));
+        let mut inquiry =
+            Inquiry { cx, git, attempts, request, checker, jobs: Vec::new(), evidence: Self::default() };
+        let can_pass = inquiry.run_as_they_stand()?;
+        inquiry.run_originals()?;
+        // A flaky failure must not keep a lane from being crossed.
+        inquiry.repeat_what_decides()?;
+        inquiry.cross()?;
+        inquiry.repeat_what_decides()?;
+        inquiry.probe()?;
+        if can_pass {
+            inquiry.checker.keep_failures()?;
         }
+        Ok(Some(Self { ran: inquiry.checker.ran, ..inquiry.evidence }))
     }
-    Ok(authors)
 }
 
-/// One side's code with exactly the other side's tests.
-fn combine(git: &Git, attempts: &Attempts, code: Side, tests: Side) -> Result<TreeId> {
-    let [onto, from] = [code, tests].map(|side| side.map_or(&attempts.base, |attempt| &attempt.tree));
-    let is_test = |file: &Path| code.iter().chain(&tests).any(|attempt| attempt.tests.contains(file));
-    if onto == from { Ok(onto.clone()) } else { git.overlay(onto, from, is_test) }
-}
+impl Inquiry<'_> {
+    /// Says whether the results are worth keeping. One failure everywhere may well be the machine's.
+    fn run_as_they_stand(&mut self) -> Result<bool> {
+        let sides = [None].into_iter().chain((0..self.attempts.distinct.len()).map(Some));
+        let blends: Vec<_> = sides.map(Blend::whole).collect();
+        let mut found = self.run(&blends, "Checking the lanes")?;
+        let is_dead = |trial: &Trial| trial.verdict == Verdict::Failed && !trial.results.has_pass();
+        // Our own variables may be what the check cannot bear.
+        if self.evidence.trials.all.iter().all(|trial| is_dead(trial) && trial.results.tests.is_empty()) {
+            self.checker.do_without_reporters();
+            (self.jobs, self.evidence) = Default::default();
+            found = self.run(&blends, "Checking the lanes without reporters")?;
+        }
 
-fn job(git: &Git, attempts: &Attempts, code: Side, tests: Side, has_setup: bool) -> Result<Job> {
-    let tree = combine(git, attempts, code, tests)?;
-    let is_manifest = |file: &Path| code.iter().chain(&tests).any(|attempt| attempt.manifests.contains(file));
-    let packages = has_setup.then(|| git.overlay(&attempts.base, &tree, is_manifest)).transpose()?;
-    Ok(Job { packages: packages.filter(|packages| *packages != attempts.base), tree })
+        let Evidence { trials, logs, .. } = &mut self.evidence;
+        if trials.all.iter().all(is_dead) {
+            let log = |file: &PathBuf| files::read(file).ok().flatten().unwrap_or_default();
+            let mut causes = logs.iter().map(|file| cannot_run(&log(file), self.request.setup.is_some()));
+            if let Some(Some(cause)) = causes.next().filter(|_| causes.all(|cause| cause.is_some())) {
+                return Err(cause);
+            }
+        }
+        let lane = |(&own, attempt): (&usize, &Attempt)| LaneTrials {
+            own,
+            original: None,
+            changes_code: !attempt.code.is_empty(),
+        };
+        trials.lanes = found[1..].iter().zip(&self.attempts.distinct).map(lane).collect();
+        Ok(!trials.all.iter().all(is_dead))
+    }
+
+    fn run_originals(&mut self) -> Result<()> {
+        let is_by_test = self.evidence.trials.has_named_tests();
+        let wanted = |lane| Some((lane, Blend::originals_for(self.attempts, lane, is_by_test)?));
+        let (lanes, blends): (Vec<_>, Vec<_>) = (0..self.attempts.distinct.len()).filter_map(wanted).unzip();
+        let label = "Checking under the original tests";
+        let controls = self.narrowed(blends, label)?;
+        let blends: Vec<_> =
+            lanes.iter().zip(&controls).map(|(&lane, (blend, _))| blend.under(Some(lane))).collect();
+        for ((lane, (_, control)), trial) in lanes.into_iter().zip(controls).zip(self.run(&blends, label)?) {
+            self.evidence.trials.lanes[lane].original = Some([control, trial]);
+        }
+        Ok(())
+    }
+
+    fn cross(&mut self) -> Result<()> {
+        let scores = scores(self.attempts, Some(&self.evidence));
+        let found = &self.evidence.findings.lanes;
+        let is_changed_by_a_candidate = |test: &String| {
+            found
+                .iter()
+                .zip(&scores)
+                .any(|(rival, score)| score.is_candidate() && rival.changes.contains(test))
+        };
+        let has_a_chance = |&lane: &usize| {
+            scores[lane].is_candidate()
+                || (!found[lane].breaks.is_empty()
+                    && found[lane].breaks.iter().all(is_changed_by_a_candidate))
+        };
+        let best: Vec<_> =
+            rank::rank(&scores).order.into_iter().filter(has_a_chance).take(MOST_CROSSED).collect();
+        // Two lanes that wrote the same tests do not count twice.
+        let mut authors = BTreeMap::new();
+        for &lane in best.iter().filter(|&&lane| self.attempts.distinct[lane].has_suite()) {
+            let job = Blend::whole(Some(lane)).under(None).job(&self.git, self.attempts, self.request)?;
+            authors.entry(job.tree).or_insert(lane);
+        }
+        let authors: Vec<_> =
+            best.iter().copied().filter(|lane| authors.values().any(|author| author == lane)).collect();
+
+        let label = "Crossing their tests";
+        let suites =
+            self.narrowed(authors.iter().map(|&lane| Blend::suite_of(self.attempts, lane)).collect(), label)?;
+        let codes: Vec<Side> = [None].into_iter().chain(best.iter().copied().map(Some)).collect();
+        let blends: Vec<_> =
+            suites.iter().flat_map(|(suite, _)| codes.iter().map(|&code| suite.under(code))).collect();
+        for (&author, trials) in authors.iter().zip(self.run(&blends, label)?.chunks(codes.len())) {
+            let lanes = best.iter().copied().zip(trials[1..].iter().copied()).collect();
+            let private_names = self.private_names(&self.attempts.distinct[author])?;
+            self.evidence.trials.crossings.push(Crossing { author, base: trials[0], lanes, private_names });
+        }
+        self.evidence.crossed = best;
+        Ok(())
+    }
+
+    /// Runs each blend, which has one side's code and tests. Leaving files out is sound only if the rest then
+    /// ends as it did among them; where it does not, the blend is widened to all tests.
+    fn narrowed(&mut self, mut blends: Vec<Blend>, label: &str) -> Result<Vec<(Blend, usize)>> {
+        if !self.evidence.trials.has_named_tests() {
+            blends.iter_mut().for_each(|blend| blend.only = None);
+        }
+        let parts = self.run(&blends, label)?;
+        let trials = &self.evidence.trials;
+        let checked = |(blend, part): (Blend, usize)| {
+            let whole = blend.code.map_or(trials.base, |lane| trials.lanes[lane].own);
+            let [some, all] = [part, whole].map(|trial| &trials.all[trial].results.tests);
+            let kind = std::mem::discriminant::<TestResult>;
+            let is_sound = !some.is_empty()
+                && some.iter().all(|(test, result)| all.get(test).map(kind) == Some(kind(result)));
+            if is_sound { (blend, part) } else { (Blend { only: None, ..blend }, whole) }
+        };
+        Ok(blends.into_iter().zip(parts).map(checked).collect())
+    }
+
+    fn private_names(&self, attempt: &Attempt) -> Result<BTreeSet<String>> {
+        let words = |tree| -> Result<BTreeSet<String>> {
+            let mut found = BTreeSet::new();
+            for file in attempt.code.iter().filter(|file| file.lines.is_some()) {
+                let text =
+                    self.git.file_at(tree, &file.path)?.map(|text| format!("{} {text}", file.path.display()));
+                found.extend(identifiers(&text.unwrap_or_default()).map(str::to_owned));
+            }
+            Ok(found)
+        };
+        let mut known = words(&self.attempts.base)?;
+        known.extend(identifiers(self.attempts.task.as_deref().unwrap_or("")).map(str::to_owned));
+        Ok(&words(&attempt.tree)? - &known)
+    }
+
+    fn repeat_what_decides(&mut self) -> Result<()> {
+        let trials = &mut self.evidence.trials;
+        let mut deciding = Findings::of(trials).deciding(trials);
+        deciding.retain(|&trial| trials.all[trial].verdict != Verdict::TimedOut);
+        let jobs: Vec<_> =
+            deciding.iter().map(|&trial| Job { is_repeat: true, ..self.jobs[trial].clone() }).collect();
+        let repeats = self.checker.check_all(self.cx, &jobs, "Running the deciding failures again")?;
+        let is_by_test = trials.has_named_tests();
+        for (index, Checked { trial: second, log, .. }) in deciding.into_iter().zip(repeats) {
+            let first = &trials.all[index];
+            let fails = |trial: &Trial, test: &str| {
+                matches!(trial.results.tests.get(test), Some(TestResult::Failed(_)))
+            };
+            let passes =
+                |trial: &Trial, test: &str| trial.results.tests.get(test) == Some(&TestResult::Passed);
+            let is_flaky = |test: &&String| {
+                (fails(first, test) && passes(&second, test)) || (passes(first, test) && fails(&second, test))
+            };
+            trials.flaky.extend(first.results.tests.keys().filter(is_flaky).cloned());
+            if second.passed() {
+                trials.flaky.extend((!is_by_test).then(|| WHOLE_CHECK.to_owned()));
+                (trials.all[index], self.evidence.logs[index]) = (second, log);
+            }
+        }
+        self.evidence.findings = Findings::of(trials);
+        Ok(())
+    }
+
+    /// Where no result differs from the base, spoils the changed files to see whether the check notices.
+    fn probe(&mut self) -> Result<()> {
+        let Evidence { trials, findings, crossed, .. } = &self.evidence;
+        let base = &trials.all[trials.base];
+        if findings.lanes.iter().any(|lane| lane.is_proven) || !(base.passed() || base.results.has_pass()) {
+            return Ok(());
+        }
+        let code_of = |lane: &usize| self.attempts.distinct[*lane].code.iter().map(|file| file.path.clone());
+        let all = Vec::from_iter(crossed.iter().flat_map(code_of).collect::<BTreeSet<_>>());
+        let singly: Vec<_> =
+            crossed.iter().take(1).flat_map(code_of).take(MOST_PROBED).map(|file| vec![file]).collect();
+        let mut unread = self.unnoticed(Vec::from_iter((!all.is_empty()).then_some(all)))?;
+        if unread.is_empty() {
+            unread = self.unnoticed(singly)?;
+        }
+        self.evidence.unread = unread;
+        Ok(())
+    }
+
+    fn unnoticed(&mut self, sets: Vec<Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
+        let spoil = |files: &Vec<PathBuf>| {
+            let tree = self.git.rewritten(
+                &self.attempts.base,
+                files.iter().map(|file| (file.as_path(), Some(GARBAGE.into()))),
+            )?;
+            Ok(Job { packages: None, tree, is_repeat: false })
+        };
+        let jobs = sets.iter().map(spoil).collect::<Result<Vec<_>>>()?;
+        let probes = self.checker.check_all(self.cx, &jobs, "Seeing what the check reads")?;
+        let base = &self.evidence.trials.all[self.evidence.trials.base];
+        let passing = |trial: &Trial| {
+            trial.results.tests.values().filter(|result| **result == TestResult::Passed).count()
+        };
+        let is_same =
+            |probe: &Checked| probe.trial.verdict == base.verdict && passing(&probe.trial) == passing(base);
+        Ok(sets
+            .into_iter()
+            .zip(&probes)
+            .filter(|(_, probe)| is_same(probe))
+            .flat_map(|(files, _)| files)
+            .collect())
+    }
+
+    /// Returns each blend's place among the trials. Blends that make the same tree share one.
+    fn run(&mut self, blends: &[Blend], label: &str) -> Result<Vec<usize>> {
+        let (attempts, request) = (self.attempts, self.request);
+        let jobs = self.cx.parallel(default_jobs(), blends, |cx, blend| {
+            blend.job(&Git::of(cx, attempts.run)?, attempts, request)
+        });
+        let jobs = jobs.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut places = Vec::new();
+        for (job, checked) in jobs.iter().zip(self.checker.check_all(self.cx, &jobs, label)?) {
+            if !self.jobs.contains(job) {
+                self.jobs.push(job.clone());
+                self.evidence.trials.all.push(checked.trial);
+                self.evidence.logs.push(checked.log);
+            }
+            places.extend(self.jobs.iter().position(|known| known == job));
+        }
+        Ok(places)
+    }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::attempt::{Attempt, Attempts};
 use super::cache::CacheEntry;
 use super::request::CompareRequest;
-use super::view::{Judgement, Ruling};
+use super::view::{Comparison, Judgement, Ruling};
 use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
 use crate::files;
@@ -15,7 +15,7 @@ use crate::git::{Difference, Git};
 use crate::lane::ScratchFolder;
 use crate::names::ModelId;
 use crate::opencode::{self, Question, Reply};
-use crate::rank::{self, Score, Verdict};
+use crate::rank::Confidence;
 use crate::text::excerpt;
 
 /// In bytes: about 15,000 tokens for one diff, and 50,000 for a question.
@@ -37,32 +37,35 @@ struct Judge<'a> {
     costs: Vec<Option<f64>>,
 }
 
-/// Fills in `judged` where both orders agree. Whatever goes wrong with the judge is reported, not raised.
+/// Recommends the leader that both orders agree on. Whatever goes wrong with the judge is reported, not raised.
 pub(super) fn consult(
     cx: &Context,
     scratch: &ScratchFolder,
     attempts: &Attempts,
     request: &CompareRequest,
-    scores: &mut [Score],
-) -> Result<Option<Judgement>> {
-    let Some(model) = &request.judge else { return Ok(None) };
+    comparison: &mut Comparison,
+) -> Result<()> {
+    let Some(model) = &request.judge else { return Ok(()) };
     let mut judge = Judge { scratch, attempts, model, rerun: request.rerun, folder: None, costs: Vec::new() };
+    let name = |&index: &usize| attempts.distinct[index].name().clone();
+    let tied: Vec<_> =
+        (0..attempts.distinct.len()).filter(|index| comparison.leaders.contains(&name(index))).collect();
     let mut rulings = Vec::new();
-    for mut tied in rank::ties(scores) {
-        tied.sort_unstable();
-        let heard = judge.hear(cx, &tied, scores);
+    if tied.len() > 1 {
+        let heard = judge.hear(cx, &tied, comparison);
         cx.check_cancelled()?;
-        let name = |&index: &usize| attempts.distinct[index].name().clone();
         let (agreed, reason) =
             heard.as_ref().map_or((&[][..], None), |(agreed, reason)| (agreed, reason.clone()));
-        for index in tied.iter().filter(|_| !agreed.is_empty()) {
-            scores[*index].judged =
-                Some(agreed.iter().position(|other| other == index).unwrap_or(agreed.len()));
+        let (lanes, order): (_, Vec<_>) =
+            (tied.iter().map(name).collect(), agreed.iter().map(name).collect());
+        if let Some(first) = order.first() {
+            comparison.lanes.sort_by_key(|lane| lane.same_as.as_ref().unwrap_or(&lane.name) != first);
+            (comparison.recommended, comparison.confidence) = (Some(first.clone()), Some(Confidence::Judged));
         }
-        let (lanes, order) = (tied.iter().map(name).collect(), agreed.iter().map(name).collect());
         rulings.push(Ruling { lanes, order, reason, error: heard.err().map(Problem::from) });
     }
-    Ok(Some(Judgement { model: model.clone(), cost: judge.costs.into_iter().sum(), rulings }))
+    comparison.judge = Some(Judgement { model: model.clone(), cost: judge.costs.into_iter().sum(), rulings });
+    Ok(())
 }
 
 impl Judge<'_> {
@@ -71,13 +74,13 @@ impl Judge<'_> {
         &mut self,
         cx: &Context,
         tied: &[usize],
-        scores: &[Score],
+        comparison: &Comparison,
     ) -> Result<(Vec<usize>, Option<String>)> {
         let git = Git::of(cx, self.attempts.run)?;
         let task = files::read(&self.attempts.run.prompt_file())?;
         let task = task.unwrap_or_else(|| "It was not written down; infer it from the diffs.".into());
         let exhibit =
-            |&index: &usize| Ok((index, self.exhibit(&git, &self.attempts.distinct[index], &scores[index])?));
+            |&index: &usize| Ok((index, self.exhibit(&git, &self.attempts.distinct[index], comparison)?));
         let mut exhibits = tied.iter().map(exhibit).collect::<Result<Vec<_>>>()?;
 
         let mut ask = |exhibits: &[(usize, String)], round| -> Result<_> {
@@ -97,7 +100,7 @@ impl Judge<'_> {
     }
 
     /// The evidence and the diff, without what would give the author away.
-    fn exhibit(&self, git: &Git, attempt: &Attempt, score: &Score) -> Result<String> {
+    fn exhibit(&self, git: &Git, attempt: &Attempt, comparison: &Comparison) -> Result<String> {
         let difference =
             Difference { from: self.attempts.base.clone(), to: attempt.tree.clone(), stat: false };
         let diff = git.diff_text(&difference, LARGEST_DIFF)?;
@@ -112,16 +115,8 @@ impl Judge<'_> {
             .iter()
             .flat_map(|lane| [lane.path().display().to_string(), lane.branch(), lane.model.to_string()]);
         let diff = tells.fold(diff.text, |text, tell| text.replace(&tell, "[hidden]"));
-        let shown =
-            |verdict: Option<Verdict>| verdict.map_or("not run".into(), |verdict| verdict.to_string());
-        Ok(format!(
-            "With its own tests, the check: {}. With the original tests: {}. \
-             Candidates' new test suites that it passes: {}. It edits how tests are run: {}.\n{diff}",
-            shown(score.check),
-            shown(score.base_tests),
-            score.suites.map_or("not run".into(), |passed| passed.to_string()),
-            !attempt.runner_edits.is_empty(),
-        ))
+        let lane = comparison.lanes.iter().find(|lane| lane.name == *attempt.name());
+        Ok(format!("It fixes: {}.\n{diff}", crate::text::some_of(lane.iter().flat_map(|lane| &lane.fixes))))
     }
 
     /// Only a reply that can be read is kept for the next time.
@@ -137,7 +132,8 @@ impl Judge<'_> {
         self.costs.push(reply.cost);
         let opinion = Opinion::parse(&reply.text, candidates);
         let opinion = opinion.ok_or_else(|| Error::NoRanking(excerpt(&reply.text, 120)))?;
-        entry.write(&reply, text).map(|()| opinion)
+        entry.write_log(text)?;
+        entry.write(&reply).map(|()| opinion)
     }
 
     /// opencode runs in a worktree of the base: it needs the project's providers, and edits settings files.

@@ -1,54 +1,68 @@
 //! `compare`: snapshots the lanes, gathers evidence on each distinct result, and ranks them.
 
 mod attempt;
+mod blend;
 mod cache;
-mod checker;
+mod check;
 mod details;
 mod evidence;
 mod judge;
 mod reasons;
 mod request;
+mod scores;
+mod summing_up;
 mod view;
-mod worker;
 
 pub use details::Details;
 pub use request::CompareArgs;
-pub use view::{Cell, Compared, Comparison, Judgement};
+pub use view::{Cell, Compared, Comparison, Judgement, TestRow};
 
 use self::attempt::Attempts;
 use self::evidence::Evidence;
+use self::reasons::Reasons;
 use self::request::CompareRequest;
 use super::view::RunView;
-use crate::lane::{ScratchFolder, Windows};
-use crate::ops::runs::Runs;
-
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::lane::{ScratchFolder, Windows, mend_shared};
+use crate::ops::runs::Runs;
 use crate::rank;
 
 pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
     let runs = Runs::of(cx)?;
     let run = runs.find(args.run.as_deref())?;
-    let request = CompareRequest::new(cx, args, &run, super::settings_for(cx, &run.cwd)?)?;
     let scratch = ScratchFolder::take(cx, &run)?;
     // The wait for that may have been behind a clean.
     let run = runs.reload_live(&run)?;
+    let mut request = CompareRequest::new(cx, args, &run, super::settings_for(cx, &run.cwd)?)?;
 
     let lanes = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.lanes;
     let attempts = Attempts::gather(cx, &run, &request)?;
-    let evidence = Evidence::gather(cx, &scratch, &attempts, &request)?;
-    let mut scores = evidence.scores(&attempts);
-    let judgement = judge::consult(cx, &scratch, &attempts, &request, &mut scores)?;
+    let evidence = match (Evidence::gather(cx, &scratch, &attempts, &request), request.spare_setup.take()) {
+        (Err(Error::CheckCannotRun { .. }), Some(setup)) => {
+            request
+                .notes
+                .push(format!("The check could not run as it was, so the set-up is `{}`.", setup.line));
+            request.setup = Some(setup);
+            Evidence::gather(cx, &scratch, &attempts, &request)?
+        }
+        (evidence, _) => evidence?,
+    };
+    let scores = scores::scores(&attempts, evidence.as_ref());
     let ranking = rank::rank(&scores);
-
-    let mut comparison = Comparison::new(&attempts, lanes, evidence, judgement, &scores, &ranking, &request);
-    comparison.notes.extend(crate::lane::mend_shared(cx, &run));
-    if request.check.is_some() {
-        run.write_passes(&comparison.passes())?;
+    let reasons =
+        Reasons { attempts: &attempts, evidence: evidence.as_ref(), scores: &scores, ranking: &ranking };
+    if evidence.is_some() {
+        run.write_passes(&reasons.passes())?;
     }
+
+    let mut comparison = reasons.sum_up(&lanes, &request);
+    judge::consult(cx, &scratch, &attempts, &request, &mut comparison)?;
+    comparison.notes.extend(mend_shared(cx, &run));
     if request.html.is_some() {
         cx.progress("Writing the page");
-        comparison.details = Some(Details::gather(cx, &attempts, &comparison)?);
+        comparison.details =
+            Some(Details::gather(cx, &attempts, comparison.cells.iter().map(|cell| &cell.log))?);
     }
     Ok(comparison)
 }

@@ -1,87 +1,154 @@
-//! The evidence in plain words, with the doubts that an exit status leaves.
+//! In plain words, what the table of tests does not show.
 
-use super::attempt::{Attempt, Attempts};
+use super::attempt::Attempts;
 use super::evidence::{Evidence, MOST_CROSSED};
-use super::request::CompareRequest;
 use crate::ops::view::{LaneView, State};
-use crate::rank::{Ranking, Score, Step, Verdict};
-use crate::text::{count, listed};
+use crate::rank::{LaneFindings, Ranking, Score, Step};
+use crate::results::Verdict;
+use crate::text::{count, some_of, some_paths};
 
 pub(super) struct Reasons<'a> {
     pub attempts: &'a Attempts<'a>,
-    pub evidence: &'a Evidence,
+    pub evidence: Option<&'a Evidence>,
     pub scores: &'a [Score],
     pub ranking: &'a Ranking,
 }
 
+/// What the table shows of a lane, for those who read no table.
+pub(super) fn of_tests(found: &LaneFindings) -> impl Iterator<Item = String> {
+    let lists = [
+        ("Fixes", &found.fixes),
+        ("Breaks", &found.breaks),
+        ("Changes", &found.changes),
+        ("Removes or skips", &found.removes),
+    ];
+    lists
+        .into_iter()
+        .filter(|(_, tests)| !tests.is_empty())
+        .map(|(verb, tests)| format!("{verb}: {}.", some_of(tests)))
+}
+
 impl Reasons<'_> {
     /// For a lane that has the result at `place` in the ranking.
-    pub fn of_lane(&self, place: usize, lane: &LaneView) -> Vec<String> {
+    pub fn remarks(&self, place: usize, lane: &LaneView) -> Vec<String> {
         let index = self.ranking.order[place];
-        let (attempt, score) = (&self.attempts.distinct[index], &self.scores[index]);
-        let mut reasons = Vec::from_iter(unfinished(lane));
+        let attempt = &self.attempts.distinct[index];
+        let mut remarks = Vec::from_iter(unfinished(lane));
         if attempt.files.is_empty() {
-            reasons.push("Changed nothing.".into());
-        } else if !score.has_changes {
-            reasons.push("Changed nothing but lock files, which set-up may have written.".into());
+            remarks.push("Changed no file.".into());
+        } else if !attempt.has_changes {
+            remarks.push("Changed nothing but lock files, which set-up may have written.".into());
         } else if lane.name != *attempt.name() {
-            reasons.push(format!("Identical to {}, which comes first only by name.", attempt.name()));
+            remarks.push(format!("Identical to {}, which comes first only by name.", attempt.name()));
         } else {
-            reasons.extend(own_checks(score));
-            reasons.extend(self.suites(attempt, score));
-            reasons.extend(cautions(attempt, score));
-            reasons
-                .extend(self.ranking.order.get(place + 1).and_then(|&next| lead(score, &self.scores[next])));
+            remarks.extend(self.evidence.into_iter().flat_map(|evidence| self.cautions(evidence, index)));
+            remarks.extend(self.guess(place));
         }
-        if reasons.is_empty() {
-            reasons.push("Has changes, which nothing has checked.".into());
-        }
-        reasons
+        remarks
     }
 
-    fn suites(&self, attempt: &Attempt, score: &Score) -> Option<String> {
-        let counted = self.evidence.suites.iter().filter(|suite| suite.counts).count();
-        let Some(passed) = score.suites else {
-            return (score.is_candidate() && counted > 0).then(|| {
-                format!("Not run under other lanes' tests; only the best {MOST_CROSSED} results are.")
-            });
+    fn cautions(&self, evidence: &Evidence, lane: usize) -> impl Iterator<Item = String> + use<> {
+        let (attempt, found) = (&self.attempts.distinct[lane], &evidence.findings.lanes[lane]);
+        let own = &evidence.trials.all[evidence.trials.lanes[lane].own];
+        let is_timed_out = own.verdict == Verdict::TimedOut;
+        let is_uncrossed = self.scores[lane].is_candidate()
+            && !evidence.crossed.contains(&lane)
+            && !evidence.trials.crossings.is_empty();
+        let cautions = [
+            (is_timed_out, "The check timed out.".into()),
+            (
+                !is_timed_out && !found.is_sound && own.fails_outside_tests() && evidence.trials.has_named_tests(),
+                "The check fails with no test failing, as on a compiler's or a linter's error.".into(),
+            ),
+            (found.hides_a_failure, "It gets past a failing test by changing, skipping or removing it.".into()),
+            (
+                !found.hides_a_failure && !found.changes.is_empty(),
+                "Its code fails a test as it was, and it changed the test; see that the task calls for that.".into(),
+            ),
+            (found.is_sound && !found.breaks.is_empty(), "It leaves a test failing, but passes a rival's new version of it.".into()),
+            (attempt.code.is_empty(), "It changes no code.".into()),
+            (!attempt.runner_edits.is_empty(), format!("Edits what the check runs: {}.", some_paths(&attempt.runner_edits))),
+            (
+                !attempt.tests.is_disjoint(&attempt.manifests),
+                "Its dependencies moved with its tests, so a failure in crossing may be only a missing package.".into(),
+            ),
+            (is_uncrossed, format!("Not run under other lanes' tests; only the best {MOST_CROSSED} results are.")),
+        ];
+        cautions.into_iter().filter(|(holds, _)| *holds).map(|(_, caution)| caution)
+    }
+
+    /// Only the guess that decides the first place is worth a line.
+    fn guess(&self, place: usize) -> Option<String> {
+        let [score, next] =
+            [place, place + 1].map(|place| self.ranking.order.get(place).map(|&index| &self.scores[index]));
+        let (score, next) = (score.filter(|score| place == 0 && score.is_candidate())?, next?);
+        let cause = match self.ranking.leads[place] {
+            Step::Tests => return None,
+            Step::MoreTests => "each passes a test that the other fails, and it passes more".into(),
+            Step::Cautions => "it leaves the tests in better order".into(),
+            Step::OwnTests => "it has tests that the base fails".into(),
+            Step::Record => "you have picked its model more often".into(),
+            Step::Agreement => "its change is more like the other lanes'".into(),
+            Step::Size if score.size.0 == next.size.0 => "it changes fewer files".into(),
+            Step::Size => format!(
+                "its change to the code is smaller, {} to {}",
+                count(score.size.0 as usize, "line"),
+                next.size.0
+            ),
+            Step::Name => "its name comes first".into(),
         };
-        let authors = self.evidence.suites.iter().map(|suite| &suite.author);
-        let is_failed =
-            |author: &_| self.evidence.verdict(Some(attempt.name()), Some(author)) != Some(Verdict::Passed);
-        let failed: Vec<_> = authors.filter(|author| is_failed(author)).collect();
-        let tally = (counted > 0)
-            .then(|| format!("Passes {passed} of {} that the base fails.", count(counted, "new suite")));
-        let doubt = (!failed.is_empty()).then(|| {
-            format!(
-                "Fails the tests of {}: it may do only part of the task, or they may fit only their author's code.",
-                listed(&failed)
-            )
-        });
-        tally.into_iter().chain(doubt).reduce(|tally, doubt| format!("{tally} {doubt}"))
+        Some(format!("Ahead of {} on a guess: {cause}.", next.name))
     }
 
     /// What holds for the comparison as a whole.
-    pub fn notes(&self, request: &CompareRequest) -> Vec<String> {
-        let is_checked = request.check.is_some();
-        let has_candidate = self.scores.iter().any(Score::is_candidate);
-        let base_passes = self.evidence.verdict(None, None) == Some(Verdict::Passed);
+    pub fn notes(&self) -> Vec<String> {
+        let Some(Evidence { trials, findings, unread, .. }) = self.evidence else { return Vec::new() };
+        let is_by_test = trials.has_named_tests();
+        let unfixed = findings
+            .failing_on_base
+            .iter()
+            .filter(|test| findings.lanes.iter().all(|lane| !lane.fixes.contains(test)));
+        let unfixed = some_of(unfixed);
+        let has_private = findings
+            .rows
+            .iter()
+            .any(|row| row.lanes.iter().any(|entry| entry.holds && entry.trial.is_none()));
+        let tried = || {
+            findings
+                .lanes
+                .iter()
+                .zip(self.scores)
+                .filter(|(_, score)| score.changes_code)
+                .map(|(lane, _)| lane)
+        };
+        let by_all = tried()
+            .take(1)
+            .flat_map(|lane| &lane.breaks)
+            .filter(|test| tried().all(|lane| lane.breaks.contains(test)));
+        let by_all = some_of(by_all);
         let notes = [
-            (!is_checked, "Nothing was checked. Give --check COMMAND, or set `check` in the settings."),
-            (is_checked && !has_candidate, "No lane has both changed something and passed the check."),
             (
-                is_checked && !self.attempts.has_base_tests,
-                "The base has no test files of their own, so the evidence of its tests is missing. \
-                 If it has some, name them with `testPaths` in the settings.",
+                is_by_test && tried().count() > 1 && !by_all.is_empty(),
+                format!("Every lane breaks these, so the task may call for changing them: {by_all}."),
+            ),
+            (is_by_test && !unfixed.is_empty(), format!("Failing on the base too, and held against nobody: {unfixed}.")),
+            (
+                is_by_test && trials.all[trials.base].fails_outside_tests(),
+                "On the base the check fails with no test failing.".into(),
+            ),
+            (!trials.flaky.is_empty(), format!("Flaky, and so left out: {}.", some_of(&trials.flaky))),
+            (has_private, "A test that needs names which only its author has says nothing about the other lanes.".into()),
+            (!unread.is_empty(), format!("The check does not read these changed files: {}.", some_paths(unread))),
+            (
+                !is_by_test,
+                "The check names no tests, so only its exit status was read. If it writes JUnit XML, set `testReports`.".into(),
             ),
             (
-                has_candidate && base_passes && !self.evidence.suites.iter().any(|suite| suite.counts),
-                "The base passes the check too, and no lane added a test that it fails, \
-                 so nothing here shows that the task was done.",
+                !is_by_test && self.attempts.base_tests.is_empty(),
+                "The base has no test files, so a lane that weakens a test is not seen. If it has some, set `testPaths`.".into(),
             ),
         ];
-        let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
-        notes.chain(self.attempts.notes.iter().cloned()).collect()
+        notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note).collect()
     }
 }
 
@@ -93,54 +160,4 @@ fn unfinished(lane: &LaneView) -> Option<String> {
         _ => return None,
     };
     Some(format!("{why}, so this may not be its whole result."))
-}
-
-fn own_checks(score: &Score) -> Option<String> {
-    let sentence = match (score.check?, score.base_tests) {
-        (Verdict::Passed, None) => "Passes the check.",
-        (Verdict::Passed, Some(Verdict::Passed)) => {
-            "Passes the check, with its own tests and with the base's."
-        }
-        (Verdict::Passed, Some(_)) => {
-            "Passes the check, but not with the base's tests: it may have weakened or removed one, \
-             or the task may rightly change it."
-        }
-        (Verdict::Failed, Some(Verdict::Passed)) => {
-            "Fails the check, though it passes with the base's tests."
-        }
-        (Verdict::Failed, _) => "Fails the check.",
-        (Verdict::TimedOut, _) => "The check timed out.",
-    };
-    Some(sentence.into())
-}
-
-fn cautions(attempt: &Attempt, score: &Score) -> impl Iterator<Item = String> {
-    let edited: Vec<_> = attempt.runner_edits.iter().map(|file| file.display()).collect();
-    let runner = (!edited.is_empty()).then(|| format!("Edits what the check runs: {}.", listed(&edited)));
-    let inline = (attempt.has_inline_tests && score.check.is_some()).then(|| {
-        "Edits files with inline tests, which cannot be separated from the code, so that evidence is missing.".into()
-    });
-    let packages = (!attempt.tests.is_disjoint(&attempt.manifests)).then(|| {
-        "Its dependencies moved with its tests, so a failure in crossing may be only a missing package."
-            .into()
-    });
-    runner.into_iter().chain(packages).chain(inline)
-}
-
-/// What broke the tie, where the checks left one.
-fn lead(score: &Score, next: &Score) -> Option<String> {
-    let cause = match score.parts_from(next) {
-        _ if !score.is_candidate() => return None,
-        Step::Candidacy | Step::BaseTests | Step::Suites => return None,
-        Step::Judge => "the judge preferred it in both orders".into(),
-        Step::ChangesCode => "it changes more than tests".into(),
-        Step::Size if score.size.0 == next.size.0 => "it changes fewer files outside tests".into(),
-        Step::Size => format!(
-            "its change outside tests is smaller, {} to {}",
-            count(score.size.0 as usize, "line"),
-            next.size.0
-        ),
-        Step::Name => "its name comes first".into(),
-    };
-    Some(format!("Tied with {} on the evidence; ahead because {cause}.", next.name))
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use clap::ArgAction::SetTrue;
 use clap::{Args, ValueHint};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::config::Settings;
+use crate::config::{AUTO, Settings, ShellLine};
 use crate::conventions::TestFiles;
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
@@ -16,7 +16,7 @@ use crate::names::ModelId;
 use crate::ops::{duration, given};
 use crate::plan::MAX_LANES;
 use crate::store::Run;
-use crate::{models, opencode};
+use crate::{files, models, opencode};
 
 const DEFAULT_SECONDS: f64 = 600.0;
 /// Test runners use several processors each.
@@ -28,7 +28,7 @@ const MOST_DEFAULT_JOBS: usize = 4;
 pub struct CompareArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// A shell command that succeeds on good code; `check` in the settings by default
+    /// A shell command that succeeds on good code, or "auto"; by default the run's last, or `check` in the settings
     #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
     /// A model that orders the lanes which the checks leave tied
@@ -49,11 +49,13 @@ pub struct CompareArgs {
 }
 
 pub(super) struct CompareRequest {
-    pub check: Option<String>,
-    pub setup: Option<String>,
-    /// Where each of the two runs, below the top of a worktree.
-    pub check_folder: PathBuf,
-    pub setup_folder: PathBuf,
+    pub check: Option<ShellLine>,
+    pub setup: Option<ShellLine>,
+    /// With `auto` for the check and no set-up, the one to try if the check cannot run without.
+    pub spare_setup: Option<ShellLine>,
+    pub reports: TestFiles,
+    pub report_patterns: Vec<String>,
+    pub notes: Vec<String>,
     pub tests: TestFiles,
     pub judge: Option<ModelId>,
     pub jobs: usize,
@@ -76,16 +78,28 @@ impl CompareRequest {
             let folder = file.parent().unwrap_or(file);
             folder.read_dir().at("write the page in", folder)?;
         }
-        let check = given(args.check);
+        let mut notes = Vec::new();
+        let setup = settings.setup(&run.cwd, &mut notes);
+        let mut check = chosen_check(run, given(args.check), settings.check())?;
+        let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
+        match ShellLine::usual_check(&run.cwd) {
+            usual if is_auto => check = Some(usual.ok_or(Error::NoUsualCheck)?),
+            _ if check.is_some() => {}
+            Some(usual) => notes.push(format!(
+                "Nothing was checked. With --check auto, the check would be `{}`.",
+                usual.line
+            )),
+            None => notes
+                .push("Nothing was checked. Give --check COMMAND, or set `check` in the settings.".into()),
+        }
+        let report_patterns = settings.test_reports.unwrap_or_default();
         Ok(Self {
-            check_folder: if check.is_some() {
-                run.start_folder().into()
-            } else {
-                settings.folder_of("check")
-            },
-            setup_folder: settings.folder_of("setup"),
-            check: check.or(given(settings.check)),
-            setup: given(settings.setup),
+            check,
+            spare_setup: (is_auto && setup.is_none()).then(|| ShellLine::usual_setup(&run.cwd)).flatten(),
+            setup,
+            reports: TestFiles::reports(&report_patterns)?,
+            report_patterns,
+            notes,
             tests: TestFiles::new(settings.test_paths.as_deref())?,
             time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
             judge: given(args.judge).map(|model| offered(cx, model)).transpose()?,
@@ -94,6 +108,29 @@ impl CompareRequest {
             html,
         })
     }
+}
+
+/// The last check that was given for a run stands until the one in the settings changes.
+#[derive(Serialize, Deserialize)]
+struct LastCheck {
+    given: ShellLine,
+    in_settings: Option<ShellLine>,
+}
+
+fn chosen_check(
+    run: &Run,
+    given: Option<String>,
+    in_settings: Option<ShellLine>,
+) -> Result<Option<ShellLine>> {
+    let last = match given {
+        Some(line) => {
+            let given = ShellLine { line, folder: run.start_folder().into() };
+            let last = LastCheck { given, in_settings: in_settings.clone() };
+            files::write_json(&run.last_check_file(), &last).map(|()| Some(last))?
+        }
+        None => files::read_json(&run.last_check_file()),
+    };
+    Ok(last.filter(|last| last.in_settings == in_settings).map(|last| last.given).or(in_settings))
 }
 
 fn offered(cx: &Context, model: String) -> Result<ModelId> {

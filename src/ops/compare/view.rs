@@ -5,15 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::attempt::Attempts;
-use super::evidence::Evidence;
-use super::reasons::Reasons;
-use super::request::CompareRequest;
+use super::details::Details;
 use crate::error::Problem;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::view::{Changes, LaneView, State};
-use crate::rank::{Ranking, Score, Verdict};
+use crate::rank::{Confidence, Mark};
+use crate::results::Verdict;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -25,6 +23,18 @@ pub struct Comparison {
     pub check: Option<String>,
     /// Null where the evidence names no lane.
     pub recommended: Option<LaneName>,
+    /// Null exactly when `recommended` is.
+    pub confidence: Option<Confidence>,
+    /// The different results that the tests put first together, each by its first lane.
+    pub leaders: Vec<LaneName>,
+    /// How the base itself does.
+    pub baseline: Option<Baseline>,
+    /// The first 200 tests on which a lane differs from the base, the most telling first.
+    pub tests: Vec<TestRow>,
+    /// Tests that both passed and failed on the same code.
+    pub flaky: Vec<String>,
+    /// Changed files that the check was found not to read.
+    pub unread: Vec<PathBuf>,
     /// Best first.
     pub lanes: Vec<Compared>,
     pub suites: Vec<Suite>,
@@ -37,7 +47,7 @@ pub struct Comparison {
     pub html: Option<PathBuf>,
     /// What that page needs besides.
     #[serde(skip)]
-    pub details: Option<super::Details>,
+    pub details: Option<Details>,
 }
 
 impl Conclusion for Comparison {
@@ -62,14 +72,49 @@ pub struct Compared {
     pub base_tests: Option<Verdict>,
     /// Of the suites that count.
     pub suites_passed: Option<usize>,
+    /// Tests that fail on the base and pass on its code, whoever wrote them.
+    pub fixes: Vec<String>,
+    /// Tests that it fails, and that pass on the base or are its own.
+    pub breaks: Vec<String>,
+    /// Tests that pass as it has changed them, and fail as they were.
+    pub changes: Vec<String>,
+    /// Tests that it removes or skips.
+    pub removes: Vec<String>,
     /// A lane with the identical result, under whose name the cells are.
     pub same_as: Option<LaneName>,
     pub seconds: Option<f64>,
     pub cost: Option<f64>,
     pub tokens: Option<u64>,
     pub reasons: Vec<String>,
+    /// Those of the reasons that the table of tests does not show.
+    #[serde(skip)]
+    pub remarks: Vec<String>,
     /// Why there is no snapshot of it.
     pub error: Option<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Baseline {
+    pub check: Verdict,
+    /// How many tests it has; null where the check names none, and only its exit status is known.
+    pub tests: Option<usize>,
+    pub failing: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct TestRow {
+    pub name: String,
+    /// The lane that wrote this version of the test; null for the base's own.
+    pub author: Option<LaneName>,
+    /// Whether it bears on the ranking.
+    pub counts: bool,
+    pub base: Mark,
+    /// For each different result, under its first lane's name.
+    pub lanes: BTreeMap<LaneName, Mark>,
+    /// Why those that fail it do.
+    pub messages: BTreeMap<LaneName, String>,
 }
 
 /// The tests that one passing lane wrote or changed.
@@ -124,7 +169,7 @@ impl Cell {
 }
 
 impl Compared {
-    fn unmeasured(lane: &LaneView) -> Self {
+    pub(super) fn unmeasured(lane: &LaneView) -> Self {
         Self {
             name: lane.name.clone(),
             model: lane.model.clone(),
@@ -135,6 +180,11 @@ impl Compared {
             check: None,
             base_tests: None,
             suites_passed: None,
+            fixes: Vec::new(),
+            breaks: Vec::new(),
+            changes: Vec::new(),
+            removes: Vec::new(),
+            remarks: Vec::new(),
             same_as: None,
             seconds: lane.seconds,
             cost: lane.cost,
@@ -144,64 +194,7 @@ impl Compared {
         }
     }
 
-    pub fn changes(&self) -> Option<Changes> {
+    pub fn size(&self) -> Option<Changes> {
         Some(Changes { files: self.files?, added: self.added?, removed: self.removed? })
-    }
-}
-
-impl Comparison {
-    pub(super) fn new(
-        attempts: &Attempts,
-        seen: Vec<LaneView>,
-        evidence: Evidence,
-        judge: Option<Judgement>,
-        scores: &[Score],
-        ranking: &Ranking,
-        request: &CompareRequest,
-    ) -> Self {
-        let reasons = Reasons { attempts, evidence: &evidence, scores, ranking };
-        let mut lanes = Vec::new();
-        for (place, &index) in ranking.order.iter().enumerate() {
-            let (attempt, score) = (&attempts.distinct[index], &scores[index]);
-            let Changes { files, added, removed } = Changes::of(&attempt.files);
-            lanes.extend(attempt.lanes.iter().map(|lane| Compared {
-                files: Some(files),
-                added: Some(added),
-                removed: Some(removed),
-                check: score.check,
-                base_tests: score.base_tests,
-                suites_passed: score.suites,
-                same_as: Some(attempt.name().clone()).filter(|first| *first != lane.name),
-                reasons: reasons.of_lane(place, &seen[lane.index]),
-                ..Compared::unmeasured(&seen[lane.index])
-            }));
-        }
-        lanes.extend(attempts.absent.iter().map(|(lane, problem)| Compared {
-            reasons: vec![problem.message.clone()],
-            error: Some(problem.clone()),
-            ..Compared::unmeasured(&seen[lane.index])
-        }));
-        Self {
-            name: attempts.run.name.clone(),
-            base: attempts.start.clone(),
-            check: request.check.clone(),
-            recommended: ranking.recommended.map(|index| attempts.distinct[index].name().clone()),
-            lanes,
-            notes: reasons.notes(request),
-            suites: evidence.suites,
-            cells: evidence.cells,
-            judge,
-            checks_run: evidence.ran,
-            html: request.html.clone(),
-            details: None,
-        }
-    }
-
-    /// A lane that changed nothing has passed nothing, whatever the check says.
-    pub(super) fn passes(&self) -> BTreeMap<LaneName, bool> {
-        let pass = |lane: &Compared| {
-            Some((lane.name.clone(), lane.check? == Verdict::Passed && lane.files > Some(0)))
-        };
-        self.lanes.iter().filter_map(pass).collect()
     }
 }

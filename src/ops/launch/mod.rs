@@ -39,8 +39,8 @@ impl Conclusion for Launched {
 pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     let store = Store::of(&cx.host)?;
     let settings = super::settings_for(cx, &cx.host.cwd)?;
-    let request = LaunchRequest::new(args, &settings)?;
-    let mut notes = settings.notes;
+    let mut notes = settings.notes.clone();
+    let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut notes))?;
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
 
     git.require_work_tree()?;
@@ -154,8 +154,8 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         tmux_socket: None,
         agent: request.agent.clone(),
         auto_approve: request.auto_approve,
-        setup: request.setup.clone(),
-        setup_folder: request.setup_folder.clone(),
+        setup: request.setup.as_ref().map(|setup| setup.line.clone()),
+        setup_folder: request.setup.as_ref().map(|setup| setup.folder.clone()).unwrap_or_default(),
         virtualenv: cx.host.var(VIRTUALENV_VARIABLE).map(Into::into),
         instructions: request.instructions.clone(),
         is_unguarded: request.is_unguarded,

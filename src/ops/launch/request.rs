@@ -1,13 +1,11 @@
 //! The caller's arguments and the settings, made into one checked request. No command runs here.
 
-use std::path::PathBuf;
-
 use clap::ArgAction::SetTrue;
 use clap::Args;
 use clap::builder::TypedValueParser;
 use serde::Deserialize;
 
-use crate::config::Settings;
+use crate::config::{Settings, ShellLine};
 use crate::error::{Error, Kind, Result};
 use crate::names::RunName;
 use crate::ops::given;
@@ -58,15 +56,14 @@ pub(super) struct LaunchRequest {
     pub include_changes: bool,
     pub agent: Option<String>,
     pub auto_approve: bool,
-    pub setup: Option<String>,
-    pub setup_folder: PathBuf,
+    pub setup: Option<ShellLine>,
     pub instructions: Option<String>,
     pub is_unguarded: bool,
     pub dry_run: bool,
 }
 
 impl LaunchRequest {
-    pub fn new(args: LaunchArgs, settings: &Settings) -> Result<Self> {
+    pub fn new(args: LaunchArgs, settings: &Settings, setup: Option<ShellLine>) -> Result<Self> {
         let name = RunName::parse(&args.session_name)?;
         let models = choose_models(&args.models.unwrap_or_default(), given(args.preset), settings)?;
         let samples = args.samples.or(settings.samples.map(|samples| samples.get().into())).unwrap_or(1.0);
@@ -90,8 +87,7 @@ impl LaunchRequest {
             include_changes,
             agent: given(args.agent).or_else(|| given(settings.agent.clone())),
             auto_approve: args.auto_approve.unwrap_or(settings.auto_approve),
-            setup: given(settings.setup.clone()),
-            setup_folder: settings.folder_of("setup"),
+            setup,
             instructions: settings.instructions.clone(),
             is_unguarded: settings.guard == Some(false),
             dry_run: args.dry_run.unwrap_or(false),

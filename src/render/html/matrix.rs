@@ -5,8 +5,39 @@ use maud::{Markup, html};
 use super::scrolling;
 use crate::names::LaneName;
 use crate::ops::compare::{Cell, Comparison, Details};
-use crate::render::compare::{side, whose_tests};
+use crate::render::compare::{side, title, whose_tests, word};
 use crate::text::listed;
+
+/// Each failure unfolds to its message.
+pub(super) fn tests(comparison: &Comparison) -> Markup {
+    html! {
+        @if !comparison.tests.is_empty() {
+            h2 { "The tests that tell them apart" }
+            (scrolling("Tests by lanes", html! {
+                table.tests {
+                    thead { tr {
+                        th scope="col" { "test" }
+                        th scope="col" { "base" }
+                        @for lane in comparison.results() { th scope="col" { (lane.name) } }
+                    } }
+                    tbody { @for row in &comparison.tests { tr {
+                        th scope="row" { (title(row)) }
+                        td data-value=(word(row.base)) { (word(row.base)) }
+                        @for lane in comparison.results() {
+                            @let mark = word(row.lanes[&lane.name]);
+                            td data-value=(mark) {
+                                @match row.messages.get(&lane.name) {
+                                    Some(message) => details { summary { (mark) } small { (message) } },
+                                    None => (mark),
+                                }
+                            }
+                        }
+                    } } }
+                }
+            }))
+        }
+    }
+}
 
 pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
     let cells = &comparison.cells;

@@ -9,6 +9,7 @@ use super::compare::HEADING;
 use super::figures;
 use crate::error::{At, Result};
 use crate::ops::compare::{Compared, Comparison, Details};
+use crate::rank::Confidence;
 use crate::text::printable;
 
 const STYLE: &str = include_str!("page.css");
@@ -45,6 +46,7 @@ fn page(comparison: &Comparison, details: &Details) -> String {
                     @if let Some(text) = &details.task { (task(text)) }
                     (verdict(comparison))
                     (table(comparison))
+                    (matrix::tests(comparison))
                     (bars(comparison))
                     (matrix::section(comparison, details))
                     (diffs::section(comparison, details))
@@ -66,12 +68,12 @@ fn task(text: &str) -> Markup {
 
 fn verdict(comparison: &Comparison) -> Markup {
     html! {
-        section.verdict.recommends[comparison.recommended.is_some()] {
+        section.verdict.recommends[matches!(comparison.confidence, Some(Confidence::Clear | Confidence::Judged))] {
             h2 { (comparison.headline()) }
-            @if let Some(lane) = &comparison.recommended {
+            @if comparison.recommended.is_some() {
                 ul { @for reason in &comparison.lanes[0].reasons { li { (reason) } } }
-                p { code { "multi-model pick " (comparison.name) " " (lane) } }
             }
+            @for (what, command) in comparison.next_steps() { p { (what) ": " code { (command) } } }
             @if let Some(judge) = &comparison.judge { p { (judge.sentences().join(" ")) } }
             @for note in &comparison.notes { p { (note) } }
         }
@@ -91,7 +93,7 @@ fn table(comparison: &Comparison) -> Markup {
                             th scope="rowgroup" rowspan="2" { (name) small.quiet { (lane.model) } }
                             @for cell in cells { td data-value=(cell) { (cell) } }
                         }
-                        tr { td.quiet.reasons colspan=(HEADING.len() - 1) { (lane.reasons.join(" ")) } }
+                        tr { td.quiet.reasons colspan=(HEADING.len() - 1) { (lane.remarks.join(" ")) } }
                     }
                 }
             }

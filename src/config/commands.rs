@@ -1,0 +1,65 @@
+//! `setup` and `check` as commands to run, with `auto` looked up.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Settings, below_top};
+use crate::conventions::{Usual, usual_commands};
+use crate::files;
+
+pub const AUTO: &str = "auto";
+
+#[derive(Debug, Clone, PartialEq, Hash, Serialize, Deserialize)]
+pub struct ShellLine {
+    pub line: String,
+    /// Where it runs, below the top of a worktree.
+    pub folder: PathBuf,
+}
+
+impl Settings {
+    /// `auto` is looked up from `cwd`, a folder of the checkout, and told to the user in `notes`.
+    pub fn setup(&self, cwd: &Path, notes: &mut Vec<String>) -> Option<ShellLine> {
+        let given = self.line("setup", self.setup.as_deref())?;
+        if given.line != AUTO {
+            return Some(given);
+        }
+        let found = ShellLine::usual_setup(cwd);
+        notes.push(found.as_ref().map_or("This project needs no set-up that is known.".into(), |found| {
+            format!("The set-up is `{}`.", found.line)
+        }));
+        found
+    }
+
+    /// It may be `auto`.
+    pub fn check(&self) -> Option<ShellLine> {
+        self.line("check", self.check.as_deref())
+    }
+
+    /// A project's command runs in that project's folder, and the user's own where the run was launched.
+    fn line(&self, key: &str, value: Option<&str>) -> Option<ShellLine> {
+        let line = value.map(str::trim).filter(|line| !line.is_empty())?.to_owned();
+        Some(ShellLine { line, folder: self.folders.get(key).cloned().unwrap_or_default() })
+    }
+}
+
+impl ShellLine {
+    pub fn usual_setup(cwd: &Path) -> Option<Self> {
+        Self::usual(cwd, |usual| usual.setup)
+    }
+
+    pub fn usual_check(cwd: &Path) -> Option<Self> {
+        Self::usual(cwd, |usual| usual.check)
+    }
+
+    /// From the nearest folder that has one, up to the top of the checkout.
+    fn usual(cwd: &Path, choose: fn(Usual) -> Option<String>) -> Option<Self> {
+        let (cwd, inside) = (files::resolved(cwd), below_top(cwd));
+        let top = cwd.ancestors().nth(inside.iter().count())?;
+        inside.ancestors().find_map(|folder| {
+            let read = |name: &str| files::read(&top.join(folder).join(name)).ok()?;
+            let is_above = |name: &str| folder.ancestors().any(|above| top.join(above).join(name).exists());
+            Some(Self { line: choose(usual_commands(&read, &is_above))?, folder: folder.to_owned() })
+        })
+    }
+}

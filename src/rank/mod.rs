@@ -1,0 +1,9 @@
+//! From the runs of a check to a ranking. `docs/compare.md` explains the rule to users.
+
+mod findings;
+mod order;
+mod trials;
+
+pub use findings::{Findings, LaneFindings, Mark, Row};
+pub use order::{Confidence, Ranking, Score, Step, rank};
+pub use trials::{Crossing, LaneTrials, Trial, Trials, WHOLE_CHECK};

@@ -1,0 +1,36 @@
+//! What `go test -v` prints.
+
+use super::{Format, MOST_TESTS, Results, TestResult, append};
+
+/// A package's name follows its tests, so they wait for it.
+#[derive(Default)]
+pub(super) struct Go {
+    ended: Vec<(String, TestResult)>,
+    /// What the running test has printed.
+    output: String,
+}
+
+impl Format for Go {
+    fn read(&mut self, line: &str, results: &mut Results) {
+        match line.split_whitespace().take(3).collect::<Vec<_>>()[..] {
+            ["---", word @ ("PASS:" | "FAIL:" | "SKIP:"), name] if self.ended.len() < MOST_TESTS => {
+                let result = match word {
+                    "PASS:" => TestResult::Passed,
+                    "SKIP:" => TestResult::Skipped,
+                    _ => TestResult::Failed(self.output.clone()),
+                };
+                self.ended.push((name.to_owned(), result));
+            }
+            // The results of subtests come together, after their parent's.
+            ["===", "RUN", name] if !name.contains('/') => self.output.clear(),
+            ["ok" | "FAIL", package, _] if line.contains('\t') => {
+                let package = package.splitn(4, '/').last().unwrap_or(package);
+                self.ended
+                    .drain(..)
+                    .for_each(|(name, result)| results.add(&format!("{package}::{name}"), result));
+            }
+            _ if line.starts_with("    ") => append(&mut self.output, line),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! node:test's `spec` reporter, which is its only default from Node 23 on.
+
+use super::tap::Groups;
+use super::{Format, Results, TestResult, indentation};
+
+#[derive(Default)]
+pub(super) struct Spec {
+    groups: Groups,
+    /// Other tools print ticks too, so these count only once Node's summary has come.
+    unconfirmed: Results,
+    is_listing_failures: bool,
+    explained: Option<String>,
+}
+
+impl Format for Spec {
+    fn read(&mut self, line: &str, results: &mut Results) {
+        let (depth, text) = (indentation(line), line.trim_start());
+        let (sign, rest) = text.split_once(' ').unwrap_or_default();
+        let timed = rest.rsplit_once("ms)").and_then(|(start, end)| Some((start.rsplit_once(" (")?.0, end)));
+        match (sign, timed) {
+            ("ℹ", _) if rest.starts_with("tests ") => {
+                std::mem::take(&mut self.unconfirmed)
+                    .tests
+                    .into_iter()
+                    .for_each(|(name, result)| results.add(&name, result));
+            }
+            ("✖", None) => self.is_listing_failures = rest == "failing tests:",
+            ("✖", Some((name, _))) if self.is_listing_failures => {
+                let is_it = |(whole, result): &(&String, &TestResult)| {
+                    whole.ends_with(name) && **result == TestResult::Failed(String::new())
+                };
+                self.explained = results.tests.iter().find(is_it).map(|(whole, _)| whole.clone());
+            }
+            ("▶", None) => self.groups.open(depth, rest),
+            ("✔" | "✖" | "﹣" | "⚠", Some((name, end))) => {
+                let result = match sign {
+                    _ if end.contains('#') => TestResult::Skipped,
+                    "✔" => TestResult::Passed,
+                    _ => TestResult::Failed(String::new()),
+                };
+                self.groups.close(depth, name, result, &mut self.unconfirmed);
+                (self.is_listing_failures, self.explained) = (false, None);
+            }
+            ("at", _) => self.explained = None,
+            _ => self.explained.iter().for_each(|name| results.explain(name, text)),
+        }
+    }
+}
