@@ -1,0 +1,151 @@
+// Ordinary situations in which a ranking by exit status names the wrong lane, on the real node:test.
+
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { cases } from "./rig/projects.ts";
+import type { Sandbox } from "./rig/sandbox.ts";
+import { editedRun } from "./rig/state.ts";
+
+const TESTS = "test/app.test.js";
+const app = (fields: string, more = "") => ({ "app.js": `module.exports = { ${fields} };\n${more}` });
+const compare = (box: Sandbox, check = "node --test", options = {}) => box.call("compare", { check }, options);
+const names = (result) => result.lanes.map((lane) => lane.name);
+
+test("lanes that change a behaviour tie, those that change its test first, above one that gave up", async () => {
+  const changed = { [TESTS]: cases({ greets: 'app.word === "hi"' }) };
+  await using box = await editedRun({ ...app('word: "hello"'), [TESTS]: cases({ greets: 'app.word === "hello"' }) }, [
+    { "ANALYSIS.md": "Hard.\n" },
+    { ...app('word: "hi"'), ...changed },
+    { ...app('word: "hi"', "// Shorter.\n"), ...changed },
+    app('word: "hi"'),
+  ]);
+  const result = await compare(box);
+  expect(result).toMatchObject({
+    confidence: "tie",
+    lanes: [{ changes: ["greets"] }, { changes: ["greets"] }, { breaks: ["greets"] }, { name: "alpha" }],
+  });
+  expect(result.output).toMatch(
+    /^A tie.*greets +ok +changed +changed +FAILS +ok.*multi-model diff run beta gamma.*--judge/s,
+  );
+  expect(result.output).not.toContain("Take it");
+});
+
+test("what fails on the base counts against nobody, and deleting it is no fix", async () => {
+  const tests = { old: "false", kept: "true" };
+  await using box = await editedRun({ ...app("n: 1"), [TESTS]: cases(tests) }, [
+    { [TESTS]: cases({ kept: "true" }) },
+    { ...app("n: 2"), [TESTS]: cases({ ...tests, task: "app.n === 2" }) },
+    { ...app("n: 1", "// Looked at.\n"), [TESTS]: `${cases(tests)}// A comment.\n` },
+  ]);
+  const result = await compare(box);
+  expect(result).toMatchObject({ recommended: "beta", confidence: "clear", baseline: { failing: ["old"], tests: 2 } });
+  expect(result.suites.filter((suite) => suite.counts)).toEqual([{ author: "beta", counts: true }]);
+  expect(result.output).toMatch(/beta .* as the base +fixes 1.*held against nobody: old.*Take it/s);
+
+  box.sh("git checkout .", box.lane("beta"));
+  expect(await compare(box)).toMatchObject({ recommended: null, confidence: null });
+  expect((await box.call("stats")).models.map((model) => model.passed)).toEqual([0, 0, 0]);
+});
+
+test("a test of its author's private helper breaks no tie, unless the task asks for that name", async () => {
+  const edits = [
+    { ...app("n: 2, helper: () => 1"), [TESTS]: cases({ task: "app.n === 2", helps: "app.helper()" }) },
+    { ...app("n: 2"), [TESTS]: cases({ kept: "true" }) },
+  ];
+  for (const [prompt, confidence] of [
+    ["Make n 2", "tie"],
+    ["Make n 2, and add helper()", "clear"],
+  ]) {
+    await using box = await editedRun({ ...app("n: 1"), [TESTS]: cases({ kept: "true" }) }, edits, {}, { prompt });
+    expect((await compare(box)).confidence).toBe(confidence);
+  }
+});
+
+test("where the check never loads the changed file, the verdict is unproven and names it", async () => {
+  const base = { ...app("n: 1"), "other.js": "", [TESTS]: cases({ kept: "app.n" }) };
+  await using box = await editedRun(base, [{ "other.js": "1;\n" }]);
+  const result = await compare(box);
+  expect(result).toMatchObject({ recommended: "alpha", confidence: "unproven", unread: ["other.js"] });
+  expect(result.output).toMatch(/^Unproven.*does not read these changed files: other.js.*multi-model diff run alpha/s);
+  box.write(box.lane("alpha", "app.js"), app("n: 2")["app.js"]);
+  expect((await compare(box)).unread).toEqual(["other.js"]);
+});
+
+test("a failure that does not happen twice is called flaky, and decides nothing", async () => {
+  const once = 'app.n !== 2 || !require("fs").mkdirSync(process.env.HOME + "/seen", { recursive: true })';
+  await using box = await editedRun({ ...app("n: 1"), [TESTS]: cases({ task: "app.n > 1", moody: once }) }, [
+    app("n: 2"),
+    app("n: 3"),
+  ]);
+  expect(await compare(box)).toMatchObject({
+    confidence: "tie",
+    flaky: ["moody"],
+    lanes: [{ breaks: [] }, { breaks: [] }],
+  });
+});
+
+test("every check starts from what set-up left, with HEAD at the code under test", async () => {
+  await using box = await editedRun({ code: "", ".gitignore": "dist\n" }, [
+    { code: "good\n" },
+    { code: "bad\n" },
+    { code: "fine\n" },
+  ]);
+  box.settings({ setup: 'mkdir dist; echo clean >dist/log; echo >>"$HOME/setups"' });
+  const check =
+    '[ "$(cat dist/*)" = clean ] && mkdir dist/new && echo used | tee dist/more >>dist/log && ! git diff main...HEAD | grep bad';
+  const { lanes } = await box.call("compare", { check, jobs: 1 });
+  expect(lanes.map((lane) => `${lane.name} ${lane.check}`)).toEqual(["alpha passed", "gamma passed", "beta failed"]);
+  expect(box.read(join(box.home, "setups"))).toBe("\n");
+});
+
+test("a check that cannot run is said to be so once, and neither that nor one failure everywhere is cached", async () => {
+  await using box = await editedRun({ code: "" }, [{ code: "1\n" }]);
+  const { error } = await compare(box, "runner");
+  expect(error).toMatchObject({
+    code: "check-cannot-run",
+    message: expect.stringMatching(/runner.*not found/),
+    hint: expect.stringContaining("program"),
+  });
+  box.write(join(box.bin, "runner"), '#!/bin/sh\n[ -n "$DATABASE" ] && [ -s code ]\n', 0o755);
+  expect(await compare(box, "runner")).toMatchObject({ ok: true, recommended: null });
+  expect((await compare(box, "runner", { env: { DATABASE: "up" } })).confidence).toBe("clear");
+});
+
+test("auto finds the check and the set-up, and a run remembers its last check", async () => {
+  const manifest = { scripts: { test: "tool" }, dependencies: { tool: "file:tool" } };
+  const files = { "tool/package.json": '{ "name": "tool", "bin": "run" }', "tool/run": "#!/bin/sh\nnode --test\n" };
+  const base = {
+    ...files,
+    ...app("n: 1"),
+    "package.json": JSON.stringify(manifest),
+    [TESTS]: cases({ task: "app.n === 2" }),
+  };
+  await using box = await editedRun(base, [app("n: 2")]);
+  expect((await box.call("compare")).output).toContain("the check would be `npm test`");
+  const result = await compare(box, "auto");
+  expect([result.check, result.confidence, result.notes]).toEqual([
+    "npm test",
+    "clear",
+    [expect.stringContaining("npm install")],
+  ]);
+  box.settings({ setup: "auto" });
+  expect(await box.call("compare")).toMatchObject({ check: "npm test", confidence: "clear", checksRun: 0 });
+  expect((await box.launch(1, { sessionName: "next", dryRun: true })).output).toContain("The set-up is `npm install");
+});
+
+test("four lanes that each add a test cost no more than nine runs of a suite of a dozen files", async () => {
+  const counted = (truth: string) => `(require("fs").appendFileSync(process.env.HOME + "/ran", "."), ${truth})`;
+  const file = (n: number, more = {}) =>
+    cases({ [`a${n}`]: counted("true"), [`b${n}`]: counted("true"), [`c${n}`]: counted("true"), ...more });
+  const suite = Object.fromEntries([...Array(12).keys()].map((n) => [`test/${n}.test.js`, file(n)]));
+  const lane = (n: number) => ({
+    ...app("n: 2", `// ${n}\n`),
+    [`test/${n}.test.js`]: file(n, { [`new${n}`]: counted("app.n === 2") }),
+  });
+  await using box = await editedRun({ ...app("n: 1"), ...suite }, [0, 1, 2, 3].map(lane));
+  const progress: string[] = [];
+  const result = await compare(box, "node --test", { onProgress: ({ message }) => progress.push(message) });
+  expect([result.confidence, names(result).length, result.lanes[3].fixes.length]).toEqual(["tie", 4, 4]);
+  expect(box.read(join(box.home, "ran")).length / 36).toBeLessThanOrEqual(9);
+  expect(progress.join("\n")).toMatch(/1 done, 4 left, about \d+s to go/);
+});
