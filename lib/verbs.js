@@ -6,6 +6,7 @@ export const execute = verb("execute");
 export const list = verb("list");
 export const status = verb("status");
 export const wait = verb("wait");
+export const read = verb("read");
 export const send = verb("send");
 export const path = verb("path");
 export const exec = verb("exec");

@@ -140,6 +140,9 @@ export class Sandbox {
     return Object.assign(ended, { child });
   }
 
+  /** The command, as a user types it. */
+  readonly command = `${program("node")} ${COMMAND}`;
+
   /** The command, under Node. */
   cli = (args: string[], options = {}) => this.start([program("node"), COMMAND, ...args], options);
 

@@ -56,6 +56,8 @@ verbs! {
     Status as status(RunArgs) = status::status;
     /// Return once no lane is starting or working; done in part unless all are idle
     Wait as wait(wait::WaitArgs) = wait::wait;
+    /// Print a lane's last answer whole, or every lane's
+    Read as read(ops::read::ReadArgs) = ops::read::read;
     /// Queue a follow-up for the agents
     Send as send(send::SendArgs) = send::send;
     /// Give a lane's folder

@@ -14,7 +14,8 @@ import path from "node:path";
  * @property {string} [agent]
  * @property {string} [instructions]
  * @property {{ placeholder: string, file: string }} [prompt]
- * @property {{ report: string, inbox: string, owner: string }} files
+ * @property {{ report: string, answer: string, inbox: string, owner: string }} files
+ * @typedef {{ id: string, isPermission: boolean, text: string, choices: string[] }} Asked
  * @typedef {object} Report
  * @property {"starting" | "working" | "needs-input" | "idle" | "failed"} state
  * @property {"rate-limited" | "retrying" | "interrupted"} [detail]
@@ -52,11 +53,32 @@ function isOwner() {
   return readJson(files.owner) === process.pid;
 }
 
+/** @param {any} request @returns {Asked} */
+function askedIn({ id, permission, patterns, questions }) {
+  if (permission) return { id, isPermission: true, text: `${permission}: ${patterns.join(", ")}`, choices: [] };
+  /** @type {{ question: string, options: { label: string }[] }[]} */
+  const all = questions;
+  const choices = all.flatMap(({ options }) => options.map(({ label }) => label));
+  return { id, isPermission: false, text: all.map(({ question }) => question).join("\n"), choices };
+}
+
+/** In one step, so that a reader never meets half. @param {string} file @param {string} text */
+function replace(file, text) {
+  try {
+    fs.writeFileSync(`${file}.new`, text);
+    fs.renameSync(`${file}.new`, file);
+    return true;
+  } catch {
+    // A full disk must not take the agent down; the next event tries again.
+    return false;
+  }
+}
+
 /** Folds opencode's events into the lane's report. */
 class Reporter {
   /** Conversations at work, subagents included. @type {Set<string>} */
   busy = new Set();
-  /** Open permission prompts and questions, and whose they are. @type {Map<string, string>} */
+  /** Open permission prompts and questions, and whose they are. @type {Map<string, { owner: string, asked: Asked }>} */
   asked = new Map();
   /** What each answer has been counted at so far. @type {Map<string, { cost: number, tokens: number }>} */
   counted = new Map();
@@ -66,6 +88,8 @@ class Reporter {
   expecting = false;
   /** The file of that message, if it is a follow-up that opencode has yet to accept. @type {string | undefined} */
   offered;
+  /** The texts of the latest message that has any. @type {{ id?: string, parts: Map<string, string> }} */
+  answer = { parts: new Map() };
   written = "";
 
   /** @param {boolean} prompted */
@@ -104,7 +128,8 @@ class Reporter {
     const isOurs = about.sessionID === report.conversation;
     if (type === "session.created" && about.info.parentID) this.subagents.add(about.info.id);
     else if (type === "session.status") this.setStatus(about.sessionID, about.status);
-    else if (/^(permission|question)\.asked$/.test(type)) this.asked.set(about.id, about.sessionID);
+    else if (/^(permission|question)\.asked$/.test(type))
+      this.asked.set(about.id, { owner: about.sessionID, asked: askedIn(about) });
     else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.asked.delete(about.requestID);
     else if (type === "message.updated" && about.info.role === "assistant") this.count(about.info);
     else if (type === "message.part.updated") this.quote(about.part);
@@ -120,7 +145,7 @@ class Reporter {
     if (type === "idle") {
       this.endRetry();
       if (this.busy.delete(conversation)) this.report.endedAt = Date.now();
-      for (const [request, owner] of this.asked) if (owner === conversation) this.asked.delete(request);
+      for (const [request, { owner }] of this.asked) if (owner === conversation) this.asked.delete(request);
     } else {
       this.busy.add(conversation);
       if (conversation !== this.report.conversation) return;
@@ -157,8 +182,11 @@ class Reporter {
   quote(part) {
     if (this.counted.has(part.messageID)) this.endRetry();
     const isAnswer = part.sessionID === this.report.conversation && this.counted.has(part.messageID);
-    if (isAnswer && part.type === "text" && part.text)
-      this.report.lastWords = part.text.slice(0, LAST_WORDS).toWellFormed();
+    if (!isAnswer || part.type !== "text" || !part.text) return;
+    if (this.answer.id !== part.messageID) this.answer = { id: part.messageID, parts: new Map() };
+    const text = [...this.answer.parts.set(part.id, part.text).values()].join("\n\n");
+    replace(files.answer, text);
+    this.report.lastWords = text.slice(0, LAST_WORDS).toWellFormed();
   }
 
   /** @returns {Report["state"]} */
@@ -170,15 +198,9 @@ class Reporter {
   }
 
   save() {
-    const text = JSON.stringify({ ...this.report, state: this.state });
-    if (text === this.written) return;
-    try {
-      fs.writeFileSync(`${files.report}.new`, text);
-      fs.renameSync(`${files.report}.new`, files.report);
-      this.written = text;
-    } catch {
-      // A full disk must not take the agent down; the next event tries again.
-    }
+    const [first] = this.asked.values();
+    const text = JSON.stringify({ ...this.report, state: this.state, asked: first?.asked });
+    if (text !== this.written && replace(files.report, text)) this.written = text;
   }
 }
 

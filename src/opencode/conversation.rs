@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::IgnoredAny;
 
-use super::replies::{Assistant, Failing, Queued, RunningCommand, Session, TurnEnd};
+use super::replies::{Assistant, Failing, Form, Permission, Queued, RunningCommand, Session, TurnEnd};
 use super::service::Service;
 use super::sighting::Sighting;
-use super::{AgentReport, Reply, State, TIME_TO_REPLY};
+use super::{AgentReport, Asked, Reply, State, TIME_TO_REPLY};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::store;
@@ -51,7 +51,7 @@ impl<'a> Conversation<'a> {
             if last.began_at.is_none() { self.answers("asc", 1).unwrap_or_default() } else { Vec::new() };
         let sighting = Sighting {
             is_at_work: !at_work.is_empty(),
-            is_asking: self.is_asking(&at_work)?,
+            asked: self.asked(&at_work)?,
             has_command_running: shells.iter().any(is_familys),
             answers: self.answers("desc", 3).unwrap_or_default(),
             first_answer_at: first.first().map(|answer| answer.time.created),
@@ -73,8 +73,7 @@ impl<'a> Conversation<'a> {
                 return Err(Error::Agent(message));
             }
             if report.state == Some(State::Idle) {
-                let text = self.answers("desc", 1)?.iter().filter_map(Assistant::words).collect();
-                return Ok(Reply { text, cost: report.cost });
+                return Ok(Reply { text: report.answer.unwrap_or_default(), cost: report.cost });
             }
             if began.elapsed() > TIME_TO_REPLY {
                 return Err(Error::Agent(format!("No answer came in {} s.", TIME_TO_REPLY.as_secs())));
@@ -107,15 +106,17 @@ impl<'a> Conversation<'a> {
         Ok(all)
     }
 
-    fn is_asking(&self, ids: &[&String]) -> Result<bool> {
+    fn asked(&self, ids: &[&String]) -> Result<Option<Asked>> {
         for id in ids {
-            for kind in ["permission", "form"] {
-                if !self.service.list::<IgnoredAny>(&format!("/api/session/{id}/{kind}"))?.is_empty() {
-                    return Ok(true);
-                }
+            let permissions = self.service.list::<Permission>(&format!("/api/session/{id}/permission"))?;
+            let forms = self.service.list::<Form>(&format!("/api/session/{id}/form"))?;
+            if let Some(first) =
+                permissions.into_iter().map(Asked::from).chain(forms.into_iter().map(Asked::from)).next()
+            {
+                return Ok(Some(first));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     fn failure(&self) -> Option<String> {

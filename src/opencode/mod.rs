@@ -18,7 +18,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 pub use project::project_files;
-pub use report::{AgentReport, Detail, State};
+pub use report::{AgentReport, Asked, Detail, State};
 pub use version::usable_version;
 
 use crate::error::{Error, Result};

@@ -37,6 +37,7 @@ impl Opencode for One {
         arguments.extend(lane.run.agent.iter().map(|agent| format!("--agent={agent}")));
         arguments.extend(prompt.map(|_| format!("--prompt={PLACEHOLDER}")));
         files::remove(&lane.files().report())?;
+        files::remove(&lane.files().answer())?;
         invocation(cx, lane, arguments, prompt.is_some())
     }
 
@@ -136,7 +137,7 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
         "agent": lane.run.agent,
         "instructions": guard::instructions(lane),
-        "files": { "report": own.report(), "inbox": own.inbox(), "owner": own.bridge_owner() },
+        "files": { "report": own.report(), "answer": own.answer(), "inbox": own.inbox(), "owner": own.bridge_owner() },
         "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
     });
     files::write_json(&own.brief(), &brief)?;

@@ -3,6 +3,8 @@
 
 use serde::Deserialize;
 
+use super::Asked;
+
 #[derive(Debug, Deserialize)]
 pub(super) struct Session {
     pub id: String,
@@ -81,12 +83,63 @@ pub(super) struct Assistant {
 }
 
 impl Assistant {
-    pub fn words(&self) -> Option<&str> {
-        let last = self.content.iter().rev().find_map(|part| match part {
-            Content::Text { text } => Some(text.as_str()),
+    pub fn words(&self) -> Option<String> {
+        let texts = self.content.iter().filter_map(|part| match part {
+            Content::Text { text } => Some(text.as_str()).filter(|text| !text.is_empty()),
             Content::Other => None,
         });
-        last.filter(|text| !text.is_empty())
+        Some(Vec::from_iter(texts).join("\n\n")).filter(|text| !text.is_empty())
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Permission {
+    id: String,
+    action: String,
+    resources: Vec<String>,
+}
+
+impl From<Permission> for Asked {
+    fn from(Permission { id, action, resources }: Permission) -> Self {
+        Self {
+            id,
+            is_permission: true,
+            text: format!("{action}: {}", resources.join(", ")),
+            choices: Vec::new(),
+        }
+    }
+}
+
+/// One or more questions.
+#[derive(Debug, Deserialize)]
+pub(super) struct Form {
+    pub id: String,
+    title: String,
+    pub fields: Vec<FormField>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct FormField {
+    title: Option<String>,
+    description: Option<String>,
+    #[serde(default)]
+    options: Vec<FormOption>,
+}
+
+#[derive(Debug, Deserialize)]
+struct FormOption {
+    label: String,
+}
+
+impl From<Form> for Asked {
+    fn from(Form { id, title, fields }: Form) -> Self {
+        let choices =
+            fields.iter().flat_map(|field| &field.options).map(|option| option.label.clone()).collect();
+        let questions: Vec<_> = fields
+            .into_iter()
+            .map(|field| field.description.or(field.title).unwrap_or(title.clone()))
+            .collect();
+        Self { id, is_permission: false, text: questions.join("\n"), choices }
     }
 }
 

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::store::{self, Lane};
 
+/// In characters.
+pub(super) const LAST_WORDS: usize = 2000;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
@@ -45,6 +48,29 @@ pub enum Detail {
     BackgroundCommand,
 }
 
+/// What a lane that needs input is waiting for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Asked {
+    pub id: String,
+    /// Whether it is to be allowed or denied, as against answered in words.
+    #[serde(rename = "isPermission")]
+    pub is_permission: bool,
+    pub text: String,
+    /// The answers that it offers.
+    pub choices: Vec<String>,
+}
+
+impl std::fmt::Display for Asked {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match (self.is_permission, &self.choices[..]) {
+            (true, _) => write!(formatter, "Asks permission for {}", self.text),
+            (false, []) => write!(formatter, "Asks: {}", self.text),
+            (false, choices) => write!(formatter, "Asks: {} ({})", self.text, choices.join(" / ")),
+        }
+    }
+}
+
 /// Figures cover the conversation and its subagents. Times are milliseconds since 1970.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -57,7 +83,12 @@ pub struct AgentReport {
     pub tokens: Option<u64>,
     pub began_at: Option<u64>,
     pub ended_at: Option<u64>,
+    /// The beginning of its last answer.
     pub last_words: Option<String>,
+    /// All of that, on its way to a file of its own.
+    #[serde(skip)]
+    pub answer: Option<String>,
+    pub asked: Option<Asked>,
     pub error: Option<String>,
     /// A message has yet to be taken up.
     pub pending: bool,
@@ -77,6 +108,15 @@ impl AgentReport {
     /// opencode counts from zero, and stays there until a provider has said what it used.
     pub(super) fn without_empty_figures(self) -> Self {
         if self.tokens == Some(0) { Self { cost: None, tokens: None, ..self } } else { self }
+    }
+
+    /// Release 0.1 kept no more than the last words.
+    pub fn whole_answer(lane: Lane) -> Option<String> {
+        files::read(&lane.files().answer()).ok().flatten().or_else(|| Self::last(lane).last_words)
+    }
+
+    pub fn are_last_words_cut(&self) -> bool {
+        self.last_words.as_ref().is_some_and(|words| words.encode_utf16().count() >= LAST_WORDS)
     }
 
     pub fn seconds(&self, state: State) -> Option<f64> {

@@ -1,9 +1,9 @@
 //! From one look at a conversation of opencode 2 to its report. No I/O.
 
 use super::replies::{Assistant, Queued, Session, TurnEnd};
-use super::{AgentReport, Detail, State};
+use super::report::LAST_WORDS;
+use super::{AgentReport, Asked, Detail, State};
 
-const LAST_WORDS: usize = 2000;
 /// In milliseconds. A development server never ends, so a background command holds its lane only this long.
 const LONGEST_BACKGROUND_WAIT: u64 = 5 * 60 * 1000;
 
@@ -13,7 +13,7 @@ pub(super) struct Sighting {
     pub inbox: Vec<Queued>,
     /// Each of these three holds if it does for the conversation or for a subagent.
     pub is_at_work: bool,
-    pub is_asking: bool,
+    pub asked: Option<Asked>,
     pub has_command_running: bool,
     /// The latest few, newest first; none where they were too large to read.
     pub answers: Vec<Assistant>,
@@ -39,8 +39,13 @@ impl Sighting {
             tokens: Some(family().map(|member| member.tokens.total()).sum()),
             began_at,
             ended_at: self.own.time.idle,
-            last_words: words.map(|text| text.chars().take(LAST_WORDS).collect()).or(last.last_words),
+            last_words: words
+                .as_ref()
+                .map(|text| text.chars().take(LAST_WORDS).collect())
+                .or(last.last_words),
+            answer: words,
             pending: self.is_pending(),
+            asked: self.asked,
             error: (state == State::Failed).then(|| self.failure.unwrap_or("The turn failed.".into())),
             ..AgentReport::default()
         };
@@ -61,7 +66,7 @@ impl Sighting {
         });
         let is_recent = self.own.time.idle.is_some_and(|ended| now < ended + LONGEST_BACKGROUND_WAIT);
         match self.own.outcome {
-            _ if self.is_asking => (State::NeedsInput, None),
+            _ if self.asked.is_some() => (State::NeedsInput, None),
             _ if self.is_at_work => (State::Working, retry),
             _ if self.is_pending() => (State::Starting, None),
             Some(TurnEnd::Failed) => (State::Failed, None),
@@ -92,7 +97,7 @@ mod tests {
             subagents: Vec::new(),
             inbox: Vec::new(),
             is_at_work: false,
-            is_asking: false,
+            asked: None,
             has_command_running: false,
             answers: Vec::new(),
             first_answer_at: Some(40),
@@ -112,6 +117,7 @@ mod tests {
     fn each_sighting_has_its_state() {
         let queued_at =
             |created: u64| from_value(json!([{ "id": "m", "time": { "created": created } }])).unwrap();
+        let asked = Asked { id: "a".into(), is_permission: true, text: "shell".into(), choices: Vec::new() };
         let serving = || Sighting { has_command_running: true, ..after("succeeded") };
         for (sighting, now, expected) in [
             (after("succeeded"), 60, (Idle, None)),
@@ -119,7 +125,7 @@ mod tests {
             (after("interrupted"), 60, (Idle, Some(Interrupted))),
             (retrying(429), 60, (Working, Some(RateLimited))),
             (retrying(503), 60, (Working, Some(Retrying))),
-            (Sighting { is_asking: true, ..retrying(429) }, 60, (NeedsInput, None)),
+            (Sighting { asked: Some(asked), ..retrying(429) }, 60, (NeedsInput, None)),
             (Sighting { inbox: queued_at(55), ..after("failed") }, 60, (Starting, None)),
             (Sighting { inbox: queued_at(45), ..after("failed") }, 60, (Failed, None)),
             (serving(), 60, (Working, Some(BackgroundCommand))),

@@ -34,6 +34,7 @@ impl Opencode for Two {
             Service(cx).change("PUT", &path, Some(&json!({ "value": text })))?;
         }
         files::remove(&lane.files().report())?;
+        files::remove(&lane.files().answer())?;
         let held = prompt.map(|text| post(cx, &id, text, false)).transpose()?;
         invocation(cx, lane, &id, held.as_deref(), env)
     }
@@ -62,8 +63,10 @@ impl Opencode for Two {
         // Asking about its commands would load the folder's plugins again after a stop.
         let folder = (!lane.files().stopped().exists()).then(|| lane.folder());
         match Conversation::new(cx, &id).report(last.clone(), folder.as_deref()) {
-            Ok(Some(report)) => {
+            Ok(Some(mut report)) => {
+                let answer = report.answer.take();
                 if report != last {
+                    let _ = answer.map(|text| files::write(&lane.files().answer(), text));
                     let _ = files::write_json(&lane.files().report(), &report);
                 }
                 Ok(AgentReport { outlives_window: true, ..report })

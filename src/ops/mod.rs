@@ -10,6 +10,7 @@ pub mod launch;
 pub mod outcome;
 pub mod pick;
 pub mod prune;
+pub mod read;
 pub mod restore;
 pub mod resume;
 mod runs;

@@ -10,7 +10,7 @@ use crate::exec::{Context, default_jobs};
 pub use crate::lane::Changes;
 use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
-pub use crate::opencode::{Detail, State};
+pub use crate::opencode::{Asked, Detail, State};
 use crate::store::{Archived, Lane, Run};
 
 #[derive(Debug, Clone, Serialize)]
@@ -49,7 +49,11 @@ pub struct LaneView {
     pub seconds: Option<f64>,
     /// Against the base, committed or not.
     pub changes: Option<Changes>,
+    /// Its last answer, up to 2,000 characters; `read` gives all of it.
     pub last_words: Option<String>,
+    pub last_words_cut: bool,
+    /// While it needs input, what for.
+    pub asked: Option<Asked>,
     pub error: Option<Problem>,
 }
 
@@ -121,6 +125,8 @@ impl LaneView {
             seconds: None,
             changes: None,
             last_words: None,
+            last_words_cut: false,
+            asked: None,
             error: lane.error.clone(),
         }
     }
@@ -131,6 +137,8 @@ impl LaneView {
             detail: seen.detail,
             pending: seen.report.pending,
             seconds: seen.report.seconds(seen.state),
+            last_words_cut: seen.report.are_last_words_cut(),
+            asked: seen.report.asked.filter(|_| seen.state == State::NeedsInput),
             answered_by: seen.report.answered_by,
             cost: seen.report.cost,
             tokens: seen.report.tokens,

@@ -2,6 +2,7 @@
 
 use super::table::table;
 use super::{Render, figures, page, paragraph, problem};
+use crate::ops::read::{Answers, LaneAnswer};
 use crate::ops::status::{Listing, Status};
 use crate::ops::view::{CleanedRun, LaneView, RunView};
 use crate::ops::wait::Waited;
@@ -19,6 +20,21 @@ impl Render for Status {
 impl Render for Waited {
     fn text(&self, width: usize) -> String {
         page([run(&self.run, width), paragraph(&self.notes)])
+    }
+}
+
+impl Render for Answers {
+    fn text(&self, _: usize) -> String {
+        let said = |lane: &LaneAnswer| {
+            let text = page(lane.answer.iter().cloned().chain(lane.asked.iter().map(ToString::to_string)));
+            if text.is_empty() { format!("{} has said nothing.", lane.name) } else { text }
+        };
+        match &self.lanes[..] {
+            [only] => said(only),
+            all => page(
+                all.iter().map(|lane| format!("=== {} ({}) ===\n\n{}", lane.name, lane.model, said(lane))),
+            ),
+        }
     }
 }
 
@@ -74,11 +90,18 @@ fn run(run: &RunView, width: usize) -> String {
             lane.answered_by.clone().unwrap_or_else(|| "-".into()),
         ]
     };
-    let said = |lane: &LaneView| match (&lane.error, &lane.last_words) {
+    let whole = |lane: &LaneView| lane.last_words.as_ref().map(|words| format!("{}: {words}", lane.name));
+    let said = |lane: &LaneView| match (&lane.error, &lane.asked) {
         (Some(error), _) => format!("{}: {}", lane.name, excerpt(&problem(error), 2 * LAST_WORDS)),
-        (None, Some(words)) => excerpt(&format!("{}: {words}", lane.name), LAST_WORDS.min(width)),
-        (None, None) => String::new(),
+        (None, Some(asked)) => format!("{}: {}", lane.name, excerpt(&asked.to_string(), 4 * LAST_WORDS)),
+        (None, None) => excerpt(&whole(lane).unwrap_or_default(), LAST_WORDS.min(width)),
     };
+    let is_cut =
+        run.lanes.iter().filter_map(whole).any(|words| words.chars().count() > LAST_WORDS.min(width));
+    let more = is_cut.then(|| format!("`multi-model read {}` prints the answers whole.", run.name));
     let heading = ["LANE", "STATE", "TIME", "COST", "TOKENS", "CHANGES", "ANSWERED BY"];
-    page([table(heading, run.lanes.iter().map(row), 0, width), paragraph(run.lanes.iter().map(said))])
+    page([
+        table(heading, run.lanes.iter().map(row), 0, width),
+        paragraph(run.lanes.iter().map(said).chain(more)),
+    ])
 }

@@ -41,6 +41,8 @@ lane_files! {
 
     /// The last that is known of the agent.
     report = "report.json";
+    /// Its last answer, whole.
+    answer = "answer.md";
     /// The id of its conversation in opencode 2.
     conversation = "conversation";
     /// The plugin that runs inside its opencode 1.

@@ -2,11 +2,12 @@
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::tasks::{LaneId, Message, TaskText};
+use super::tasks::{LaneId, Message, Preview, TaskText};
 use crate::call::Verb;
 use crate::ops::RunArgs;
 use crate::ops::compare::CompareArgs;
 use crate::ops::pick::PickArgs;
+use crate::ops::read::ReadArgs;
 use crate::ops::send::SendArgs;
 use crate::ops::view::{LaneView, RunView};
 
@@ -15,7 +16,7 @@ pub(super) struct Board {
     pub runs: Vec<RunView>,
     pub selected: usize,
     /// Of the selected lane; `None` until it has come.
-    pub diff: Option<String>,
+    pub diff: Option<Preview>,
     /// The lane whose diff was last asked for, while that is not out of date.
     asked: Option<LaneId>,
     /// A task's result, which covers the diff until it is dismissed.
@@ -133,6 +134,9 @@ impl Board {
                     run: Some(lane.run),
                     ..Default::default()
                 })));
+            }
+            (KeyCode::Char('r'), Some(LaneId { run, name, .. })) => {
+                return Some(Order::Do(Verb::Read(ReadArgs { run: Some(run), lane: Some(name) })));
             }
             (KeyCode::Char(letter @ ('s' | 'S')), Some(LaneId { run, name, .. })) => {
                 let lanes = Vec::from_iter((letter == 's').then_some(name));

@@ -1,5 +1,7 @@
 //! The dashboard's layout. Text from outside passes through [`shown`] before it is drawn.
 
+use std::borrow::Cow;
+
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -9,13 +11,14 @@ use ratatui::widgets::{Block, Borders, Cell, Paragraph, Row, Table, TableState, 
 use unicode_width::UnicodeWidthStr;
 
 use super::board::{Board, Mode};
+use super::tasks::Preview;
 use crate::ops::view::{LaneView, RunView, State};
 use crate::render::figures;
 use crate::text::{excerpt, printable};
 
 /// From this many columns on, the diff is beside the lanes instead of below them.
 const WIDE: u16 = 150;
-const HELP: &str = "↑↓ lane  enter open  s/S send  c compare  p pick  x stop  space/b page  q quit";
+const HELP: &str = "↑↓ lane  enter open  r read  s/S send  c compare  p pick  x stop  q quit";
 const LONGEST_LINE: usize = 1_000;
 
 pub(super) fn draw(frame: &mut Frame, board: &mut Board, in_colour: bool) {
@@ -40,7 +43,9 @@ fn shown(text: &str) -> String {
 }
 
 fn said(lane: &LaneView) -> String {
-    let words = lane.error.as_ref().map(|error| &error.message).or(lane.last_words.as_ref());
+    let asked = lane.asked.as_ref().map(ToString::to_string);
+    let words =
+        lane.error.as_ref().map(|error| &error.message).or(asked.as_ref()).or(lane.last_words.as_ref());
     shown(&excerpt(words.map_or("", String::as_str), LONGEST_LINE))
 }
 
@@ -101,21 +106,24 @@ fn pane(frame: &mut Frame, area: Rect, board: &mut Board) {
     frame.render_widget(block, area);
     frame.render_widget(Paragraph::new(words).italic().wrap(Wrap { trim: true }), above);
 
-    let result = board.result.as_ref().map(|result| result(area.width.into()));
-    let text = match (&result, board.diff.as_deref()) {
-        (Some(result), _) => result,
-        (None, Some("")) => "No changes.",
-        (None, diff) => diff.unwrap_or(""),
+    let (text, is_prose) = match (&board.result, &board.diff) {
+        (Some(result), _) => (Cow::Owned(result(area.width.into())), true),
+        (None, Some(Preview::Words(answer))) => (Cow::Owned(format!("No changes.\n\n{answer}")), true),
+        (None, Some(Preview::Changes(diff))) => (Cow::Borrowed(&**diff), false),
+        (None, None) => (Cow::Borrowed(""), false),
     };
-    // A result's lines wrap, so fewer of them make a page.
-    board.page = (usize::from(below.height) / if result.is_some() { 2 } else { 1 }).max(1);
+    let text = if is_prose { Cow::Owned(wrapped(&text, area.width.into())) } else { text };
+    board.page = usize::from(below.height).max(1);
     board.scroll = board.scroll.min(text.lines().count().saturating_sub(board.page));
     let lines = text.lines().skip(board.scroll).take(below.height.into()).map(shown);
-    let paragraph = match result {
-        Some(_) => Paragraph::new(lines.map(Line::from).collect::<Vec<_>>()).wrap(Wrap { trim: false }),
-        None => Paragraph::new(lines.map(diff_line).collect::<Vec<_>>()),
-    };
+    let paragraph =
+        Paragraph::new(lines.map(if is_prose { Line::from } else { diff_line }).collect::<Vec<_>>());
     frame.render_widget(paragraph, below);
+}
+
+/// Wrapped here and not by the widget, so that scrolling goes by the lines on the screen.
+fn wrapped(text: &str, width: usize) -> String {
+    textwrap::fill(&printable(text).replace('\t', "    "), width.max(1))
 }
 
 fn diff_line(line: String) -> Line<'static> {

@@ -11,6 +11,7 @@ use crate::call::Verb;
 use crate::error::{Problem, Result};
 use crate::exec::Context;
 use crate::ops::diff::DiffArgs;
+use crate::ops::read::ReadArgs;
 use crate::ops::status::{Follower, Update};
 use crate::render;
 
@@ -27,9 +28,16 @@ pub(super) struct LaneId {
 pub(super) enum Message {
     Input(Event),
     Update(Result<Update>),
-    Diff(LaneId, String),
+    Diff(LaneId, Preview),
     Progress(String),
     Done(TaskText),
+}
+
+/// What a lane has to show.
+pub(super) enum Preview {
+    Changes(String),
+    /// Of a lane that has changed nothing.
+    Words(String),
 }
 
 /// A task's result, as text for a width.
@@ -62,9 +70,18 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
         scope.spawn(move || {
             while let Ok(first) = wanted.recv() {
                 let lane: LaneId = wanted.try_iter().last().unwrap_or(first);
-                let (run, name) = (Some(lane.run.clone()), Some(lane.name.clone()));
-                let diff = perform(cx, Verb::Diff(DiffArgs { run, lane: name, ..Default::default() }));
-                let _ = for_diffs.send(Message::Diff(lane, diff(0)));
+                let (run, name) = (|| Some(lane.run.clone()), || Some(lane.name.clone()));
+                let preview = match perform(
+                    cx,
+                    Verb::Diff(DiffArgs { run: run(), lane: name(), ..Default::default() }),
+                )(0)
+                {
+                    diff if diff.is_empty() => {
+                        Preview::Words(perform(cx, Verb::Read(ReadArgs { run: run(), lane: name() }))(0))
+                    }
+                    diff => Preview::Changes(diff),
+                };
+                let _ = for_diffs.send(Message::Diff(lane, preview));
             }
         });
         Self { scope, cx, messages, diffs }
