@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Provided;
+use super::{Provided, virtualenv};
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files::{self, PathSet};
@@ -25,8 +25,18 @@ pub(super) fn set_aside(cx: &Context, lane: Lane) -> Result<Vec<PathBuf>> {
     if let Some(basis) = lane.run.basis.as_ref().filter(|basis| basis.git_dir.join("lfs/objects").is_dir()) {
         copy_all(&git.large_files(&basis.base, &lane.kept_ref())?, &basis.git_dir, &own.kept_large_files())?;
     }
-    ignored.retain(|path| !kept.covers(path) && !provided.contains(path));
-    Ok(ignored)
+    let is_remade = |path: &Path| {
+        path.ends_with("__pycache__")
+            || path.ancestors().any(|folder| virtualenv::is_ours(&lane.path().join(folder)))
+    };
+    ignored.retain(|path| !kept.covers(path) && !provided.contains(path) && !is_remade(path));
+    // A folder that ignores itself is listed entry by entry.
+    let whole = ignored
+        .iter()
+        .filter(|path| path.ends_with(".gitignore"))
+        .filter_map(|path| Some(path.parent()?.to_owned()));
+    let ignored: PathSet = whole.filter(|folder| folder != "").chain(ignored.iter().cloned()).collect();
+    Ok(ignored.outermost().into_iter().collect())
 }
 
 /// Before the worktree is made again, since checking it out needs them.

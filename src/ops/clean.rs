@@ -10,7 +10,7 @@ use crate::exec::{Context, default_jobs};
 use crate::git::remove_abandoned_folders;
 use crate::lane::{ScratchFolder, Windows, end_agents, mend_shared, put_away};
 use crate::store::{self, Lane, Run};
-use crate::text::some_paths;
+use crate::text::listed;
 use crate::tmux::Tmux;
 
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
@@ -28,7 +28,11 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let mut lanes = Vec::new();
     for (lane, result) in run.each_lane().zip(results) {
         if let Some(away) = result.as_ref().ok().filter(|away| !away.discarded.is_empty()) {
-            notes.push(format!("Discarded from {}, as ignored: {}.", lane.name, some_paths(&away.discarded)));
+            notes.push(format!(
+                "Discarded from {}, as ignored: {}.",
+                lane.name,
+                listed(away.discarded.iter().map(|path| path.display()))
+            ));
         }
         lanes.push(Action::new(lane, result.map(|away| away.done)));
     }
