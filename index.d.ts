@@ -59,6 +59,9 @@ export function status(args?: RunArgs, options?: Options): Promise<Result<Status
 /** Return once no lane is starting or working; done in part unless all are idle */
 export function wait(args?: WaitArgs, options?: Options): Promise<Result<Waited>>;
 
+/** Print a lane's last answer whole, or every lane's */
+export function read(args?: ReadArgs, options?: Options): Promise<Result<Answers>>;
+
 /** Queue a follow-up for the agents */
 export function send(args: SendArgs, options?: Options): Promise<Result<Actions>>;
 
@@ -112,6 +115,21 @@ done: string | null, error: Problem | null, };
  */
 export type Actions = { name: RunName, lanes: Array<Action>, notes: Array<string>, };
 
+export type Answers = { name: RunName, lanes: Array<LaneAnswer>, };
+
+/**
+ * What a lane that needs input is waiting for.
+ */
+export type Asked = { id: string,
+/**
+ * Whether it is to be allowed or denied, as against answered in words.
+ */
+isPermission: boolean, text: string,
+/**
+ * The answers that it offers.
+ */
+choices: Array<string>, };
+
 export type Baseline = { check: Verdict,
 /**
  * How many tests it has; null where the check names none, and only its exit status is known.
@@ -160,7 +178,7 @@ run?: string,
  */
 check?: string,
 /**
- * A model that orders the lanes which the checks leave tied
+ * A model that weighs every result, or "none"; `judge` in the settings by default
  */
 judge?: string,
 /**
@@ -212,7 +230,15 @@ removes: Array<string>,
 /**
  * A lane with the identical result, under whose name the cells are.
  */
-sameAs: LaneName | null, seconds: number | null, cost: number | null, tokens: number | null, reasons: Array<string>,
+sameAs: LaneName | null, seconds: number | null, cost: number | null, tokens: number | null,
+/**
+ * The judge's sentence on how its approach differs, and what is wrong with it.
+ */
+opinion: string | null,
+/**
+ * The beginning of its last answer.
+ */
+lastWords: string | null, asked: Asked | null, reasons: Array<string>,
 /**
  * Why there is no snapshot of it.
  */
@@ -231,6 +257,14 @@ recommended: LaneName | null,
  * Null exactly when `recommended` is.
  */
 confidence: Confidence | null,
+/**
+ * Where the tests leave the first place open, what decided it.
+ */
+guess: string | null,
+/**
+ * Whether no lane changed a file, so that their answers are what is compared.
+ */
+answers: boolean,
 /**
  * The different results that the tests put first together, each by its first lane.
  */
@@ -325,9 +359,25 @@ export type Judgement = { model: ModelId,
  */
 cost: number | null,
 /**
- * One for each group of tied lanes.
+ * One for each heat; the last is the final.
  */
-rulings: Array<Ruling>, };
+rulings: Array<Ruling>,
+/**
+ * The tests that speak against the lane that it put first.
+ */
+against: Array<string>,
+/**
+ * Of answers: what they agree on, and where they do not.
+ */
+agree: string | null, disagree: string | null,
+/**
+ * The lanes that it saw only part of.
+ */
+shortened: Array<LaneName>,
+/**
+ * The lock files and generated files that it did not see.
+ */
+leftOut: Array<string>, };
 
 export type Lane = { name: LaneName, model: ModelId, branch: string, path: string,
 /**
@@ -349,7 +399,21 @@ seconds: number | null,
 /**
  * Against the base, committed or not.
  */
-changes: Changes | null, lastWords: string | null, error: Problem | null, };
+changes: Changes | null,
+/**
+ * Its last answer, up to 2,000 characters; `read` gives all of it.
+ */
+lastWords: string | null, lastWordsCut: boolean,
+/**
+ * While it needs input, what for.
+ */
+asked: Asked | null, error: Problem | null, };
+
+export type LaneAnswer = { name: LaneName, model: ModelId,
+/**
+ * Null if it has said nothing.
+ */
+answer: string | null, asked: Asked | null, };
 
 export type LaneArgs = {
 /**
@@ -509,6 +573,16 @@ export type Pruned = { pruned: Array<CleanedRun>,
  * Why others that were old enough are still there.
  */
 skipped: Array<Problem>, };
+
+export type ReadArgs = {
+/**
+ * The run's name or id, cleaned or not; may be left out where there is only one
+ */
+run?: string,
+/**
+ * Every lane by default
+ */
+lane?: string, };
 
 export type Ruling = {
 /**

@@ -39,7 +39,7 @@ test.each([
     ["alpha", "passed", "failed", null, 1],
     ["gamma", "failed", "failed", null, 0],
   ]);
-  expect(reasons(result, "epsilon")).toMatch(/Ahead of delta on a guess/);
+  expect(reasons(result, "epsilon")).toMatch(/ahead of delta on a guess/);
   expect(reasons(result, "alpha")).toMatch(/Removes or skips: .*by.value/);
   expect(box.read(result.output.match(/zeta: .*Log: (.*)/)[1])).toContain("ended after 1s");
   expect([everything(), box.leftovers()]).toEqual([before, leftovers]);

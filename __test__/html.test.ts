@@ -21,18 +21,17 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
   const texts = (selector: string) =>
     browser.ask(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((found) => found.textContent)`);
   expect(await texts("h2")).toEqual([
-    "Task",
     "Recommended: beta (scripted/beta). The tests set it apart.",
-    "Lanes, best first",
+    "How the lanes differ",
     "The tests that tell them apart",
-    "Cost",
-    "Time",
-    "Whose code passes whose tests",
+    "Task",
     "Changes",
+    "Whose code passes whose tests",
   ]);
   expect([await texts("img, script, b"), browser.requests]).toEqual([[], [`file://${file}`]]);
   expect(await texts("ins")).toEqual(expect.arrayContaining([`+${MARKUP}␛[2J`, "+last"]));
-  expect(await texts(".file:last-child ins")).toEqual(["+last"]);
+  const files = await texts(".file summary code");
+  expect([files[0], files.at(-1)]).toEqual(["median.js", "test/median.test.js"]);
   expect(await texts(".file:not([open]) summary code")).toEqual(["binary", "huge"]);
   expect(await texts(".diff .keyword")).toContain("const");
   expect(await texts(".matrix tbody tr:nth-child(2) > *")).toEqual(["alpha", "passed", "passed", "failed"]);

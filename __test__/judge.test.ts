@@ -1,16 +1,15 @@
-// The judge, through both real opencodes.
+// The judge through both real opencodes, and the guesses that stand in for one.
 
 import { expect, test } from "bun:test";
+import { join } from "node:path";
 import { VERSIONS } from "./rig/programs.ts";
+import { cases } from "./rig/projects.ts";
 import { COST, MODELS, type Sandbox } from "./rig/sandbox.ts";
-import { editedRun } from "./rig/state.ts";
+import { editedRun, favouring, heldRun } from "./rig/state.ts";
 
 const EDITS = [{ code: "plain\n" }, { code: "fine\nwork by scripted/beta\n" }];
 const judge = (box: Sandbox, args = {}) =>
-  box.call("compare", { run: "run", judge: "scripted/zeta", ...args }, { knownModels: MODELS });
-const favouringFine = ({ prompt }) => ({
-  say: `Well. {"ranking": ${prompt.indexOf("+fine") < prompt.indexOf("+plain") ? "[1, 2]" : "[2, 1]"}, "reason": "Neater."}`,
-});
+  box.call("compare", { judge: "scripted/zeta", ...args }, { knownModels: MODELS });
 
 test.each(VERSIONS)(
   "opencode %i: the judge sees no names, has no tools, and is asked in both orders, once",
@@ -18,14 +17,18 @@ test.each(VERSIONS)(
     await using box = await editedRun(
       { code: "" },
       EDITS,
-      { version, script: favouringFine },
+      { version, script: favouring("+fine") },
       { prompt: "Do the task" },
     );
     const leftovers = box.leftovers();
     const result = await judge(box);
-    expect(result).toMatchObject({ recommended: "beta", judge: { rulings: [{ order: ["beta", "alpha"] }] } });
+    expect(result).toMatchObject({
+      recommended: "beta",
+      confidence: "judged",
+      judge: { rulings: [{ order: ["beta", "alpha"] }] },
+    });
     expect(result.judge.cost).toBeCloseTo(2 * COST);
-    expect(result.output).toMatch(/the judge preferred it.*cost \$0.0090.*Neater/s);
+    expect(result.output).toMatch(/beta: The best.*alpha: Worse than beta.*cost \$0.0090. beta is neater.*Take it/s);
     expect(box.provider.billed).toEqual(["zeta", "zeta"]);
     for (const { prompt, tools } of box.provider.turns) {
       expect([tools, prompt.includes("Do the task"), prompt.match(/alpha|beta/)]).toEqual([[], true, null]);
@@ -45,21 +48,66 @@ test.each(VERSIONS)(
   },
 );
 
-test("an opinion that follows the order, cannot be read, or has nothing to settle changes nothing", async () => {
-  await using box = await editedRun({ code: "" }, EDITS, {
-    version: 2,
-    script: () => ({ say: '{"ranking": [1, 2]}' }),
-  });
-  const outcome = (args) =>
-    judge(box, { rerun: true, ...args }).then((result) => `${result.recommended} ${result.output}`);
-  expect(await outcome({})).toMatch(/^null .*two orders disagreed/s);
-  box.provider.script = () => ({ say: "Both are lovely." });
-  expect(await outcome({ check: "true" })).toMatch(/^alpha .*holds no ranking: "Both are lovely/s);
+test("it may prefer a lane that breaks a test, and says so; otherwise the tests' ranking stands", async () => {
+  const base = { "app.js": "exports.n = 1;\n", "test/a.test.js": cases({ old: "app.n === 1" }) };
+  const edits = [{ "app.js": "exports.n = 1; // plain\n" }, { "app.js": "exports.n = 2; // fine\n" }];
+  await using box = await editedRun(base, edits, { version: 2, script: favouring("// fine") });
+  box.settings({ judge: "scripted/zeta", check: "node --test" });
+  const result = await judge(box, { judge: null });
+  expect(result).toMatchObject({ recommended: "beta", confidence: "judged", judge: { against: ["old"] } });
+  expect(result.output).toMatch(/^Recommended: beta.*against the tests.*goes against these tests: old/s);
+  expect(box.provider.turns[0].prompt).toMatch(/Breaks: old.\nIt fails the project's test old: .*app.n === 1/);
 
-  box.provider.script = favouringFine;
-  const asked = box.provider.billed.length;
-  expect(await outcome({ check: "grep -q plain code" })).toMatch(/^alpha .*was not asked/s);
-  box.sh("seq 20000 >>code", box.lane("beta"));
-  expect(await outcome({})).toMatch(/^null .*diff of beta is past the limit/s);
-  expect(box.provider.billed).toHaveLength(asked);
+  const outcome = (args = {}) =>
+    judge(box, { rerun: true, ...args }).then(
+      (result) => `${result.recommended} ${result.confidence} ${result.output}`,
+    );
+  box.provider.script = () => ({ say: '{"ranking": [1, 2]}' });
+  expect(await outcome()).toMatch(/^alpha unproven .*two orders disagreed/s);
+  box.provider.script = () => ({ say: "Both are lovely." });
+  expect(await outcome()).toMatch(/^alpha unproven .*holds no ranking: "Both are lovely/s);
+  expect((await judge(box, { judge: "none" })).judge).toBe(null);
+});
+
+test("many lanes are judged in heats, and a huge diff is shortened", async () => {
+  await using box = await editedRun({ code: "" }, [{}], { version: 2, script: favouring("+fine") });
+  await box.call("clean");
+  box.settings({ setup: "sleep 600" });
+  const { run } = await box.launch(1, { samples: 10 });
+  for (const { name, path } of run.lanes) box.write(join(path, "code"), `${name.length}${name.at(-1)}\n`);
+  box.sh("echo fine >code; seq 200000 >large; seq 9 >yarn.lock", box.lane("alpha-7"));
+  const { recommended, judge: found, lanes, output } = await judge(box);
+  expect([recommended, found.rulings.length, found.shortened, found.leftOut]).toEqual([
+    "alpha-7",
+    3,
+    ["alpha-7"],
+    ["yarn.lock"],
+  ]);
+  expect([lanes.filter((lane) => lane.opinion).length, output]).toEqual([
+    10,
+    expect.stringContaining("only part of: alpha-7"),
+  ]);
+  expect(Math.max(...box.provider.turns.map((turn) => turn.prompt.length))).toBeLessThan(200_000);
+});
+
+test("with no judge, a tie goes to the user's record, before that to agreement, and stays a guess", async () => {
+  await using box = await heldRun(3, { code: "" });
+  const edits = { alpha: "one", beta: "sort the list", gamma: "sort the list first" };
+  for (const [lane, text] of Object.entries(edits)) box.write(box.lane(lane, "code"), `${text}\n`);
+  box.settings({ check: "grep -q . code" });
+  const past = (id: number) => {
+    const lanes = MODELS.slice(0, 3).map((model) => ({ model, picked: model.endsWith("gamma") }));
+    box.write(
+      join(box.data, `.history/${id}.json`),
+      JSON.stringify({ version: 1, id: `${id}`, repository: "/other", lanes }),
+    );
+  };
+  [1, 2].forEach(past);
+  expect((await box.call("compare")).lanes.map((lane) => lane.name)).toEqual(["beta", "gamma", "alpha"]);
+  past(3);
+  expect(await box.call("compare")).toMatchObject({
+    recommended: "gamma",
+    confidence: "tie",
+    guess: expect.stringContaining("you have picked"),
+  });
 });

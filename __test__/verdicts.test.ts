@@ -120,7 +120,10 @@ test("auto finds the check and the set-up, and a run remembers its last check", 
     "package.json": JSON.stringify(manifest),
     [TESTS]: cases({ task: "app.n === 2" }),
   };
-  await using box = await editedRun(base, [app("n: 2")]);
+  await using box = await editedRun(base, [
+    app("n: 2"),
+    { "package.json": base["package.json"].replace('"tool"', '"true"') },
+  ]);
   expect((await box.call("compare")).output).toContain("the check would be `npm test`");
   const result = await compare(box, "auto");
   expect([result.check, result.confidence, result.notes]).toEqual([

@@ -137,7 +137,7 @@ export function createRunsTool(options: Options = {}): Tool {
       lanes: optional("array", "send: only these lanes", STRINGS),
       // Not `check`: opencode 1's permission prompt shows only an argument of this name.
       command: optional("string", "compare: the test command. Omit to use the user's"),
-      judge: optional("string", "compare: provider/model that breaks ties. Only if the user asks"),
+      judge: optional("string", "compare: provider/model that weighs the results. Only if the user asks"),
       lane: optional("string", "pick: the lane"),
       paths: optional("array", "pick: only these paths", STRINGS),
       branch: optional("string", "pick: make this branch instead"),

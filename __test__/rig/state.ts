@@ -74,3 +74,28 @@ export async function editedRun(
   }
   return box;
 }
+
+/** A scripted judge that puts first the candidate with this text, and otherwise keeps the order that it was given. */
+export const favouring =
+  (text: string) =>
+  ({ prompt }) => {
+    const candidates = prompt.split("<candidate number=").slice(1);
+    const best =
+      Math.max(
+        candidates.findIndex((candidate) => candidate.includes(text)),
+        0,
+      ) + 1;
+    const rest = candidates.map((_, index) => index + 1).filter((number) => number !== best);
+    const notes = {
+      [best]: "The best.",
+      ...Object.fromEntries(rest.map((number) => [number, `Worse than candidate ${best}.`])),
+    };
+    const reply = {
+      ranking: [best, ...rest],
+      reason: `Candidate ${best} is neater.`,
+      notes,
+      agree: "On much.",
+      disagree: "On the cause.",
+    };
+    return { say: `Well. ${JSON.stringify(reply)}` };
+  };

@@ -54,6 +54,9 @@ pub struct Settings {
     /// What an agent with a task is told besides, in place of the usual lines; "" for nothing.
     #[schemars(example = &"Add tests for what you change.")]
     pub instructions: Option<String>,
+    /// The model that weighs every result in a comparison.
+    #[schemars(example = &"provider/model")]
+    pub judge: Option<String>,
     /// Named lists of models. The one called default is used when a launch names none.
     #[schemars(example = json!({ "default": ["provider/model"] }))]
     pub presets: BTreeMap<String, Vec<String>>,

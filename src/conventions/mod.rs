@@ -63,6 +63,16 @@ pub fn installs_the_same(before: &str, after: &str) -> bool {
     without_scripts(before).is_some_and(|before| Some(before) == without_scripts(after))
 }
 
+/// Whether a program wrote the file, by its name or its folder.
+pub fn is_generated(file: &Path) -> bool {
+    let endings = [".min.js", ".min.css", ".map", ".pb.go", "_pb2.py", ".snap", ".pyc"];
+    let folders = ["node_modules", "dist", "vendor", "__pycache__", "generated", "coverage"];
+    is_lock_file(file)
+        || endings.iter().any(|ending| file_name(file).ends_with(ending))
+        || file_name(file).contains(".generated.")
+        || file.iter().any(|part| folders.iter().any(|folder| part == *folder))
+}
+
 /// Whether the file is for people to read, so that a change to it alone does no programming task.
 pub fn is_prose(file: &Path) -> bool {
     let name = file_name(file).to_lowercase();

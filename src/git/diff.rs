@@ -63,11 +63,20 @@ impl Git<'_> {
     }
 
     /// Each file's hunks, within a limit of bytes for one file and another for all.
-    pub fn patches(&self, from: &TreeId, to: &TreeId, [each, all]: [usize; 2]) -> Result<Vec<Patch>> {
+    pub fn patches(
+        &self,
+        from: &TreeId,
+        to: &TreeId,
+        [each, all]: [usize; 2],
+        context: Option<u8>,
+    ) -> Result<Vec<Patch>> {
         let empty = |file| Patch { file, hunks: String::new(), new_mode: None, is_cut: false };
         let patches = self.changes_between(from, to)?.into_iter().map(empty).collect();
         let mut reader = PatchReader { patches, each, left: all, ..PatchReader::default() };
-        let command = self.diff_command("diff-tree").args(["-r", "-M", "-p", from, to]);
+        let command = self
+            .diff_command("diff-tree")
+            .args(context.map(|lines| format!("-U{lines}")))
+            .args(["-r", "-M", "-p", from, to]);
         self.cx.run_lines(command, |line| reader.read(line))?.or_fail("make the diff")?;
         Ok(reader.patches)
     }

@@ -3,9 +3,10 @@
 use super::caller::Caller;
 use crate::error::{Error, Kind, Result};
 use crate::exec::Context;
+use crate::lane::summary;
 use crate::models;
 use crate::names::RunName;
-use crate::store::{Archived, Locked, Run, Store};
+use crate::store::{Archived, Locked, Run, Store, Summary};
 
 pub(super) struct Runs<'a> {
     cx: &'a Context,
@@ -82,6 +83,13 @@ impl<'a> Runs<'a> {
             Ok(None) => Ok(()),
             _ => Err(Error::RunExists(name.to_string())),
         }
+    }
+
+    /// Of every run that there is or was. A prune that was killed leaves one in two places.
+    pub fn summaries(&self) -> Result<Vec<Result<Summary>>> {
+        let cleaned = self.store.archived()?.into_iter().map(|entry| self.load_cleaned(&entry));
+        let kept = self.live()?.into_iter().chain(cleaned).map(|run| run.map(|run| summary(&run)));
+        Ok(kept.chain(self.store.remembered()?).collect())
     }
 
     /// A command line gives its words in order, so where the run was left out the first is a lane.

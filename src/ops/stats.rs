@@ -11,7 +11,6 @@ use super::outcome::Conclusion;
 use super::runs::Runs;
 use crate::error::{Problem, Result};
 use crate::exec::Context;
-use crate::lane::summary;
 use crate::names::ModelId;
 use crate::opencode;
 use crate::store::{LaneSummary, Run, Summary};
@@ -64,12 +63,10 @@ pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
         here.as_ref().is_none_or(|here| summary.repository.as_ref() == Some(&here.git_dir))
     };
 
-    let live = known.live()?.into_iter().map(|run| run.map(|run| refreshed(cx, &run)));
-    let cleaned =
-        known.store.archived()?.into_iter().map(|entry| known.load_cleaned(&entry).map(|run| summary(&run)));
+    known.live()?.iter().flatten().for_each(|run| refresh(cx, run));
     // By id, since a prune that was killed leaves a run in two places.
     let (mut runs, mut unreadable) = (BTreeMap::new(), Vec::new());
-    for summary in live.chain(cleaned).chain(known.store.remembered()?) {
+    for summary in known.summaries()? {
         cx.check_cancelled()?;
         match summary {
             Ok(summary) if is_wanted(&summary) => drop(runs.insert(summary.id, summary.lanes)),
@@ -109,14 +106,13 @@ impl ModelStats {
     }
 }
 
-fn refreshed(cx: &Context, run: &Run) -> Summary {
+fn refresh(cx: &Context, run: &Run) {
     if let Ok(Some(opencode)) = opencode::of(run) {
         // Asking writes the figures down.
         for lane in run.each_lane() {
             let _ = opencode.state(cx, lane);
         }
     }
-    summary(run)
 }
 
 fn median(mut values: Vec<f64>) -> Option<f64> {

@@ -52,6 +52,11 @@ impl Trial {
         self.verdict == Verdict::Passed
     }
 
+    /// Whether it failed with nothing to show that any test can pass here.
+    pub fn is_dead(&self) -> bool {
+        self.verdict == Verdict::Failed && !self.results.has_pass()
+    }
+
     /// As a compiler, a linter or a coverage threshold makes it.
     pub fn fails_outside_tests(&self) -> bool {
         !self.passed() && (!self.results.has_failure() || self.verdict == Verdict::TimedOut)

@@ -6,10 +6,11 @@ use crate::names::LaneName;
 use crate::ops::compare::{Cell, Compared, Comparison, Judgement, TestRow};
 use crate::rank::{Confidence, Mark};
 use crate::results::Verdict;
-use crate::text::{count, listed};
+use crate::text::{count, excerpt, listed, some_of, some_paths};
 
 pub(super) const HEADING: [&str; 7] = ["LANE", "CHANGES", "CHECK", "TESTS", "TIME", "COST", "TOKENS"];
 const TESTS_SHOWN: usize = 12;
+const WORDS_SHOWN: usize = 300;
 /// In characters. A test's name is shortened to leave room for the lanes, but no further than this.
 const SHORTEST_NAME: usize = 28;
 
@@ -17,7 +18,11 @@ impl Render for Comparison {
     fn text(&self, width: usize) -> String {
         let remarks = self.lanes.iter().filter(|lane| lane.same_as.is_none()).filter_map(|lane| {
             let log = self.log_to_read(lane).map(|cell| format!("Log: {}", cell.log.display()));
-            let said = Vec::from_iter(lane.remarks.iter().cloned().chain(log)).join(" ");
+            let words = lane.last_words.as_ref().filter(|_| lane.files == Some(0) && lane.opinion.is_none());
+            let words = words.map(|words| format!("It said: {}", excerpt(words, WORDS_SHOWN)));
+            let said =
+                Vec::from_iter(lane.opinion.iter().chain(&lane.remarks).cloned().chain(words).chain(log))
+                    .join(" ");
             (!said.is_empty()).then(|| format!("{}: {said}", lane.name))
         });
         let ran = self
@@ -27,7 +32,7 @@ impl Render for Comparison {
         let wrote = self.html.as_ref().map(|file| format!("Wrote {}.", file.display()));
         let steps = self.next_steps().into_iter().map(|(what, command)| format!("{what}: {command}"));
         page([
-            self.headline(),
+            paragraph([self.headline()].iter().chain(&self.guess)),
             table(HEADING, self.lanes.iter().map(|lane| self.row(lane)).chain(self.base_row()), 3, width),
             self.table_of_tests(width),
             paragraph(remarks),
@@ -42,6 +47,7 @@ impl Comparison {
     pub(super) fn headline(&self) -> String {
         let Some((best, confidence)) = self.lanes.first().zip(self.confidence) else {
             let why = match self.leaders[..] {
+                _ if self.answers => ": none changed a file, so their answers are the results",
                 _ if self.check.is_none() || self.lanes.iter().all(|lane| lane.files.unwrap_or(0) == 0) => "",
                 [] => ": each fails the check, changes nothing, or only hides a failing test",
                 _ => ": the check fails on the base too, and no lane fixes a test",
@@ -51,6 +57,9 @@ impl Comparison {
         let best = format!("{} ({})", best.name, best.model);
         match confidence {
             Confidence::Clear => format!("Recommended: {best}. The tests set it apart."),
+            Confidence::Judged if self.judge.as_ref().is_some_and(|judge| !judge.against.is_empty()) => {
+                format!("Recommended: {best}. The judge put it first in both orders, against the tests.")
+            }
             Confidence::Judged => format!("Recommended: {best}. The judge put it first in both orders."),
             Confidence::Tie => {
                 format!("A tie: the tests do not choose between {}. A guess: {best}.", listed(&self.leaders))
@@ -67,16 +76,18 @@ impl Comparison {
         if let (Some(lane), Some(Confidence::Clear | Confidence::Judged)) =
             (&self.recommended, self.confidence)
         {
-            return vec![("Take it with", format!("multi-model pick {run} {lane}"))];
+            let (what, verb) = if self.answers { ("Read it with", "read") } else { ("Take it with", "pick") };
+            return vec![(what, format!("multi-model {verb} {run} {lane}"))];
         }
         let look = match &self.leaders[..] {
+            _ if self.answers => Some(("Read them with", format!("multi-model read {run}"))),
             [] => None,
             [only] => Some(("Read its change", format!("multi-model diff {run} {only}"))),
             [first, second, ..] => {
                 Some(("See how they differ", format!("multi-model diff {run} {first} {second}")))
             }
         };
-        let has_choice = self.results().filter(|lane| lane.files > Some(0)).count() > 1;
+        let has_choice = self.results().filter(|lane| self.answers || lane.files > Some(0)).count() > 1;
         let judge = (has_choice && self.judge.is_none())
             .then(|| ("Ask a judge", format!("multi-model compare {run} --judge MODEL")));
         look.into_iter().chain(judge).collect()
@@ -107,7 +118,7 @@ impl Comparison {
         };
         [
             lane.name.to_string(),
-            twin.unwrap_or_else(|| figures::changes(lane.size())),
+            twin.unwrap_or_else(|| if self.answers { String::new() } else { figures::changes(lane.size()) }),
             check,
             if is_by_test { listed(tally) } else { String::new() },
             figures::time(lane.seconds),
@@ -187,30 +198,36 @@ fn ending(text: &str, limit: usize) -> String {
 
 impl Judgement {
     pub(super) fn sentences(&self) -> Vec<String> {
-        if self.rulings.is_empty() {
-            return vec!["The judge was not asked, since no candidates were tied.".into()];
-        }
-        let rulings = self.rulings.iter().map(|ruling| match (&ruling.error, &ruling.order[..]) {
+        let Some(last) = self.rulings.last() else {
+            return vec!["The judge was not asked, since there are no two results to weigh.".into()];
+        };
+        let outcome = match (&last.error, last.order.first()) {
             (Some(error), _) => {
-                format!("On {}, it changed nothing. {}", listed(&ruling.lanes), error.message)
+                format!("It gave no verdict, so the tests' ranking stands. {}", error.message)
             }
-            (_, []) => {
-                format!("On {}, its two orders disagreed, so it changed nothing.", listed(&ruling.lanes))
-            }
-            (_, order) => {
-                let numbered =
-                    ruling.lanes.iter().zip(1..).map(|(lane, number)| format!("{number} is {lane}"));
-                let reason = ruling
-                    .reason
-                    .as_ref()
-                    .map(|reason| format!(" It said, where {}: {reason}", listed(numbered)));
-                format!("In both orders its ranking began: {}.{}", listed(order), reason.unwrap_or_default())
-            }
-        });
-        [format!("The judge, {}, cost {}.", self.model, figures::cost(self.cost))]
-            .into_iter()
-            .chain(rulings)
-            .collect()
+            (_, None) => "Its two orders disagreed, so the tests' ranking stands.".into(),
+            (_, Some(_)) => last.reason.clone().unwrap_or_default(),
+        };
+        let heats = if self.rulings.len() > 1 {
+            format!(" and sat {} times", self.rulings.len())
+        } else {
+            String::new()
+        };
+        let unless_empty =
+            |start: &str, items: String| (!items.is_empty()).then(|| format!("{start}: {items}."));
+        let sentences = [
+            Some(
+                format!("The judge, {}, cost {}{heats}. {outcome}", self.model, figures::cost(self.cost))
+                    .trim_end()
+                    .into(),
+            ),
+            unless_empty("Its choice goes against these tests", some_of(&self.against)),
+            self.agree.as_ref().map(|text| format!("They agree: {text}")),
+            self.disagree.as_ref().map(|text| format!("They disagree: {text}")),
+            unless_empty("It saw only part of", listed(&self.shortened)),
+            unless_empty("It was not shown these lock and generated files", some_paths(&self.left_out)),
+        ];
+        sentences.into_iter().flatten().collect()
     }
 }
 

@@ -7,9 +7,10 @@ use super::request::CompareRequest;
 use crate::conventions::{self, CheckFiles, RustSource};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, default_jobs};
-use crate::git::{FileChange, Git};
+use crate::git::{FileChange, Git, Patch};
 use crate::lane::Work;
 use crate::names::{CommitId, LaneName, TreeId};
+use crate::opencode::AgentReport;
 use crate::store::{Lane, Run};
 
 /// Everything that is being compared.
@@ -24,6 +25,8 @@ pub(super) struct Attempts<'a> {
     pub distinct: Vec<Attempt<'a>>,
     /// The lanes that have no snapshot.
     pub absent: Vec<(Lane<'a>, Problem)>,
+    /// Whether no lane has changed a file, so that their answers are their results.
+    pub are_answers: bool,
     pub notes: Vec<String>,
 }
 
@@ -46,6 +49,15 @@ pub(super) struct Attempt<'a> {
     pub inline_tests: BTreeSet<PathBuf>,
     /// Its changes outside tests, lock files and prose.
     pub code: Vec<FileChange>,
+}
+
+/// What a changed file is to its reader, who wants them in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Source,
+    Test,
+    Stray,
+    Generated,
 }
 
 impl<'a> Attempts<'a> {
@@ -74,12 +86,21 @@ impl<'a> Attempts<'a> {
         let is_test = |file: &Path| request.tests.contains(file) || runner.scripts.contains(file);
         let files = if request.check.is_some() { git.files_of(&base)? } else { Vec::new() };
         let base_tests = files.into_iter().filter(|file| is_test(file)).collect();
+        let are_answers = by_tree.keys().all(|tree| *tree == base)
+            && by_tree
+                .values()
+                .flat_map(|(_, lanes)| lanes)
+                .any(|&lane| AgentReport::whole_answer(lane).is_some());
+        let mut by_tree = Vec::from_iter(by_tree);
+        if let Some((tree, (diff, lanes))) = by_tree.pop_if(|_| are_answers) {
+            by_tree = lanes.into_iter().map(|lane| (tree.clone(), (diff.clone(), vec![lane]))).collect();
+        }
         let attempts = cx.parallel(default_jobs(), by_tree, |cx, (tree, (diff, lanes))| {
             Attempt::sort(&Git::of(cx, run)?, &base, tree, diff, lanes, request, &runner)
         });
         let distinct = attempts.into_iter().collect::<Result<_>>()?;
         let task = crate::files::read(&run.prompt_file())?;
-        Ok(Self { run, start, task, base, base_tests, distinct, absent, notes })
+        Ok(Self { run, start, task, base, base_tests, distinct, absent, are_answers, notes })
     }
 }
 
@@ -142,6 +163,21 @@ impl<'a> Attempt<'a> {
 
     pub fn name(&self) -> &LaneName {
         &self.lanes[0].name
+    }
+
+    /// A new file at the top of a project whose code is in folders is most often a scratch script.
+    pub fn role_of(&self, patch: &Patch) -> Role {
+        let (file, is_new) = (&patch.file.path, patch.hunks.starts_with("@@ -0,0 "));
+        let is_at_top = |file: &Path| file.iter().count() == 1;
+        match file {
+            _ if conventions::is_generated(file) => Role::Generated,
+            _ if is_new && is_at_top(file) && self.code.iter().any(|other| !is_at_top(&other.path)) => {
+                Role::Stray
+            }
+            _ if self.tests.contains(file) => Role::Test,
+            _ if conventions::is_prose(file) => Role::Stray,
+            _ => Role::Source,
+        }
     }
 
     pub fn has_suite(&self) -> bool {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::attempt::{Attempt, Attempts};
+use super::attempt::{Attempt, Attempts, Role};
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
 use crate::git::Patch;
 use crate::names::LaneName;
+use crate::opencode::AgentReport;
 
 /// In bytes. They keep the page, and our memory, to a few megabytes.
 const FOR_ONE_FILE: usize = 512 << 10;
@@ -19,7 +20,8 @@ const FOR_ONE_LOG: usize = 16 << 10;
 pub struct Details {
     pub task: Option<String>,
     /// For each distinct result, under its first lane's name.
-    pub patches: BTreeMap<LaneName, Vec<Patch>>,
+    pub patches: BTreeMap<LaneName, Vec<(Role, Patch)>>,
+    pub answers: BTreeMap<LaneName, String>,
     /// The end of each cell's log.
     pub logs: BTreeMap<PathBuf, String>,
 }
@@ -33,12 +35,21 @@ impl Details {
         let git = Git::of(cx, attempts.run)?;
         let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / attempts.distinct.len().max(1)];
         let patches = |attempt: &Attempt| {
-            Ok((attempt.name().clone(), git.patches(&attempt.diff[0], &attempt.diff[1], limits)?))
+            let patches = git.patches(&attempt.diff[0], &attempt.diff[1], limits, None)?;
+            Ok((
+                attempt.name().clone(),
+                patches.into_iter().map(|patch| (attempt.role_of(&patch), patch)).collect(),
+            ))
         };
         let log = |file: &PathBuf| Ok((file.clone(), end_of(&files::read(file)?.unwrap_or_default())));
         Ok(Self {
             task: attempts.task.clone(),
             patches: attempts.distinct.iter().map(patches).collect::<Result<_>>()?,
+            answers: attempts
+                .run
+                .each_lane()
+                .filter_map(|lane| Some((lane.name.clone(), AgentReport::whole_answer(lane)?)))
+                .collect(),
             logs: logs.map(log).collect::<Result<_>>()?,
         })
     }

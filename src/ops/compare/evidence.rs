@@ -54,7 +54,9 @@ impl Evidence {
         attempts: &Attempts,
         request: &CompareRequest,
     ) -> Result<Option<Self>> {
-        let Some(check) = request.check.as_ref().filter(|_| !attempts.distinct.is_empty()) else {
+        let Some(check) =
+            request.check.as_ref().filter(|_| !attempts.distinct.is_empty() && !attempts.are_answers)
+        else {
             return Ok(None);
         };
         let (git, checker) =
@@ -81,20 +83,19 @@ impl Inquiry<'_> {
         let sides = [None].into_iter().chain((0..self.attempts.distinct.len()).map(Some));
         let blends: Vec<_> = sides.map(Blend::whole).collect();
         let mut found = self.run(&blends, "Checking the lanes")?;
-        let is_dead = |trial: &Trial| trial.verdict == Verdict::Failed && !trial.results.has_pass();
         // Our own variables may be what the check cannot bear.
-        if self.evidence.trials.all.iter().all(|trial| is_dead(trial) && trial.results.tests.is_empty()) {
+        if self.witnesses(&found).all(|(trial, _)| trial.is_dead() && trial.results.tests.is_empty()) {
             self.checker.do_without_reporters();
             (self.jobs, self.evidence) = Default::default();
             found = self.run(&blends, "Checking the lanes without reporters")?;
         }
 
-        let Evidence { trials, logs, .. } = &mut self.evidence;
-        if trials.all.iter().all(is_dead) {
-            let log = |file: &PathBuf| files::read(file).ok().flatten().unwrap_or_default();
-            let mut causes = logs.iter().map(|file| cannot_run(&log(file), self.request.setup.is_some()));
-            if let Some(Some(cause)) = causes.next().filter(|_| causes.all(|cause| cause.is_some())) {
-                return Err(cause);
+        let is_dead = self.witnesses(&found).all(|(trial, _)| trial.is_dead());
+        if is_dead {
+            let cause =
+                |(_, log): (_, &PathBuf)| cannot_run(&files::read(log).ok()??, self.request.setup.is_some());
+            if let Some(mut causes) = self.witnesses(&found).map(cause).collect::<Option<Vec<_>>>() {
+                return Err(causes.swap_remove(0));
             }
         }
         let lane = |(&own, attempt): (&usize, &Attempt)| LaneTrials {
@@ -102,8 +103,18 @@ impl Inquiry<'_> {
             original: None,
             changes_code: !attempt.code.is_empty(),
         };
-        trials.lanes = found[1..].iter().zip(&self.attempts.distinct).map(lane).collect();
-        Ok(!trials.all.iter().all(is_dead))
+        self.evidence.trials.lanes = found[1..].iter().zip(&self.attempts.distinct).map(lane).collect();
+        Ok(!is_dead)
+    }
+
+    /// The trials, with their logs, of the base and of the lanes that leave the check as it is.
+    fn witnesses(&self, found: &[usize]) -> impl Iterator<Item = (&Trial, &PathBuf)> {
+        let lanes = found[1..]
+            .iter()
+            .zip(&self.attempts.distinct)
+            .filter(|(_, attempt)| attempt.runner_edits.is_empty());
+        let trials = found[..1].iter().chain(lanes.map(|(trial, _)| trial));
+        trials.map(|&trial| (&self.evidence.trials.all[trial], &self.evidence.logs[trial]))
     }
 
     fn run_originals(&mut self) -> Result<()> {

@@ -13,6 +13,7 @@ mod scores;
 mod summing_up;
 mod view;
 
+pub use attempt::Role;
 pub use details::Details;
 pub use request::CompareArgs;
 pub use view::{Cell, Compared, Comparison, Judgement, TestRow};
@@ -24,6 +25,7 @@ use self::request::CompareRequest;
 use super::view::RunView;
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::git::Git;
 use crate::lane::{ScratchFolder, Windows, mend_shared};
 use crate::ops::runs::Runs;
 use crate::rank;
@@ -48,7 +50,9 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
         }
         (evidence, _) => evidence?,
     };
-    let scores = scores::scores(&attempts, evidence.as_ref());
+    let mut scores = scores::scores(&attempts, evidence.as_ref());
+    let history: Vec<_> = runs.summaries()?.into_iter().flatten().collect();
+    scores::add_guesses(&Git::of(cx, &run)?, &attempts, &history, &mut scores)?;
     let ranking = rank::rank(&scores);
     let reasons =
         Reasons { attempts: &attempts, evidence: evidence.as_ref(), scores: &scores, ranking: &ranking };
@@ -58,6 +62,9 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
 
     let mut comparison = reasons.sum_up(&lanes, &request);
     judge::consult(cx, &scratch, &attempts, &request, &mut comparison)?;
+    if let Some(first) = comparison.lanes.first_mut() {
+        first.reasons.extend(comparison.guess.clone());
+    }
     comparison.notes.extend(mend_shared(cx, &run));
     if request.html.is_some() {
         cx.progress("Writing the page");

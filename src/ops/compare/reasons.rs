@@ -2,8 +2,9 @@
 
 use super::attempt::Attempts;
 use super::evidence::{Evidence, MOST_CROSSED};
+use super::view::Compared;
 use crate::ops::view::{LaneView, State};
-use crate::rank::{LaneFindings, Ranking, Score, Step};
+use crate::rank::{Ranking, Score, Step};
 use crate::results::Verdict;
 use crate::text::{count, some_of, some_paths};
 
@@ -15,7 +16,7 @@ pub(super) struct Reasons<'a> {
 }
 
 /// What the table shows of a lane, for those who read no table.
-pub(super) fn of_tests(found: &LaneFindings) -> impl Iterator<Item = String> {
+pub(super) fn tests_in_words(found: &Compared) -> impl Iterator<Item = String> {
     let lists = [
         ("Fixes", &found.fixes),
         ("Breaks", &found.breaks),
@@ -34,7 +35,9 @@ impl Reasons<'_> {
         let index = self.ranking.order[place];
         let attempt = &self.attempts.distinct[index];
         let mut remarks = Vec::from_iter(unfinished(lane));
-        if attempt.files.is_empty() {
+        if self.attempts.are_answers {
+            remarks.extend(lane.last_words.is_none().then(|| "Has given no answer.".into()));
+        } else if attempt.files.is_empty() {
             remarks.push("Changed no file.".into());
         } else if !attempt.has_changes {
             remarks.push("Changed nothing but lock files, which set-up may have written.".into());
@@ -42,7 +45,6 @@ impl Reasons<'_> {
             remarks.push(format!("Identical to {}, which comes first only by name.", attempt.name()));
         } else {
             remarks.extend(self.evidence.into_iter().flat_map(|evidence| self.cautions(evidence, index)));
-            remarks.extend(self.guess(place));
         }
         remarks
     }
@@ -78,11 +80,11 @@ impl Reasons<'_> {
     }
 
     /// Only the guess that decides the first place is worth a line.
-    fn guess(&self, place: usize) -> Option<String> {
+    pub fn guess(&self) -> Option<String> {
         let [score, next] =
-            [place, place + 1].map(|place| self.ranking.order.get(place).map(|&index| &self.scores[index]));
-        let (score, next) = (score.filter(|score| place == 0 && score.is_candidate())?, next?);
-        let cause = match self.ranking.leads[place] {
+            [0, 1].map(|place| self.ranking.order.get(place).map(|&index| &self.scores[index]));
+        let (score, next) = (score.filter(|score| score.is_candidate())?, next?);
+        let cause = match self.ranking.leads[0] {
             Step::Tests => return None,
             Step::MoreTests => "each passes a test that the other fails, and it passes more".into(),
             Step::Cautions => "it leaves the tests in better order".into(),
@@ -97,7 +99,7 @@ impl Reasons<'_> {
             ),
             Step::Name => "its name comes first".into(),
         };
-        Some(format!("Ahead of {} on a guess: {cause}.", next.name))
+        Some(format!("{} is ahead of {} on a guess: {cause}.", score.name, next.name))
     }
 
     /// What holds for the comparison as a whole.
@@ -153,6 +155,9 @@ impl Reasons<'_> {
 }
 
 fn unfinished(lane: &LaneView) -> Option<String> {
+    if let Some(asked) = &lane.asked {
+        return Some(format!("Stopped for your input. {asked}"));
+    }
     let why = match lane.state {
         State::Starting | State::Working => "Still working",
         State::NeedsInput => "Waiting for your input",

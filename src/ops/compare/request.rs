@@ -31,7 +31,7 @@ pub struct CompareArgs {
     /// A shell command that succeeds on good code, or "auto"; by default the run's last, or `check` in the settings
     #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
-    /// A model that orders the lanes which the checks leave tied
+    /// A model that weighs every result, or "none"; `judge` in the settings by default
     #[arg(long, value_name = "MODEL")]
     pub judge: Option<String>,
     /// How many checks run at once; by default one for each processor, up to 4
@@ -102,7 +102,11 @@ impl CompareRequest {
             notes,
             tests: TestFiles::new(settings.test_paths.as_deref())?,
             time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
-            judge: given(args.judge).map(|model| offered(cx, model)).transpose()?,
+            judge: given(args.judge)
+                .or(given(settings.judge))
+                .filter(|model| model != "none")
+                .map(|model| offered(cx, model))
+                .transpose()?,
             jobs,
             rerun: args.rerun.unwrap_or(false),
             html,

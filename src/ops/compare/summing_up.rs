@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::evidence::Evidence;
-use super::reasons::{Reasons, of_tests};
+use super::reasons::{Reasons, tests_in_words};
 use super::request::CompareRequest;
 use super::view::{Baseline, Cell, Compared, Comparison, Suite, TestRow};
 use crate::lane::Changes;
@@ -33,9 +33,11 @@ impl Reasons<'_> {
         Comparison {
             name: attempts.run.name.clone(),
             base: attempts.start.clone(),
-            check: request.check.as_ref().map(|check| check.line.clone()),
+            check: request.check.as_ref().filter(|_| !attempts.are_answers).map(|check| check.line.clone()),
             recommended: ranking.confidence.map(|_| self.name(ranking.order[0])),
             confidence: ranking.confidence,
+            guess: self.guess(),
+            answers: attempts.are_answers,
             leaders: ranking
                 .leaders()
                 .iter()
@@ -51,7 +53,12 @@ impl Reasons<'_> {
             cells: evidence.map(|evidence| self.cells(evidence)).unwrap_or_default(),
             judge: None,
             checks_run: evidence.map_or(0, |evidence| evidence.ran),
-            notes: [request.notes.clone(), self.notes(), attempts.notes.clone()].concat(),
+            notes: [
+                if attempts.are_answers { Vec::new() } else { request.notes.clone() },
+                self.notes(),
+                attempts.notes.clone(),
+            ]
+            .concat(),
             html: request.html.clone(),
             details: None,
         }
@@ -92,7 +99,8 @@ impl Reasons<'_> {
             self.counted_rows(crossing).next().is_some()
                 && self.counted_rows(crossing).all(|row| row.lanes[index].holds)
         };
-        Compared {
+        let checked = Compared {
+            is_sound: self.scores[index].is_sound,
             check: Some(trials.all[trials.lanes[index].own].verdict),
             base_tests: self.under_base_tests(evidence, index).map(|(verdict, _)| verdict),
             suites_passed: crossed
@@ -102,9 +110,9 @@ impl Reasons<'_> {
             breaks: found.breaks.clone(),
             changes: found.changes.clone(),
             removes: found.removes.clone(),
-            reasons: of_tests(found).chain(unchecked.remarks.clone()).collect(),
             ..unchecked
-        }
+        };
+        Compared { reasons: tests_in_words(&checked).chain(checked.remarks.clone()).collect(), ..checked }
     }
 
     fn counted_rows(&self, crossing: &Crossing) -> impl Iterator<Item = &Row> {
@@ -162,7 +170,12 @@ impl Reasons<'_> {
             let has = |mark| row.lanes.iter().any(|entry| entry.mark == mark);
             let parts_leaders =
                 self.ranking.order.iter().take(2).any(|&lane| row.lanes[lane].mark != row.lanes[leader].mark);
-            (row.base.holds && has(Mark::NotRun), !parts_leaders, row.author.is_some())
+            (
+                row.base.holds && has(Mark::NotRun),
+                row.base.holds && !has(Mark::Failed) && !has(Mark::Changed),
+                !parts_leaders,
+                row.author.is_some(),
+            )
         });
         let shown = |row: &Row| {
             let entries = || row.lanes.iter().enumerate().map(|(lane, entry)| (self.name(lane), entry));

@@ -9,7 +9,7 @@ use super::details::Details;
 use crate::error::Problem;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::ops::outcome::{Conclusion, Outcome};
-use crate::ops::view::{Changes, LaneView, State};
+use crate::ops::view::{Asked, Changes, LaneView, State};
 use crate::rank::{Confidence, Mark};
 use crate::results::Verdict;
 
@@ -25,6 +25,10 @@ pub struct Comparison {
     pub recommended: Option<LaneName>,
     /// Null exactly when `recommended` is.
     pub confidence: Option<Confidence>,
+    /// Where the tests leave the first place open, what decided it.
+    pub guess: Option<String>,
+    /// Whether no lane changed a file, so that their answers are what is compared.
+    pub answers: bool,
     /// The different results that the tests put first together, each by its first lane.
     pub leaders: Vec<LaneName>,
     /// How the base itself does.
@@ -85,6 +89,13 @@ pub struct Compared {
     pub seconds: Option<f64>,
     pub cost: Option<f64>,
     pub tokens: Option<u64>,
+    /// The judge's sentence on how its approach differs, and what is wrong with it.
+    pub opinion: Option<String>,
+    /// The beginning of its last answer.
+    pub last_words: Option<String>,
+    pub asked: Option<Asked>,
+    #[serde(skip)]
+    pub is_sound: bool,
     pub reasons: Vec<String>,
     /// Those of the reasons that the table of tests does not show.
     #[serde(skip)]
@@ -139,12 +150,22 @@ pub struct Cell {
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Judgement {
     pub model: ModelId,
     /// Of the answers used, whether they were paid for now or earlier.
     pub cost: Option<f64>,
-    /// One for each group of tied lanes.
+    /// One for each heat; the last is the final.
     pub rulings: Vec<Ruling>,
+    /// The tests that speak against the lane that it put first.
+    pub against: Vec<String>,
+    /// Of answers: what they agree on, and where they do not.
+    pub agree: Option<String>,
+    pub disagree: Option<String>,
+    /// The lanes that it saw only part of.
+    pub shortened: Vec<LaneName>,
+    /// The lock files and generated files that it did not see.
+    pub left_out: Vec<PathBuf>,
 }
 
 #[derive(Debug, Serialize)]
@@ -185,6 +206,10 @@ impl Compared {
             changes: Vec::new(),
             removes: Vec::new(),
             remarks: Vec::new(),
+            opinion: None,
+            last_words: lane.last_words.clone(),
+            asked: lane.asked.clone(),
+            is_sound: true,
             same_as: None,
             seconds: lane.seconds,
             cost: lane.cost,

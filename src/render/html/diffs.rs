@@ -9,7 +9,7 @@ use synoptic::{Highlighter, TokOpt};
 use super::scrolling;
 use crate::git::Patch;
 use crate::names::LaneName;
-use crate::ops::compare::{Comparison, Details};
+use crate::ops::compare::{Comparison, Details, Role};
 use crate::text::{count, listed};
 
 /// A browser's time goes into the lines that it lays out, so files are folded past these.
@@ -19,12 +19,15 @@ const LINES_OF_THE_PAGE: usize = 4_000;
 const LONGEST_COLOURED: usize = 300;
 
 pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
-    let mut files = BTreeMap::<_, Vec<_>>::new();
+    let mut files = BTreeMap::new();
     for lane in &comparison.lanes {
-        for patch in details.patches.get(&lane.name).into_iter().flatten() {
-            files.entry(&patch.file.path).or_default().push((&lane.name, patch));
+        for (role, patch) in details.patches.get(&lane.name).into_iter().flatten() {
+            files.entry(&patch.file.path).or_insert((role, Vec::new())).1.push((&lane.name, patch));
         }
     }
+    // Within a role, the files that most lanes changed come first.
+    let mut files = Vec::from_iter(files);
+    files.sort_by_key(|(_, (role, patches))| (*role, std::cmp::Reverse(patches.len())));
     let mut room = LINES_OF_THE_PAGE;
     let mut unfolds = |patches: &[(_, &Patch)]| {
         let lengths = || patches.iter().map(|(_, patch)| patch.hunks.lines().count() + 1);
@@ -37,8 +40,8 @@ pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
     };
     html! {
         @if !files.is_empty() { h2 { "Changes" } }
-        @for (path, patches) in &files {
-            @let is_open = unfolds(patches);
+        @for (path, (role, patches)) in &files {
+            @let is_open = **role <= Role::Test && unfolds(patches);
             details.file open[is_open] {
                 summary { code { (path.display()) } " " span.quiet { (count(patches.len(), "version")) } }
                 (scrolling(&path.display().to_string(), html! {

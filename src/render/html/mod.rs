@@ -1,5 +1,6 @@
 //! A comparison as one page. It has no script and loads nothing, and its policy forbids both.
 
+mod answers;
 mod diffs;
 mod matrix;
 
@@ -8,13 +9,13 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::compare::HEADING;
 use super::figures;
 use crate::error::{At, Result};
-use crate::ops::compare::{Compared, Comparison, Details};
+use crate::ops::compare::{Compared, Comparison, Details, Judgement};
 use crate::rank::Confidence;
 use crate::text::printable;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
-/// In characters. The rest of a task is folded, so that the recommendation stays on the first screen.
+/// In characters. The rest of a task is folded, so that the changes stay near.
 const TASK_SHOWN: usize = 600;
 
 /// Writes the page, if the comparison was asked for one.
@@ -43,13 +44,14 @@ fn page(comparison: &Comparison, details: &Details) -> String {
                         "From " code { (comparison.base.short()) }
                         @if let Some(check) = &comparison.check { ", checked with " code { (check) } }
                     }
-                    @if let Some(text) = &details.task { (task(text)) }
                     (verdict(comparison))
                     (table(comparison))
                     (matrix::tests(comparison))
+                    @if let Some(text) = &details.task { (task(text)) }
+                    (diffs::section(comparison, details))
+                    (answers::section(comparison, details))
                     (bars(comparison))
                     (matrix::section(comparison, details))
-                    (diffs::section(comparison, details))
                 }
             }
         }
@@ -70,32 +72,40 @@ fn verdict(comparison: &Comparison) -> Markup {
     html! {
         section.verdict.recommends[matches!(comparison.confidence, Some(Confidence::Clear | Confidence::Judged))] {
             h2 { (comparison.headline()) }
-            @if comparison.recommended.is_some() {
-                ul { @for reason in &comparison.lanes[0].reasons { li { (reason) } } }
+            @for sentence in comparison.guess.iter().cloned().chain(comparison.judge.iter().flat_map(Judgement::sentences)) {
+                p { (sentence) }
             }
+            @for note in &comparison.notes { p.quiet { (note) } }
             @for (what, command) in comparison.next_steps() { p { (what) ": " code { (command) } } }
-            @if let Some(judge) = &comparison.judge { p { (judge.sentences().join(" ")) } }
-            @for note in &comparison.notes { p { (note) } }
         }
     }
 }
 
+/// Columns in which nothing is known are left out.
 fn table(comparison: &Comparison) -> Markup {
+    let rows: Vec<_> =
+        comparison.lanes.iter().map(|lane| comparison.row(lane)).chain(comparison.base_row()).collect();
+    let used: Vec<_> = (1..HEADING.len())
+        .filter(|&column| rows.iter().any(|row| !matches!(&*row[column], "" | "-")))
+        .collect();
+    let lanes = comparison.lanes.iter().map(Some).chain([None]);
     html! {
-        h2 { "Lanes, best first" }
+        h2 { "How the lanes differ" }
         (scrolling("Lanes", html! {
             table.lanes {
-                thead { tr { @for name in HEADING { th scope="col" { (name.to_lowercase()) } } } }
-                @for lane in &comparison.lanes {
-                    @let [name, cells @ ..] = comparison.row(lane);
-                    tbody {
-                        tr {
-                            th scope="rowgroup" rowspan="2" { (name) small.quiet { (lane.model) } }
-                            @for cell in cells { td data-value=(cell) { (cell) } }
-                        }
-                        tr { td.quiet.reasons colspan=(HEADING.len() - 1) { (lane.remarks.join(" ")) } }
-                    }
-                }
+                thead { tr {
+                    th scope="col" { "lane" }
+                    @for &column in &used { th scope="col" { (HEADING[column].to_lowercase()) } }
+                    td {}
+                } }
+                tbody { @for (row, lane) in rows.iter().zip(lanes) { tr {
+                    th scope="row" { (row[0]) @if let Some(lane) = lane { small.quiet { (lane.model) } } }
+                    @for &column in &used { td data-value=(row[column]) { (row[column]) } }
+                    td.reasons { @if let Some(lane) = lane {
+                        @if let Some(opinion) = &lane.opinion { (opinion) " " }
+                        span.quiet { (lane.remarks.join(" ")) }
+                    } }
+                } } }
             }
         }))
     }
@@ -105,7 +115,7 @@ fn bars(comparison: &Comparison) -> Markup {
     let chart = |title: &str, value: fn(&Compared) -> Option<f64>, show: fn(Option<f64>) -> String| {
         let most = comparison.lanes.iter().filter_map(value).fold(f64::MIN_POSITIVE, f64::max);
         html! {
-            section {
+            @if comparison.lanes.iter().any(|lane| value(lane).is_some()) { section {
                 h2 { (title) }
                 dl.bars {
                     @for lane in &comparison.lanes {
@@ -116,7 +126,7 @@ fn bars(comparison: &Comparison) -> Markup {
                         }
                     }
                 }
-            }
+            } }
         }
     };
     html! {

@@ -125,7 +125,7 @@ impl<'a> Checker<'a> {
 
     /// Stores the runs that passed nothing too. They wait until the check is known to be able to pass.
     pub fn keep_failures(&self) -> Result<()> {
-        let mut waiting = self.known.iter().filter(|(_, checked)| !shows_life(&checked.trial));
+        let mut waiting = self.known.iter().filter(|(_, checked)| checked.trial.is_dead());
         waiting.try_for_each(|(job, checked)| self.entry(job).write(checked))
     }
 
@@ -164,7 +164,7 @@ impl<'a> Checker<'a> {
         let (Ran { trial, log }, entry) = (ran?, self.entry(job));
         let checked = Checked { trial, time_limit: self.request.time_limit, log: entry.log() };
         entry.write_log(&log)?;
-        if shows_life(&checked.trial) { entry.write(&checked) } else { entry.remove() }?;
+        if checked.trial.is_dead() { entry.remove() } else { entry.write(&checked) }?;
         Ok((checked, began.elapsed()))
     }
 
@@ -190,10 +190,6 @@ impl<'a> Checker<'a> {
             }
         }
     }
-}
-
-fn shows_life(trial: &Trial) -> bool {
-    trial.verdict != Verdict::Failed || trial.results.has_pass()
 }
 
 /// `times` are those of the checks that are done.
