@@ -47,8 +47,14 @@ export function suggestModels(model: string, available: string[]): string[];
 /** One line for each invalid id, with its suggestions. */
 export function formatInvalidModelError(invalid: string[], available: string[]): string;
 
+/** Give a task to several models, wait, and say which did it best */
+export function race(args: RaceArgs, options?: Options): Promise<Result<Raced>>;
+
 /** Give each model its own git worktree, tmux window and agent */
 export function execute(args: LaunchArgs, options?: Options): Promise<Result<Launched>>;
+
+/** Bring more models into a run, from the base or from another lane's work */
+export function add(args: AddArgs, options?: Options): Promise<Result<Launched>>;
 
 /** Show every run, cleaned ones too */
 export function list(args?: NoArgs, options?: Options): Promise<Result<Listing>>;
@@ -65,6 +71,12 @@ export function read(args?: ReadArgs, options?: Options): Promise<Result<Answers
 /** Queue a follow-up for the agents */
 export function send(args: SendArgs, options?: Options): Promise<Result<Actions>>;
 
+/** Reply to the permission or the question that a lane is waiting on */
+export function answer(args: AnswerArgs, options?: Options): Promise<Result<Actions>>;
+
+/** Send each lane the tests that it breaks, or that a rival passes and it fails */
+export function revise(args?: ReviseArgs, options?: Options): Promise<Result<Actions>>;
+
 /** Give a lane's folder */
 export function path(args?: LaneArgs, options?: Options): Promise<Result<Folder>>;
 
@@ -72,10 +84,10 @@ export function path(args?: LaneArgs, options?: Options): Promise<Result<Folder>
 export function exec(args: ExecArgs, options?: Options): Promise<Result<Executed>>;
 
 /** End the agents and what they started; the work stays */
-export function stop(args?: RunArgs, options?: Options): Promise<Result<Actions>>;
+export function stop(args?: StopArgs, options?: Options): Promise<Result<Actions>>;
 
 /** Reopen stopped lanes on their conversations, and try failed ones again */
-export function resume(args?: RunArgs, options?: Options): Promise<Result<Actions>>;
+export function resume(args?: ResumeArgs, options?: Options): Promise<Result<Actions>>;
 
 /** Show a lane's work against the base, or the way from it to another lane */
 export function diff(args?: DiffArgs, options?: Options): Promise<Result<Diff>>;
@@ -114,6 +126,46 @@ done: string | null, error: Problem | null, };
  * What a verb did in each of a run's lanes.
  */
 export type Actions = { name: RunName, lanes: Array<Action>, notes: Array<string>, };
+
+export type AddArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * Ids as `opencode models` lists them
+ */
+models: Array<string>,
+/**
+ * Start from this lane's work, committed or not
+ */
+from?: string,
+/**
+ * In place of the run's task, and with --from, of what the last comparison found
+ */
+prompt?: string, };
+
+export type AnswerArgs = {
+/**
+ * The run's name or id
+ */
+run: string, lane: string,
+/**
+ * The answer to a question. For a permission, it denies that and tells the agent why
+ */
+text?: string,
+/**
+ * Grant the permission, this once
+ */
+allow?: boolean,
+/**
+ * Refuse the permission, or decline the question
+ */
+deny?: boolean,
+/**
+ * Answer only the request with this id, as `status` gave it
+ */
+request?: string, };
 
 export type Answers = { name: RunName, lanes: Array<LaneAnswer>, };
 
@@ -303,7 +355,7 @@ export type Confidence = "clear" | "judged" | "tie" | "unproven";
 /**
  * What a state does not say by itself.
  */
-export type Detail = "rate-limited" | "retrying" | "interrupted" | "background-command";
+export type Detail = "rate-limited" | "retrying" | "interrupted" | "background-command" | "cost-cap" | "time-cap";
 
 export type Diagnosis = { checks: Array<Finding>, };
 
@@ -464,6 +516,18 @@ agent?: string,
  */
 autoApprove?: boolean,
 /**
+ * Stop a lane once it has spent this much, its subagents included
+ */
+maxCost?: number,
+/**
+ * Stop a lane once it has worked this long
+ */
+maxMinutes?: number,
+/**
+ * Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
+ */
+sandbox?: boolean,
+/**
  * Check everything and show the plan, but make nothing
  */
 dryRun?: boolean, };
@@ -520,7 +584,11 @@ export type PickArgs = {
 /**
  * The run's name or id; may be left out where there is only one
  */
-run?: string, lane?: string,
+run?: string,
+/**
+ * By default the winner of the last comparison, if that was clear or judged
+ */
+lane?: string,
 /**
  * Only the changes that match these pathspecs
  */
@@ -529,6 +597,10 @@ paths?: Array<string>,
  * Make this branch of the work, and leave the checkout alone
  */
 branch?: string,
+/**
+ * For the commit that --branch makes
+ */
+message?: string,
 /**
  * Write conflict markers instead of refusing
  */
@@ -560,7 +632,11 @@ conflicts: Array<string>, undone: boolean, dryRun: boolean, notes: Array<string>
  */
 export type Problem = { code: string, message: string, hint?: string, };
 
-export type Progress = { message: string, };
+export type Progress = { message: string,
+/**
+ * It is news that should stay in view, and not a step that the next replaces.
+ */
+lasting: boolean, };
 
 export type PruneArgs = {
 /**
@@ -574,6 +650,126 @@ export type Pruned = { pruned: Array<CleanedRun>,
  */
 skipped: Array<Problem>, };
 
+export type RaceArgs = {
+/**
+ * What every lane is to do
+ */
+task: string,
+/**
+ * Names the run; a few words of the task by default
+ */
+name?: string,
+/**
+ * An id, or a part that only one id has. By default the default preset, or else those last used here
+ */
+models?: Array<string>,
+/**
+ * A list of models from the settings, added to those that are named
+ */
+preset?: string,
+/**
+ * Lanes for each model
+ */
+samples?: number,
+/**
+ * The revision that lanes start from; HEAD by default
+ */
+base?: string,
+/**
+ * Start the lanes with the checkout's uncommitted work
+ */
+includeChanges?: boolean,
+/**
+ * The opencode agent
+ */
+agent?: string,
+/**
+ * Approve whatever a lane asks for, unless the user's permissions deny it
+ */
+autoApprove?: boolean,
+/**
+ * Stop a lane once it has spent this much, its subagents included
+ */
+maxCost?: number,
+/**
+ * Stop a lane once it has worked this long
+ */
+maxMinutes?: number,
+/**
+ * Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
+ */
+sandbox?: boolean,
+/**
+ * The command that runs the tests; `check` in the settings, or else the project's usual one
+ */
+check?: string,
+/**
+ * A model that weighs every result
+ */
+judge?: string,
+/**
+ * Send the lanes their failures up to this many times, until one passes every test
+ */
+rounds?: number,
+/**
+ * Also write the comparison to this file, as one page
+ */
+html?: string, };
+
+export type Raced = { run: Run, name: RunName, base: CommitId,
+/**
+ * The command that was the check.
+ */
+check: string | null,
+/**
+ * Null where the evidence names no lane.
+ */
+recommended: LaneName | null,
+/**
+ * Null exactly when `recommended` is.
+ */
+confidence: Confidence | null,
+/**
+ * Where the tests leave the first place open, what decided it.
+ */
+guess: string | null,
+/**
+ * Whether no lane changed a file, so that their answers are what is compared.
+ */
+answers: boolean,
+/**
+ * The different results that the tests put first together, each by its first lane.
+ */
+leaders: Array<LaneName>,
+/**
+ * How the base itself does.
+ */
+baseline: Baseline | null,
+/**
+ * The first 200 tests on which a lane differs from the base, the most telling first.
+ */
+tests: Array<TestRow>,
+/**
+ * Tests that both passed and failed on the same code.
+ */
+flaky: Array<string>,
+/**
+ * Changed files that the check was found not to read.
+ */
+unread: Array<string>,
+/**
+ * Best first.
+ */
+lanes: Array<Compared>, suites: Array<Suite>, cells: Array<Cell>, judge: Judgement | null,
+/**
+ * How many checks ran, as against being known from an earlier comparison.
+ */
+checksRun: number, notes: Array<string>,
+/**
+ * The page that was written.
+ */
+html: string | null, };
+
 export type ReadArgs = {
 /**
  * The run's name or id, cleaned or not; may be left out where there is only one
@@ -583,6 +779,30 @@ run?: string,
  * Every lane by default
  */
 lane?: string, };
+
+export type ResumeArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * A new cap for each lane, in which what it has spent counts
+ */
+maxCost?: number,
+/**
+ * The same for its time
+ */
+maxMinutes?: number, };
+
+export type ReviseArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * Only these lanes; all of them by default
+ */
+lanes?: Array<string>, };
 
 export type Ruling = {
 /**
@@ -654,6 +874,16 @@ export type Status = { run: Run,
  * What lanes have done to the hooks and the stash that they share with the user.
  */
 notes: Array<string>, };
+
+export type StopArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * Only these lanes; all of them by default
+ */
+lanes?: Array<string>, };
 
 /**
  * The tests that one passing lane wrote or changed.

@@ -31,13 +31,16 @@ test("imports point down", () => {
 });
 
 test("a verb imports what the verbs share, and no other verb's insides", () => {
-  const shared = ["caller", "outcome", "runs", "view"];
+  const shared = ["caller", "caps", "outcome", "runs", "view"];
+  const madeOfOthers = /^ops\/(race|revise)/;
   const verbs = new Set(sources.filter(({ module }) => module === "ops").map(({ file }) => file.split(/[/.]/)[1]));
   const crossings = sources.flatMap(({ file, module, code }) => {
     const way = file.split("/").length === 2 || file.endsWith("mod.rs") ? "(?:super|crate::ops)" : "crate::ops";
     const imported = [...code.matchAll(new RegExp(`${way}::(\\w+)::`, "g"))].map(([, name]) => name);
-    const others = imported.filter((name) => module === "ops" && verbs.has(name) && !shared.includes(name));
-    return others.map((name) => `${file} imports ${name}`);
+    const others = imported.filter(
+      (name) => module === "ops" && verbs.has(name) && ![...shared, file.split("/")[1]].includes(name),
+    );
+    return madeOfOthers.test(file) ? [] : others.map((name) => `${file} imports ${name}`);
   });
   expect(crossings).toEqual([]);
 });

@@ -2,12 +2,16 @@
 
 import { verb } from "./call.js";
 
+export const race = verb("race");
 export const execute = verb("execute");
+export const add = verb("add");
 export const list = verb("list");
 export const status = verb("status");
 export const wait = verb("wait");
 export const read = verb("read");
 export const send = verb("send");
+export const answer = verb("answer");
+export const revise = verb("revise");
 export const path = verb("path");
 export const exec = verb("exec");
 export const stop = verb("stop");

@@ -15,7 +15,7 @@ const INSTALLERS = {
 };
 
 /** The programs that do not come in a package of their own name. @type {Record<string, string>} */
-const PACKAGES = { ps: "procps", pip3: "python3-pip" };
+const PACKAGES = { ps: "procps", pip3: "python3-pip", bwrap: "bubblewrap", "ssh-keygen": "openssh-client" };
 
 /** @param {string} what @param {string[][]} commands */
 function announce(what, commands) {

@@ -10,7 +10,19 @@ const FOLDERS = [".opencode", "__test__"];
 const FAST = [".opencode", "__test__/layers.test.ts"];
 /** The Rust tests have each of these read what we quote. */
 const SHELLS = ["bash", "fish", "zsh"];
-const PROGRAMS = [...SHELLS, "dash", "git-crypt", "git-lfs", "make", "pip3", "python3", "redis-server", BROWSER];
+const PROGRAMS = [
+  ...SHELLS,
+  "bwrap",
+  "dash",
+  "git-crypt",
+  "git-lfs",
+  "make",
+  "pip3",
+  "python3",
+  "redis-server",
+  "ssh-keygen",
+  BROWSER,
+];
 
 function lintAndTestRust() {
   run(["cargo", "fmt", "--check"]);

@@ -76,6 +76,18 @@ pub enum Error {
     SetupFailed(i32),
     #[error("{0}")]
     Agent(String),
+    #[error("It has met its cap of {cap}, and its work so far is kept.")]
+    CapMet { cap: String, flag: &'static str },
+    #[error("opencode has no price for {}, so a cap on cost could not hold.", .0.join(", "))]
+    Unpriced(Vec<String>),
+    #[error("There can be no sandbox here: {0}.")]
+    NoSandbox(String),
+    #[error("The lane is not asking anything.")]
+    NotAsking,
+    #[error("No lane was named, and {why}. The lanes are {}.", .lanes.join(", "))]
+    NoWinner { why: &'static str, lanes: Vec<String> },
+    #[error("{cause}\nThe lanes of {run} are kept, and any that are at work go on.")]
+    RaceLeft { run: String, cause: Box<Error> },
     #[error("Lanes were still at work after {0} s.")]
     WaitTimedOut(f64),
     #[error("No snapshot can hold the work in {}.", listed(.0))]
@@ -100,7 +112,7 @@ pub enum Error {
     HalfWritten { cause: Box<Error>, before: String },
     #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
     CheckSetupFailed(String),
-    #[error("The check cannot run, on the base or in any lane, so nothing was compared.\n{log}")]
+    #[error("The check cannot run.\n{log}")]
     CheckCannotRun { log: String, remedy: String },
     #[error("No usual check is known for this project.")]
     NoUsualCheck,
@@ -211,6 +223,25 @@ impl Error {
                 ("setup-failed", "Its output is in the lane's window; `multi-model resume` tries again.")
             }
             Agent(_) => ("agent-failed", "Mend the cause; `multi-model resume` then tries again."),
+            CapMet { flag, .. } => {
+                ("cap-met", &format!("`multi-model resume {flag} N` raises the cap and goes on."))
+            }
+            Unpriced(_) => {
+                ("unpriced", "Give --max-minutes too, or give the model a `cost` in opencode's settings.")
+            }
+            NoSandbox(_) => {
+                ("no-sandbox", "It needs bubblewrap and user namespaces on Linux, and refs kept as files.")
+            }
+            NotAsking => (
+                "not-asking",
+                "`multi-model status` shows what each lane is doing; `send` gives it a follow-up.",
+            ),
+            NoWinner { .. } => ("no-lane", "Name one of them, or run `multi-model compare`."),
+            RaceLeft { run, cause } => {
+                let (code, hint) = cause.advice();
+                let way_back = format!("To come back: multi-model wait {run}; multi-model compare {run}");
+                return (code, Some(hint.map_or(way_back.clone(), |hint| format!("{hint}\n{way_back}"))));
+            }
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
             CannotKeep(_) => (
                 "cannot-keep",

@@ -32,6 +32,23 @@ pub fn validate(models: &[String], available: &[String]) -> Result<Vec<ModelId>>
     models.iter().cloned().map(ModelId::try_from).collect()
 }
 
+/// The one model that a short name such as `sonnet` stands for. Anything else stays as it is.
+pub fn expand(name: &str, available: &[String]) -> Result<String> {
+    let (wanted, variant) = name.split_at(name.find('#').unwrap_or(name.len()));
+    let wanted = wanted.to_lowercase();
+    let ways: [&dyn Fn(&str) -> bool; 3] =
+        [&|id| id == wanted, &|id| last_segment(id) == wanted, &|id| id.contains(&wanted)];
+    let matching =
+        |way: &dyn Fn(&str) -> bool| Vec::from_iter(available.iter().filter(|id| way(&id.to_lowercase())));
+    match ways.into_iter().map(matching).find(|found| !found.is_empty()).as_deref() {
+        Some([only]) => Ok(format!("{only}{variant}")),
+        Some(several) => {
+            Err(Error::InvalidModels(format!("{name:?} could be {}.", crate::text::some_of(several))))
+        }
+        None => Ok(name.to_owned()),
+    }
+}
+
 pub fn describe_invalid(invalid: &[String], available: &[String]) -> String {
     let describe = |id: &String| format!("Invalid model {id:?}.{}", did_you_mean(&suggest(id, available)));
     invalid.iter().map(describe).collect::<Vec<_>>().join("\n")

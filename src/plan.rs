@@ -34,6 +34,24 @@ pub fn lane_names(models: &[impl AsRef<str>]) -> Vec<LaneName> {
     bases.into_iter().map(&mut unique).collect()
 }
 
+/// For a lane that joins others.
+pub fn free_name(model: &str, taken: &[&LaneName]) -> LaneName {
+    let base = base_name(model);
+    let numbered = (2..).map(|n| LaneName::fitted(&base, &format!("-{n}"), LANE_NAME_CHARACTERS));
+    let is_free = |name: &LaneName| taken.iter().all(|other| other.to_lowercase() != name.to_lowercase());
+    [base.clone()].into_iter().chain(numbered).find(is_free).expect("numbers do not run out")
+}
+
+/// The first few words of a task that say anything.
+pub fn run_name_for(task: &str) -> String {
+    const IDLE: &str =
+        "a an and are be can could for i in is it of on please should that the this to when with would you";
+    let words = task.split(|letter: char| !letter.is_ascii_alphanumeric()).map(str::to_lowercase);
+    let words =
+        words.filter(|word| (1..=16).contains(&word.len()) && !IDLE.split(' ').any(|idle| idle == word));
+    Some(words.take(3).collect::<Vec<_>>().join("-")).filter(|name| !name.is_empty()).unwrap_or("race".into())
+}
+
 pub fn branch(run: &RunName, lane: &LaneName) -> String {
     format!("{BRANCH_PREFIX}/{run}/{lane}")
 }

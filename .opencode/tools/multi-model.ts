@@ -30,7 +30,7 @@ export interface Tool {
 type Consent = [permission: string, patterns: string[]];
 
 const PACKAGE = "opencode-multi-model";
-/** The permission behind `autoApprove`. The plugin makes opencode ask for it. */
+/** The permission behind `autoApprove`, and behind granting a lane one. The plugin makes opencode ask for it. */
 export const UNATTENDED = "multi-model-auto-approve";
 
 function addon(): Addon {
@@ -48,10 +48,17 @@ const STRINGS = { items: { type: "string" } };
 const ACTIONS: Record<string, string[]> = {
   list: [],
   status: ["run"],
+  wait: ["run"],
+  read: ["run", "lane"],
+  diff: ["run", "lane"],
   send: ["run", "text", "lanes"],
+  answer: ["run", "lane", "text", "allow"],
+  revise: ["run", "lanes"],
+  add: ["run", "models"],
+  stop: ["run", "lanes"],
   resume: ["run"],
   compare: ["run", "judge"],
-  pick: ["run", "lane", "paths", "branch", "conflicts"],
+  pick: ["run", "lane", "paths", "branch", "message", "conflicts"],
   undo: ["run", "conflicts"],
   clean: ["run"],
   restore: ["run"],
@@ -90,6 +97,12 @@ function commandsOf(line: string): Consent[] {
   return [["bash", [...new Set(commands)]]];
 }
 
+/** A lane that is not asked can run any command, so whoever must be asked about commands is asked about this. */
+const unattended = (what: string): Consent[] => [
+  [UNATTENDED, [what]],
+  ["bash", ["opencode --auto"]],
+];
+
 /** What a pick or an undo must ask, from its dry run: the same as if the model made the change itself. */
 function consentsToChange({ checkout, files, branch, undone }: Args, context: Context): Consent[] {
   if (branch) return [["bash", [`git branch ${undone ? "-D " : ""}${branch}`]]];
@@ -113,15 +126,14 @@ export function createTool(options: Options = {}): Tool {
       preset: optional("string", "Named list of models from the settings"),
       agent: optional("string", "opencode agent for the lanes"),
       autoApprove: optional("boolean", "Lanes never ask permission. Only if the user said so"),
+      maxCost: optional("number", "Dollars per lane"),
+      maxMinutes: optional("number", "Minutes per lane"),
+      sandbox: optional("boolean", "Confine lanes' commands"),
       dryRun: optional("boolean", "Only show the plan"),
     },
     execute(args, context) {
-      // Such a lane can run any command, so whoever must be asked about commands is asked about this.
-      const unattended: Consent[] = [
-        [UNATTENDED, [String(args?.sessionName)]],
-        ["bash", ["opencode --auto"]],
-      ];
-      return perform("execute", args, args?.autoApprove === true ? unattended : [], context, options);
+      const consents = args?.autoApprove === true ? unattended(String(args.sessionName)) : [];
+      return perform("execute", args, consents, context, options);
     },
   };
 }
@@ -133,14 +145,17 @@ export function createRunsTool(options: Options = {}): Tool {
     args: {
       action: { type: "string", enum: Object.keys(ACTIONS), description: "What to do" },
       run: optional("string", "The run's name. Not for list"),
-      text: optional("string", "send: the follow-up"),
-      lanes: optional("array", "send: only these lanes", STRINGS),
+      text: optional("string", "send, answer, add: the words"),
+      allow: optional("boolean", "answer: grant or deny a permission"),
+      models: optional("array", "add: provider/model ids", STRINGS),
+      lanes: optional("array", "send, revise, stop: only these", STRINGS),
       // Not `check`: opencode 1's permission prompt shows only an argument of this name.
       command: optional("string", "compare: the test command. Omit to use the user's"),
       judge: optional("string", "compare: provider/model that weighs the results. Only if the user asks"),
-      lane: optional("string", "pick: the lane"),
+      lane: optional("string", "read, diff, answer, pick; add: start from it"),
       paths: optional("array", "pick: only these paths", STRINGS),
       branch: optional("string", "pick: make this branch instead"),
+      message: optional("string", "pick: that branch's commit message"),
       conflicts: optional("boolean", "pick, undo: write conflict markers instead of refusing"),
     },
     async execute(given, context) {
@@ -152,12 +167,22 @@ export function createRunsTool(options: Options = {}): Tool {
       const args = Object.fromEntries(ACTIONS[action].map((name) => [name, given[name]]));
       if (action === "compare") args.check = given.command;
       // A model that names its one lane in the singular must not reach them all.
-      if (action === "send" && given.lane && !args.lanes?.length) args.lanes = [given.lane];
+      if ("lanes" in args && given.lane && !args.lanes?.length) args.lanes = [given.lane];
+      if (action === "add") Object.assign(args, { from: given.lane || null, prompt: given.text || null });
+      if (action === "answer") args.deny = args.allow === false && !args.text;
       const consents: Consent[] = args.check ? commandsOf(String(args.check)) : [];
       if (action === "pick" || action === "undo") {
         const rehearsal = await call(action, { ...args, dryRun: true }, context, options);
         if (!rehearsal.ok) return rehearsal.output;
         consents.push(...consentsToChange(rehearsal, context));
+      }
+      if (action === "answer" && args.allow === true) {
+        const { run } = await call("status", { run: args.run }, context, options);
+        const asked = run?.lanes.find((lane: Args) => lane.name === args.lane)?.asked;
+        if (!asked) return "Error: that lane is not asking anything. Use the action status.";
+        // What is granted is what the user was shown, whatever the lane asks next.
+        args.request = asked.id;
+        consents.push(...unattended(`${args.lane}: ${asked.text}`));
       }
       return perform(action, args, consents, context, options);
     },

@@ -7,7 +7,8 @@ use super::Product;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::ops::{
-    self, NoArgs, RunArgs, compare, diff, doctor, exec, launch, pick, prune, send, stats, status, visit, wait,
+    self, NoArgs, RunArgs, compare, diff, doctor, exec, launch, pick, prune, race, send, stats, status,
+    visit, wait,
 };
 use crate::render::html;
 
@@ -47,9 +48,14 @@ macro_rules! verbs {
 }
 
 verbs! {
+    /// Give a task to several models, wait, and say which did it best
+    #[command(display_order = 0)]
+    Race as race(race::RaceArgs) = |cx, args| race::race(cx, args, None).and_then(html::write_for_race);
     /// Give each model its own git worktree, tmux window and agent
     #[command(skip)]
     Launch as execute(launch::LaunchArgs) = launch::launch;
+    /// Bring more models into a run, from the base or from another lane's work
+    Add as add(launch::AddArgs) = launch::add;
     /// Show every run, cleaned ones too
     List as list(NoArgs) = |cx, _| status::list(cx);
     /// Show each lane's state, cost, changes and last words
@@ -60,14 +66,18 @@ verbs! {
     Read as read(ops::read::ReadArgs) = ops::read::read;
     /// Queue a follow-up for the agents
     Send as send(send::SendArgs) = send::send;
+    /// Reply to the permission or the question that a lane is waiting on
+    Answer as answer(ops::answer::AnswerArgs) = ops::answer::answer;
+    /// Send each lane the tests that it breaks, or that a rival passes and it fails
+    Revise as revise(ops::revise::ReviseArgs) = ops::revise::revise;
     /// Give a lane's folder
     Path as path(visit::LaneArgs) = visit::path;
     /// Run a command in every lane
     Exec as exec(exec::ExecArgs) = |cx, args| exec::exec(cx, args, None);
     /// End the agents and what they started; the work stays
-    Stop as stop(RunArgs) = ops::stop::stop;
+    Stop as stop(ops::stop::StopArgs) = ops::stop::stop;
     /// Reopen stopped lanes on their conversations, and try failed ones again
-    Resume as resume(RunArgs) = ops::resume::resume;
+    Resume as resume(ops::resume::ResumeArgs) = ops::resume::resume;
     /// Show a lane's work against the base, or the way from it to another lane
     Diff as diff(diff::DiffArgs) = diff::diff;
     /// Check the lanes, rank them and say why

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::call::Envelope;
-use crate::exec::Entry;
+use crate::exec::{Entry, Progress};
 use crate::host::Host;
 use crate::text::printable;
 
@@ -24,13 +24,20 @@ impl Console {
         Self { json, spinner: spinner.with_style(style) }
     }
 
-    pub fn progress(&self, message: &str) {
-        if !self.spinner.is_hidden() {
+    pub fn progress(&self, Progress { message, lasting }: &Progress) {
+        if *lasting {
+            self.spinner.suspend(|| write_line(io::stderr(), &printable(message)));
+        } else if !self.spinner.is_hidden() {
             if self.spinner.message().is_empty() {
                 self.spinner.enable_steady_tick(Duration::from_millis(120));
             }
             self.spinner.set_message(printable(message));
         }
+    }
+
+    /// For what needs the terminal to itself.
+    pub fn suspended<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.spinner.suspend(work)
     }
 
     pub fn command(&self, entry: &Entry) {

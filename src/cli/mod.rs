@@ -20,8 +20,8 @@ use crate::ops;
 use crate::ops::exec::ExecArgs;
 use crate::ops::outcome::Conclusion;
 use crate::ops::visit::LaneArgs;
-use crate::render::Render;
 use crate::render::figures::labelled;
+use crate::render::{Render, html};
 use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
@@ -66,6 +66,13 @@ impl Door {
     fn open(&self, request: Request) -> u8 {
         match request {
             Request::Launch(flags) => self.launch(flags),
+            Request::Verb(Verb::Race(args)) if io::stdin().is_terminal() && !self.console.json => {
+                self.run(|cx| {
+                    let choose =
+                        |models: &[String]| self.console.suspended(|| input::choose_models(cx, models));
+                    Ok(Box::new(html::write_for_race(ops::race::race(cx, args, Some(&choose))?)?))
+                })
+            }
             Request::Verb(Verb::Exec(args)) if !self.console.json => self.exec(args),
             Request::Verb(Verb::Diff(args)) if !self.console.json => {
                 self.interact(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()))
@@ -95,7 +102,7 @@ impl Door {
                     for_commands.command(entry);
                 }
             }),
-            on_progress: Box::new(move |progress| for_progress.progress(&progress.message)),
+            on_progress: Box::new(move |progress| for_progress.progress(&progress)),
         };
         self.console.finish(&call.run(operation))
     }

@@ -24,11 +24,19 @@ impl Settings {
         if given.line != AUTO {
             return Some(given);
         }
-        let found = ShellLine::usual_setup(cwd);
-        notes.push(found.as_ref().map_or("This project needs no set-up that is known.".into(), |found| {
+        let has_virtualenv = self.has_virtualenv || cwd.join(".venv").is_dir();
+        let found =
+            ShellLine::usual_setup(cwd).filter(|found| !(has_virtualenv && found.line.contains("-m venv")));
+        notes.push(found.as_ref().map_or("No set-up is needed, or none is known.".into(), |found| {
             format!("The set-up is `{}`.", found.line)
         }));
         found
+    }
+
+    pub fn assuming_auto(mut self, cwd: &Path) -> Self {
+        self.setup.get_or_insert_with(|| AUTO.into());
+        self.check = self.check.or(ShellLine::usual_check(cwd).map(|_| AUTO.into()));
+        self
     }
 
     /// It may be `auto`.

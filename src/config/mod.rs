@@ -57,9 +57,21 @@ pub struct Settings {
     /// The model that weighs every result in a comparison.
     #[schemars(example = &"provider/model")]
     pub judge: Option<String>,
+    /// The dollars that one lane may spend.
+    #[schemars(example = 2.5)]
+    pub max_cost: Option<f64>,
+    /// The minutes that one lane may work.
+    #[schemars(example = 30)]
+    pub max_minutes: Option<f64>,
     /// Named lists of models. The one called default is used when a launch names none.
     #[schemars(example = json!({ "default": ["provider/model"] }))]
     pub presets: BTreeMap<String, Vec<String>>,
+    /// How many times a race sends the lanes their failures, at most.
+    #[schemars(example = 1)]
+    pub rounds: Option<u8>,
+    /// Keep set-up, checks and agents' commands from writing to your checkout. Only your own settings can turn this off.
+    #[schemars(example = true)]
+    pub sandbox: bool,
     /// Lanes for each model.
     #[schemars(example = 2, range(max = 32))]
     pub samples: Option<NonZeroU8>,
@@ -78,6 +90,9 @@ pub struct Settings {
     /// For each key, the folder that its command runs in, relative to the checkout.
     #[serde(skip)]
     folders: BTreeMap<String, PathBuf>,
+    /// Whether the user has a virtualenv active, which lanes then get their own of.
+    #[serde(skip)]
+    has_virtualenv: bool,
     /// What the user should hear about those files.
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -94,7 +109,9 @@ impl Settings {
         let (mut merged, mut over) = (read(&user)?, read(&project)?);
 
         let mut notes = Vec::new();
-        for (key, gives_power, way) in [("autoApprove", true, "on"), ("guard", false, "off")] {
+        for (key, gives_power, way) in
+            [("autoApprove", true, "on"), ("guard", false, "off"), ("sandbox", false, "off")]
+        {
             if over.get(key) == Some(&Value::Bool(gives_power)) {
                 over.remove(key);
                 notes.push(format!(
@@ -113,7 +130,13 @@ impl Settings {
         }
         let settings =
             Self::deserialize(Value::Object(merged)).map_err(|error| Error::Internal(error.to_string()))?;
-        Ok(Self { sources: user.into_iter().chain(project).collect(), notes, folders, ..settings })
+        Ok(Self {
+            sources: user.into_iter().chain(project).collect(),
+            notes,
+            folders,
+            has_virtualenv: host.var("VIRTUAL_ENV").is_some(),
+            ..settings
+        })
     }
 }
 

@@ -44,6 +44,8 @@ impl Cancel {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Progress {
     pub message: String,
+    /// It is news that should stay in view, and not a step that the next replaces.
+    pub lasting: bool,
 }
 
 #[derive(Clone)]
@@ -95,7 +97,11 @@ impl Context {
     }
 
     pub fn progress(&self, message: impl Into<String>) {
-        (self.on_progress)(Progress { message: message.into() });
+        (self.on_progress)(Progress { message: message.into(), lasting: false });
+    }
+
+    pub fn announce(&self, message: impl Into<String>) {
+        (self.on_progress)(Progress { message: message.into(), lasting: true });
     }
 
     /// Something that the caller should hear once, beside the result or the error, whatever the verb.
@@ -131,6 +137,13 @@ impl Context {
     /// The same context with another listener for its progress.
     pub fn reporting_to(&self, on_progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self { on_progress: Arc::new(on_progress), ..self.clone() }
+    }
+
+    /// The same context, in which opencode is not asked for its models again.
+    pub fn knowing_models(&self, models: Vec<String>) -> Self {
+        let mut host = Host::clone(&self.host);
+        host.known_models = Some(models);
+        Self { host: Arc::new(host), ..self.clone() }
     }
 
     /// For an undo, or a write that must not stop half way.

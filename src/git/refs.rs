@@ -89,7 +89,12 @@ impl Git<'_> {
 
     /// A commit under the user's own name.
     pub fn commit_as_user(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
-        let command = self.command(["commit-tree", tree, "-p", parent]).input(format!("{message}\n"));
+        // Unlike `commit`, this command does not read that setting.
+        let signs = self.ask(["config", "--type=bool", "commit.gpgsign"])?.text() == "true";
+        let command = self
+            .command(["commit-tree", tree, "-p", parent])
+            .args(signs.then_some("-S"))
+            .input(format!("{message}\n"));
         self.must("make a commit", command)?.text().try_into()
     }
 

@@ -21,7 +21,10 @@ pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observatio
     let (state, trouble) = state(&facts);
     Ok(Observation {
         state,
-        detail: report.detail.filter(|_| report.state == Some(state)),
+        detail: match trouble {
+            Some(Trouble::Cap) => opencode::cap_met(lane),
+            _ => report.detail.filter(|_| report.state == Some(state)),
+        },
         error: trouble.and_then(|trouble| explain(trouble, lane, &report)),
         is_running: facts.is_running(),
         report,
@@ -43,6 +46,7 @@ fn gather(cx: &Context, lane: Lane, windows: &Windows) -> Result<(Facts, AgentRe
         was_stopped: lane.files().stopped().exists(),
         agent: report.state,
         agent_outlives_window: report.outlives_window,
+        has_met_cap: opencode::cap_met(lane).is_some(),
         is_run_busy: Store::of(&cx.host)?.is_busy(&lane.run.name),
         lanes_in_run: lane.run.lanes.len(),
     };
@@ -56,6 +60,12 @@ fn explain(trouble: Trouble, lane: Lane, report: &AgentReport) -> Option<Problem
         Trouble::NoWorktree => Error::NoWorktree(lane.name.to_string()),
         Trouble::Setup(status) => Error::SetupFailed(status),
         Trouble::Turn => Error::Agent(report.error.clone()?),
+        Trouble::Cap => match (opencode::cap_met(lane)?, lane.run.caps) {
+            (Detail::CostCap, caps) => {
+                Error::CapMet { cap: format!("${}", caps.dollars?), flag: "--max-cost" }
+            }
+            (_, caps) => Error::CapMet { cap: format!("{} minutes", caps.minutes?), flag: "--max-minutes" },
+        },
         Trouble::Exited(status) => Error::Agent(format!("opencode exited with status {status}.")),
     };
     Some(error.into())

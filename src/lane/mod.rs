@@ -8,6 +8,7 @@ mod furnish;
 mod open;
 mod provided;
 mod put_away;
+mod sandbox;
 mod scratch;
 mod shared;
 mod starter;
@@ -28,6 +29,7 @@ pub use furnish::furnish;
 pub use open::{Opener, Place, require_unclaimed};
 pub use provided::Provided;
 pub use put_away::put_away;
+pub use sandbox::require_sandbox;
 pub use scratch::ScratchFolder;
 pub use shared::mend_shared;
 pub use starter::{Phase, PhaseEntry};
@@ -37,8 +39,10 @@ pub use windows::Windows;
 pub use work::{Changes, Work, changes, worktree};
 pub use workplace::Workplace;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::opencode;
+use crate::store::Run;
 
 /// What a lane's window needs, by full path, since its own `PATH` may be anything.
 pub struct Programs {
@@ -51,5 +55,23 @@ pub struct Programs {
 impl Programs {
     pub fn find(cx: &Context) -> Result<Self> {
         Ok(Self { tmux: cx.find("tmux")?, opencode: cx.find("opencode")?, socket: None })
+    }
+
+    /// For more windows in a run that exists.
+    pub fn for_reopening(cx: &Context, run: &Run, windows: &Windows) -> Result<Self> {
+        // After a reboot the old server is gone, and its socket's folder may be too.
+        let programs =
+            Self { socket: run.tmux_socket.clone().filter(|_| windows.has_any(run)), ..Self::find(cx)? };
+        match (
+            run.basis.as_ref().map(|basis| basis.opencode),
+            opencode::usable_version(cx, &programs.opencode)?,
+        ) {
+            (Some(major), found) if major != found.major => Err(Error::BadArgument {
+                what: "The run",
+                problem: format!("has its conversations in opencode {major}, and PATH has {}", found.text),
+                hint: "Put the opencode that it was launched with first on PATH.",
+            }),
+            _ => Ok(programs),
+        }
     }
 }

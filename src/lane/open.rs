@@ -1,10 +1,10 @@
 //! Opens one lane: worktree, window, agent.
 
-use super::{Programs, Workplace, furnish};
 use std::path::PathBuf;
 
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
+use super::{Programs, Windows, Workplace, furnish};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
 use crate::files;
@@ -14,7 +14,7 @@ use crate::opencode::{self, AgentReport};
 use crate::store::{Basis, Lane, Locked, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
 
-const CARRY_ON: &str = "Your last turn ended in an error. Carry on from where you were.";
+const CARRY_ON: &str = "Your last turn was cut short. Carry on from where you were.";
 
 /// Lanes overlap, but register their worktrees and open their windows in order.
 #[derive(Default)]
@@ -60,6 +60,30 @@ impl Opener<'_> {
         cx.parallel(default_jobs(), lanes, |cx, ((index, place), worktree, window)| {
             let _ = self.open(cx, index, place, worktree, window);
         });
+    }
+
+    /// As [`Opener::open_all`], for a run whose tmux session may be gone.
+    pub fn reopen(&self, cx: &Context, lanes: Vec<(usize, Place)>, windows: &Windows) -> Result<()> {
+        let run = self.run.get();
+        let mut has_session = windows.in_session(&run).next().is_some();
+        let needs_session = lanes.iter().any(|(_, place)| matches!(place, Place::NewWindow));
+        if needs_session
+            && !has_session
+            && Tmux::new(cx, self.programs.socket.as_deref()).has_session(&run.name)?
+        {
+            return Err(Error::SessionExists(run.name.to_string()));
+        }
+        let mut rest = Vec::new();
+        for (index, place) in lanes {
+            match place {
+                Place::NewWindow if !has_session => {
+                    has_session = self.open_one(cx, index, Place::NewSession).is_ok()
+                }
+                place => rest.push((index, place)),
+            }
+        }
+        self.open_all(cx, rest);
+        Ok(())
     }
 
     fn open(
@@ -208,13 +232,17 @@ impl Opener<'_> {
         env.insert(AGENT_VARIABLE.into(), lane.mark());
 
         files::create_private_folder(lane.files().folder())?;
-        let last = AgentReport::last(lane);
+        if run.is_sandboxed {
+            Workplace::of(lane).write_sandbox(cx, &lane.files().sandbox(), Some(&lane.branch()))?;
+        }
+        let (last, was_capped) = (AgentReport::last(lane), opencode::cap_met(lane).is_some());
+        opencode::forget_cap_met(lane)?;
         // A task that no model ever answered is begun again, rather than continued below its error.
         let is_fruitless = last.error.is_some() && last.tokens.is_none() && prompt.is_some();
         let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };
         let invocation = match resumed {
             Some(invocation) => {
-                if last.error.is_some() {
+                if last.error.is_some() || was_capped {
                     opencode.send(cx, lane, CARRY_ON, &|| false)?;
                 }
                 invocation

@@ -97,6 +97,10 @@ impl Starter<'_> {
             format!("mm_setup={}", shell_quote(setup.unwrap_or(""))),
             format!("mm_setup_folder={}", path(&files::nearest_folder(&self.lane.path(), &run.setup_folder))),
             format!("mm_agent_folder={}", path(&self.lane.folder())),
+            format!(
+                "mm_sandbox={}",
+                if run.is_sandboxed { path(&self.lane.files().sandbox().join("run")) } else { String::new() }
+            ),
             format!("mm_list_changes() {{ git {STATUS_ARGUMENTS}; }}"),
             format!("mm_opencode={}", path(&self.programs.opencode)),
             format!("mm_agent() {{ {agent_env}\"$mm_opencode\" {arguments}; }}\n"),
@@ -115,6 +119,7 @@ fn script_for(own: &LaneFiles) -> String {
         ("go_ahead", own.go_ahead()),
         ("before", own.before_set_up()),
         ("after", own.after_set_up()),
+        ("window", own.window()),
     ];
     let line =
         |(name, path): (&str, PathBuf)| format!("mm_{name}_file={}\n", shell_quote(&path.to_string_lossy()));

@@ -12,6 +12,16 @@ mm_attempt=$1 mm_shell=$2 mm_tools=$3
 mm_tool() { PATH=$mm_tools "$@"; }
 mm_phase() { echo "$$ $*" >>"$mm_phase_file"; }
 mm_answer() { "$mm_tmux" -S "$mm_socket" wait-for -S "$mm_channel-$mm_attempt"; }
+mm_window() { "$mm_tmux" -S "$mm_socket" set-option -w -t "$mm_pane" "$@"; }
+
+# Adds the lane's state to the user's own format, for this window alone. A plugin keeps it up to date.
+mm_label_window() {
+  printf '%s\n' "$mm_tmux" "$mm_socket" "$mm_pane" >"$mm_window_file"
+  for mm_option in window-status-format window-status-current-format; do
+    mm_window "$mm_option" "$("$mm_tmux" -S "$mm_socket" show-options -gwv "$mm_option")(#{@multi-model-state})"
+  done
+  mm_window @multi-model-state starting
+}
 
 # Only one rename of a ticket can succeed: this one, or the launch's as it tries another way.
 mm_tool mv "$mm_ticket_file-$mm_attempt" "$mm_ticket_file" 2>/dev/null || exec "$mm_shell"
@@ -42,12 +52,13 @@ mm_work() {
   [ -e "$mm_stopped_file" ] && return
   if [ -n "$mm_setup" ]; then
     mm_list_changes >"$mm_before_file"
-    cd "$mm_setup_folder" && mm_job /bin/sh -c "$mm_setup"
+    cd "$mm_setup_folder" && mm_job ${mm_sandbox:+"$mm_sandbox"} /bin/sh -c "$mm_setup"
     mm_status=$?
     [ -e "$mm_stopped_file" ] && [ "$mm_status" != 0 ] && return
     mm_list_changes >"$mm_after_file"
     if [ "$mm_status" != 0 ]; then
       mm_phase setup-failed "$mm_status"
+      mm_end=failed
       printf '\nmulti-model: set-up failed with status %s, so the agent was not started.\n' "$mm_status"
       return
     fi
@@ -73,8 +84,11 @@ mm_phase setup
 mm_answer
 trap : INT QUIT
 set -m
+mm_label_window
 mm_work
 set +m
+mm_tool rm -f "$mm_window_file"
+mm_window @multi-model-state "${mm_end:-stopped}"
 
 unset MULTI_MODEL_AGENT
 if [ -n "$mm_strays" ]; then

@@ -23,6 +23,7 @@ pub(super) struct Facts {
     /// What opencode says, if anything.
     pub agent: Option<State>,
     pub agent_outlives_window: bool,
+    pub has_met_cap: bool,
     /// Whether a command is changing the run.
     pub is_run_busy: bool,
     pub lanes_in_run: usize,
@@ -36,6 +37,7 @@ pub(super) enum Trouble {
     NoWorktree,
     Setup(i32),
     Turn,
+    Cap,
     Exited(i32),
 }
 
@@ -57,6 +59,7 @@ pub(super) fn state(facts: &Facts) -> (State, Option<Trouble>) {
     }
     match facts.agent {
         Some(busy @ (State::Working | State::NeedsInput)) if facts.agent_outlives_window => (busy, None),
+        Some(State::Idle | State::Failed) if facts.has_met_cap => (State::Failed, Some(Trouble::Cap)),
         _ if facts.is_running() => with_starter(facts),
         _ => without_starter(facts),
     }
@@ -100,6 +103,7 @@ mod tests {
         was_stopped: false,
         agent: Some(Working),
         agent_outlives_window: false,
+        has_met_cap: false,
         is_run_busy: false,
         lanes_in_run: 2,
     };
@@ -114,6 +118,7 @@ mod tests {
             ("at work", WORKING, (Working, None)),
             ("turn over", Facts { agent: Some(Idle), ..WORKING }, (Idle, None)),
             ("turn failed", Facts { agent: Some(Failed), ..WORKING }, (Failed, Some(Trouble::Turn))),
+            ("interrupted at a cap", Facts { agent: Some(Idle), has_met_cap: true, ..WORKING }, (Failed, Some(Trouble::Cap))),
             ("in set-up, on an old report", Facts { phase: Some(Phase::Setup), ..WORKING }, (Starting, None)),
             ("not heard from yet", Facts { agent: None, ..WORKING }, (Starting, None)),
             ("silent too long", SILENT, (Unknown, None)),

@@ -14,7 +14,7 @@ import path from "node:path";
  * @property {string} [agent]
  * @property {string} [instructions]
  * @property {{ placeholder: string, file: string }} [prompt]
- * @property {{ report: string, answer: string, inbox: string, owner: string }} files
+ * @property {{ report: string, answer: string, reply: string, inbox: string, owner: string }} files
  * @typedef {{ id: string, isPermission: boolean, text: string, choices: string[] }} Asked
  * @typedef {object} Report
  * @property {"starting" | "working" | "needs-input" | "idle" | "failed"} state
@@ -225,6 +225,27 @@ async function deliver(client, reporter) {
   }
 }
 
+/** Passes on the user's answer to a permission or a question. @param {Client} client @param {Reporter} reporter */
+async function respond(client, reporter) {
+  if (!fs.existsSync(files.reply)) return;
+  /** @type {{ id: string, response: "allow" | "deny" | { text: string } }} */
+  const { id, response } = readJson(files.reply);
+  const asked = reporter.asked.get(id)?.asked;
+  if (!asked) return;
+  const text = typeof response === "string" ? undefined : response.text;
+  const request = asked.isPermission
+    ? { url: `/permission/${id}/reply`, body: { reply: response === "allow" ? "once" : "reject", message: text } }
+    : {
+        url: `/question/${id}/${text ? "reply" : "reject"}`,
+        body: { answers: asked.text.split("\n").map(() => [text]) },
+      };
+  // The client that plugins are given has no method for these.
+  await /** @type {any} */ (client)._client.post({ ...request, throwOnError: true });
+  reporter.asked.delete(id);
+  reporter.save();
+  fs.rmSync(files.reply, { force: true });
+}
+
 /** Starts a conversation and shows it. @param {Client} client */
 async function openConversation(client) {
   const { data } = await client.session.create({ body: { title: brief.title }, throwOnError: true });
@@ -241,10 +262,7 @@ function bridge(client) {
 
   const poll = () =>
     setTimeout(
-      () =>
-        deliver(client, reporter)
-          .catch(() => {})
-          .then(poll),
+      () => Promise.allSettled([deliver(client, reporter), respond(client, reporter)]).then(poll),
       INBOX_POLL_MS,
     ).unref();
   poll();

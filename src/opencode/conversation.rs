@@ -6,11 +6,14 @@ use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::IgnoredAny;
+use serde_json::{Map, json};
 
-use super::replies::{Assistant, Failing, Form, Permission, Queued, RunningCommand, Session, TurnEnd};
+use super::replies::{
+    Assistant, Failing, Form, FormField, Permission, Queued, RunningCommand, Session, TurnEnd,
+};
 use super::service::Service;
 use super::sighting::Sighting;
-use super::{AgentReport, Asked, Reply, State, TIME_TO_REPLY};
+use super::{AgentReport, Asked, Reply, Response, State, TIME_TO_REPLY};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::store;
@@ -95,6 +98,51 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
+    /// A subagent may be the one that asked.
+    pub fn respond(&self, asked: &Asked, response: &Response) -> Result<()> {
+        let action = "give the answer";
+        for id in
+            [self.id.to_owned()].into_iter().chain(self.subagents()?.into_iter().map(|subagent| subagent.id))
+        {
+            let [permissions, forms] = ["permission", "form"].map(|kind| format!("/api/session/{id}/{kind}"));
+            if self
+                .service
+                .list::<Permission>(&permissions)?
+                .into_iter()
+                .any(|open| Asked::from(open).id == asked.id)
+            {
+                let body = match response {
+                    Response::Allow => json!({ "decision": "once" }),
+                    Response::Deny => json!({ "decision": "reject" }),
+                    Response::Text(why) => json!({ "decision": "reject", "message": why }),
+                };
+                return self.service.must(
+                    action,
+                    "POST",
+                    &format!("{permissions}/{}/reply", asked.id),
+                    &body,
+                );
+            }
+            let Some(form) = self.service.list::<Form>(&forms)?.into_iter().find(|form| form.id == asked.id)
+            else {
+                continue;
+            };
+            let Response::Text(text) = response else {
+                return self
+                    .service
+                    .change("DELETE", &format!("{forms}/{}", form.id), None)?
+                    .or_fail(action)
+                    .map(drop);
+            };
+            let filled = |field: FormField| {
+                (field.key, if field.kind == "multiselect" { json!([text]) } else { json!(text) })
+            };
+            let body = json!({ "answer": Map::from_iter(form.fields.into_iter().map(filled)) });
+            return self.service.must(action, "POST", &format!("{forms}/{}/reply", form.id), &body);
+        }
+        Err(Error::NotAsking)
+    }
+
     /// Its own and theirs.
     fn subagents(&self) -> Result<Vec<Session>> {
         let children = |id: &str| self.service.list(&format!("/api/session?parentID={id}&limit=200"));
@@ -132,7 +180,7 @@ impl<'a> Conversation<'a> {
 }
 
 /// The query that names a folder. Asking about one that is gone would make the service create it.
-fn location(folder: &Path) -> Option<String> {
+pub(super) fn location(folder: &Path) -> Option<String> {
     let encoded = percent_encode(folder.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     folder.is_dir().then(|| format!("location%5Bdirectory%5D={encoded}"))
 }

@@ -1,8 +1,8 @@
 //! opencode. Nothing outside this module knows that there are two major versions.
 
 mod conversation;
-mod guard;
 mod one;
+mod plugins;
 mod project;
 mod replies;
 mod report;
@@ -17,6 +17,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+pub use plugins::{cap_met, forget_cap_met, install as install_plugins};
 pub use project::project_files;
 pub use report::{AgentReport, Asked, Detail, State};
 pub use version::usable_version;
@@ -45,11 +46,49 @@ pub trait Opencode: Sync {
     /// Queues a message behind whatever the agent is doing. None is taken up until `is_started`.
     fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()>;
 
+    /// Gives what the lane is waiting for.
+    fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()>;
+
+    /// The models that opencode has a price for, in the caller's folder.
+    fn priced_models(&self, cx: &Context) -> Result<Vec<String>>;
+
     /// Ends the lanes' work, and every process that it started.
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()>;
 
     /// One answer from a model that has no tools. No conversation is left behind.
     fn ask(&self, cx: &Context, question: &Question) -> Result<Reply>;
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Response {
+    Allow,
+    Deny,
+    /// The answer to a question; or for a permission, why it is denied.
+    Text(String),
+}
+
+/// Dollars for a million tokens.
+#[derive(Deserialize)]
+struct Price {
+    input: f64,
+    output: f64,
+}
+
+#[derive(Deserialize)]
+struct PricedModel<C> {
+    #[serde(rename = "providerID")]
+    provider: String,
+    id: String,
+    cost: C,
+}
+
+impl<C> PricedModel<C> {
+    fn name_if(&self, price: Option<&Price>) -> Option<String> {
+        price
+            .filter(|price| price.input + price.output > 0.0)
+            .map(|_| format!("{}/{}", self.provider, self.id))
+    }
 }
 
 /// How long a model may take over a [`Question`].

@@ -2,14 +2,14 @@
 //! trades files with us.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Map, Value, json};
 
 use super::run_events::{RunEvent, RunEventKind};
 use super::{
-    AgentReport, Invocation, Opencode, Question, Reply, State, TIME_TO_REPLY, approval_flag, belongs_to,
-    guard,
+    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, Question, Reply, Response, State,
+    TIME_TO_REPLY, approval_flag, belongs_to, plugins,
 };
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
@@ -19,6 +19,7 @@ use crate::names::without_variant;
 use crate::store::{self, Lane};
 
 const BRIDGE: &str = include_str!("bridge.js");
+const TIME_TO_RESPOND: Duration = Duration::from_secs(10);
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 /// The name of an agent that exists for one question.
 const TOOLLESS: &str = "multi-model-judge";
@@ -75,6 +76,42 @@ impl Opencode for One {
     fn send(&self, _: &Context, lane: Lane, text: &str, _: &dyn Fn() -> bool) -> Result<()> {
         files::create_folder(&lane.files().inbox())?;
         files::write(&lane.files().inbox().join(format!("{}-{}.txt", store::now(), store::random_id())), text)
+    }
+
+    /// The bridge takes the file once opencode has the response.
+    fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()> {
+        let file = lane.files().reply();
+        files::write_json(&file, &json!({ "id": asked.id, "response": response }))?;
+        let began = Instant::now();
+        while file.exists() && began.elapsed() < TIME_TO_RESPOND {
+            cx.sleep(Duration::from_millis(50))?;
+        }
+        match std::fs::remove_file(file) {
+            Ok(()) => Err(Error::Agent(
+                "Its opencode did not take the answer; give it in the lane's window.".into(),
+            )),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// Each model is printed as its id, then a JSON object that ends at the margin.
+    fn priced_models(&self, cx: &Context) -> Result<Vec<String>> {
+        let command =
+            Command::new("opencode").args(["models", "--verbose"]).time_limit(Duration::from_secs(90));
+        let (began, listed) = (SystemTime::now(), cx.run(command));
+        release_abandoned_locks(&cx.host, began);
+        let listed = listed?.or_fail("list the models' prices")?.text();
+        let read = |(start, _)| {
+            serde_json::Deserializer::from_str(&listed[start..])
+                .into_iter::<PricedModel<Price>>()
+                .next()?
+                .ok()
+        };
+        Ok(listed
+            .match_indices("\n{")
+            .filter_map(read)
+            .filter_map(|model| model.name_if(Some(&model.cost)))
+            .collect())
     }
 
     fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
@@ -136,8 +173,8 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         "title": format!("{}/{}", lane.run.name, lane.name),
         "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
         "agent": lane.run.agent,
-        "instructions": guard::instructions(lane),
-        "files": { "report": own.report(), "answer": own.answer(), "inbox": own.inbox(), "owner": own.bridge_owner() },
+        "instructions": plugins::instructions(lane),
+        "files": { "report": own.report(), "reply": own.reply(), "answer": own.answer(), "inbox": own.inbox(), "owner": own.bridge_owner() },
         "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
     });
     files::write_json(&own.brief(), &brief)?;
@@ -145,9 +182,14 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
     files::remove(&own.bridge_owner())?;
 
     arguments.extend(approval_flag(lane));
-    let ours = [own.bridge()].into_iter().chain(guard::install(lane.run)?);
-    let config = with_plugins(inline_config(cx.host.var(INLINE_CONFIG))?, ours);
-    Ok(Invocation { arguments, env: [(INLINE_CONFIG.to_owned(), config)].into() })
+    let ours = [own.bridge()].into_iter().chain(plugins::install(lane.run)?);
+    let (mut config, mut env) = (inline_config(cx.host.var(INLINE_CONFIG))?, Env::new());
+    if let Some(shell) = plugins::sandboxed_shell(lane) {
+        config.insert("shell".into(), json!(shell));
+        env.insert("SHELL".into(), shell.display().to_string());
+    }
+    env.insert(INLINE_CONFIG.into(), with_plugins(config, ours));
+    Ok(Invocation { arguments, env })
 }
 
 /// The caller's own inline settings, to which ours are added.

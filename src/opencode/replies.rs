@@ -120,6 +120,9 @@ pub(super) struct Form {
 
 #[derive(Debug, Deserialize)]
 pub(super) struct FormField {
+    pub key: String,
+    #[serde(rename = "type")]
+    pub kind: String,
     title: Option<String>,
     description: Option<String>,
     #[serde(default)]

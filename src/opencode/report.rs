@@ -46,6 +46,9 @@ pub enum Detail {
     Interrupted,
     /// Its turn has ended, and a command that it started will wake it.
     BackgroundCommand,
+    /// It has failed, in that it was stopped at one of its caps.
+    CostCap,
+    TimeCap,
 }
 
 /// What a lane that needs input is waiting for.

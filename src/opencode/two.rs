@@ -4,9 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::conversation::Conversation;
+use super::conversation::{Conversation, location};
 use super::service::Service;
-use super::{AgentReport, Invocation, Opencode, Question, Reply, approval_flag, belongs_to, guard};
+use super::{
+    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, Question, Reply, Response, approval_flag,
+    belongs_to, plugins,
+};
 use crate::error::{Error, Result};
 use crate::exec::{Context, Process, is_running};
 use crate::files;
@@ -19,7 +22,7 @@ pub(super) struct Two;
 
 impl Opencode for Two {
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation> {
-        guard::install(lane.run)?;
+        plugins::install(lane.run)?;
         let id = new_id("ses");
         files::write(&lane.files().conversation(), &id)?;
         let title = format!("{}/{}", lane.run.name, lane.name);
@@ -28,7 +31,7 @@ impl Opencode for Two {
             conversation["agent"] = agent.as_str().into();
         }
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
-        if let Some(text) = guard::instructions(lane) {
+        if let Some(text) = plugins::instructions(lane) {
             // The call is experimental, so a refusal costs only the instructions.
             let path = format!("/api/experimental/session/{id}/instructions/entries/multi-model");
             Service(cx).change("PUT", &path, Some(&json!({ "value": text })))?;
@@ -41,7 +44,7 @@ impl Opencode for Two {
 
     fn resume(&self, cx: &Context, lane: Lane, env: &Env) -> Result<Option<Invocation>> {
         let Some(id) = files::read(&lane.files().conversation())? else { return Ok(None) };
-        guard::install(lane.run)?;
+        plugins::install(lane.run)?;
         if !Service(cx).change("GET", &format!("/api/session/{id}"), None)?.ok() {
             return Ok(None);
         }
@@ -88,6 +91,18 @@ impl Opencode for Two {
             }
         }
         Ok(())
+    }
+
+    fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()> {
+        let id = files::read(&lane.files().conversation())?.ok_or(Error::NotRunning)?;
+        Conversation::new(cx, &id).respond(asked, response)
+    }
+
+    fn priced_models(&self, cx: &Context) -> Result<Vec<String>> {
+        let path = format!("/api/model?{}", location(&cx.host.cwd).unwrap_or_default());
+        Service(cx).change("GET", &path, None)?;
+        let models = Service(cx).list::<PricedModel<Vec<Price>>>(&path)?;
+        Ok(models.iter().filter_map(|model| model.name_if(model.cost.first())).collect())
     }
 
     /// The end of a background command wakes its conversation, so each is interrupted again afterwards.

@@ -1,6 +1,8 @@
 //! One module for each verb. An operation returns data and never prints.
 
+pub mod answer;
 mod caller;
+mod caps;
 pub mod clean;
 pub mod compare;
 pub mod diff;
@@ -10,9 +12,11 @@ pub mod launch;
 pub mod outcome;
 pub mod pick;
 pub mod prune;
+pub mod race;
 pub mod read;
 pub mod restore;
 pub mod resume;
+pub mod revise;
 mod runs;
 pub mod send;
 pub mod stats;
@@ -31,7 +35,7 @@ use serde::Deserialize;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::store::Store;
+use crate::store::{Run, Store};
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -67,6 +71,11 @@ fn settings_for(cx: &Context, folder: &Path) -> Result<Settings> {
         passed.push(name);
     }
     Settings::load(&cx.host, &folder)
+}
+
+fn settings_of(cx: &Context, run: &Run) -> Result<Settings> {
+    let settings = settings_for(cx, &run.cwd)?;
+    Ok(if run.assumes_auto { settings.assuming_auto(&run.cwd) } else { settings })
 }
 
 /// Blank text counts as none.

@@ -1,28 +1,49 @@
 //! `resume`: gives every lane that lacks one a window and an agent again.
 
-use std::path::Path;
+use clap::Args;
+use serde::Deserialize;
 
-use super::RunArgs;
+use super::caps;
 use super::runs::Runs;
 use super::view::{Action, Actions, State};
-use crate::lane::{Opener, Place, Programs, Windows, end_agents, observe};
-
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
+use crate::lane::{Opener, Place, Programs, Windows, end_agents, observe};
 use crate::opencode;
-use crate::store::{Lane, Run};
-use crate::tmux::{Pane, Tmux};
+use crate::store::Lane;
+use crate::tmux::Pane;
 
-pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ResumeArgs {
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// A new cap for each lane, in which what it has spent counts
+    #[arg(long, value_name = "DOLLARS")]
+    pub max_cost: Option<f64>,
+    /// The same for its time
+    #[arg(long, value_name = "N")]
+    pub max_minutes: Option<f64>,
+}
+
+pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
     let locked = Runs::of(cx)?.open(args.run.as_deref())?;
     let run = locked.get();
+    let caps = caps::checked(args.max_cost.or(run.caps.dollars), args.max_minutes.or(run.caps.minutes))?;
     Git::of(cx, &run)?;
     let windows = Windows::of(cx, &run)?;
-    // After a reboot the old server is gone, and its socket's folder may be too.
-    let socket = run.tmux_socket.clone().filter(|_| windows.has_any(&run));
-    let programs = Programs { socket, ..Programs::find(cx)? };
-    require_same_opencode(cx, &run, &programs.opencode)?;
+    let programs = Programs::for_reopening(cx, &run, &windows)?;
+    let mut notes = Vec::new();
+    if args.max_cost.is_some() {
+        notes.extend(caps::require_prices(
+            cx,
+            &programs.opencode,
+            caps,
+            run.lanes.iter().map(|lane| &lane.model),
+        )?);
+    }
 
     let (mut to_open, mut to_restart) = (Vec::new(), Vec::new());
     for lane in run.each_lane() {
@@ -34,30 +55,20 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
                 .then(|| (lane.index, place(cx, lane, &windows, seen.is_running))),
         );
     }
-    let mut has_session = windows.in_session(&run).next().is_some();
-    let needs_session = to_open.iter().any(|(_, place)| matches!(place, Place::NewWindow));
-    if needs_session && !has_session && Tmux::new(cx, programs.socket.as_deref()).has_session(&run.name)? {
-        return Err(Error::SessionExists(run.name.to_string()));
-    }
 
     // Correcting `setup` is the usual remedy for a set-up that failed.
-    let mut notes = Vec::new();
-    let setup = super::settings_for(cx, &run.cwd)?.setup(&run.cwd, &mut notes);
+    let setup = super::settings_of(cx, &run)?.setup(&run.cwd, &mut notes);
     let (line, folder) = setup.map(|setup| (setup.line, setup.folder)).unzip();
-    locked.update(|record| (record.setup, record.setup_folder) = (line, folder.unwrap_or_default()))?;
+    locked.update(|record| {
+        (record.setup, record.setup_folder, record.caps) = (line, folder.unwrap_or_default(), caps)
+    })?;
+    if run.basis.is_some() {
+        // Lanes that are still at work read the caps from there too.
+        opencode::install_plugins(&locked.get())?;
+    }
     end_agents(cx, &run, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
-    let opener = Opener { run: &locked, programs: &programs };
-    let mut rest = Vec::new();
-    for (index, place) in to_open {
-        match place {
-            Place::NewWindow if !has_session => {
-                has_session = opener.open_one(cx, index, Place::NewSession).is_ok()
-            }
-            place => rest.push((index, place)),
-        }
-    }
-    opener.open_all(cx, rest);
+    Opener { run: &locked, programs: &programs }.reopen(cx, to_open, &windows)?;
 
     let run = locked.get();
     let outcome = |lane: Lane| match opened.contains(&lane.index) {
@@ -73,15 +84,4 @@ pub fn resume(cx: &Context, args: RunArgs) -> Result<Actions> {
 fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place {
     let is_free = |pane: &&Pane| is_running || !pane.is_busy(&cx.host);
     windows.of_lane(lane).pop().filter(is_free).map_or(Place::NewWindow, |pane| Place::Pane(pane.id.clone()))
-}
-
-fn require_same_opencode(cx: &Context, run: &Run, program: &Path) -> Result<()> {
-    match (run.basis.as_ref().map(|basis| basis.opencode), opencode::usable_version(cx, program)?) {
-        (Some(major), found) if major != found.major => Err(Error::BadArgument {
-            what: "The run",
-            problem: format!("has its conversations in opencode {major}, and PATH has {}", found.text),
-            hint: "Put the opencode that it was launched with first on PATH.",
-        }),
-        _ => Ok(()),
-    }
 }

@@ -1,13 +1,26 @@
 //! `stop`: ends the agents. Worktrees, conversations and windows stay.
 
-use super::RunArgs;
+use clap::Args;
+use serde::Deserialize;
+
 use super::runs::Runs;
 use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::{ScratchFolder, end_agents};
 
-pub fn stop(cx: &Context, args: RunArgs) -> Result<Actions> {
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct StopArgs {
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// Only these lanes; all of them by default
+    #[arg(long = "lane", value_name = "LANE")]
+    pub lanes: Option<Vec<String>>,
+}
+
+pub fn stop(cx: &Context, args: StopArgs) -> Result<Actions> {
     let runs = Runs::of(cx)?;
     let found = runs.find(args.run.as_deref())?;
     if !runs.store.is_being_checked(&found.name) {
@@ -16,8 +29,9 @@ pub fn stop(cx: &Context, args: RunArgs) -> Result<Actions> {
     }
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
-    end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
-    let lanes = run.each_lane().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();
+    let chosen = run.select(&args.lanes.unwrap_or_default())?;
+    end_agents(cx, &run, &chosen)?;
+    let lanes = chosen.into_iter().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();
     let notes = vec![format!("The work is kept. `multi-model resume {}` starts the agents again.", run.name)];
     Ok(Actions { name: run.name.clone(), lanes, notes })
 }

@@ -49,23 +49,40 @@ impl Conclusion for Waited {
     }
 }
 
+/// Tells, look by look, whether there is still a lane to wait for.
+pub struct Patience {
+    all_known_at: Instant,
+}
+
+impl Patience {
+    pub fn new() -> Self {
+        Self { all_known_at: Instant::now() }
+    }
+
+    pub fn is_busy(&mut self, view: &RunView) -> bool {
+        if view.lanes.iter().all(|lane| lane.state != State::Unknown) {
+            self.all_known_at = Instant::now();
+        }
+        let is_awaited = |lane: &LaneView| match lane.state {
+            State::Unknown => {
+                self.all_known_at.elapsed() < if lane.pending { DOUBT_WITH_PROMPT } else { DOUBT }
+            }
+            state => state.is_under_way(),
+        };
+        view.lanes.iter().any(is_awaited)
+    }
+}
+
 pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
     let seconds = args.timeout.unwrap_or(DEFAULT_SECONDS);
     let limit = super::duration("The timeout", seconds)?;
     let (runs, began) = (Runs::of(cx)?, Instant::now());
     let found = runs.find(args.run.as_deref())?;
-    let mut all_known_at = began;
+    let mut patience = Patience::new();
     loop {
         let run = runs.reload_live(&found)?;
         let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
-        if view.lanes.iter().all(|lane| lane.state != State::Unknown) {
-            all_known_at = Instant::now();
-        }
-        let is_awaited = |lane: &LaneView| match lane.state {
-            State::Unknown => all_known_at.elapsed() < if lane.pending { DOUBT_WITH_PROMPT } else { DOUBT },
-            state => state.is_under_way(),
-        };
-        let is_busy = view.lanes.iter().any(is_awaited);
+        let is_busy = patience.is_busy(&view);
         let Some(left) = limit.checked_sub(began.elapsed()).filter(|_| is_busy) else {
             return Ok(Waited {
                 run: view.with_changes(cx, &run)?,

@@ -4,6 +4,7 @@ use super::table::table;
 use super::{Render, figures, page, paragraph};
 use crate::names::LaneName;
 use crate::ops::compare::{Cell, Compared, Comparison, Judgement, TestRow};
+use crate::ops::race::Raced;
 use crate::rank::{Confidence, Mark};
 use crate::results::Verdict;
 use crate::text::{count, excerpt, listed, some_of, some_paths};
@@ -40,6 +41,12 @@ impl Render for Comparison {
             paragraph(&self.notes),
             paragraph(ran.into_iter().chain(wrote).chain(steps)),
         ])
+    }
+}
+
+impl Render for Raced {
+    fn text(&self, width: usize) -> String {
+        self.comparison.text(width)
     }
 }
 

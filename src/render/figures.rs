@@ -13,6 +13,8 @@ pub fn state(lane: &LaneView) -> String {
         Some(Detail::Retrying) => "retrying".into(),
         Some(Detail::Interrupted) => "interrupted".into(),
         Some(Detail::BackgroundCommand) => "working (background)".into(),
+        Some(Detail::CostCap) => "met cost cap".into(),
+        Some(Detail::TimeCap) => "met time cap".into(),
         None => lane.state.to_string(),
     }
 }

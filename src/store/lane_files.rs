@@ -53,6 +53,16 @@ lane_files! {
     bridge_owner = "owner";
     /// The follow-ups that the bridge has yet to deliver.
     inbox = "inbox";
+    /// The answer to a permission or a question, for the bridge to pass on.
+    reply = "reply.json";
+    /// What the lane has used of its caps, and which it has met.
+    meter = "meter.json";
+    /// The tmux program, its socket and the lane's pane, a line each.
+    window = "window";
+    /// The names of the tests whose failures the agent has been sent.
+    shown_tests = "shown-tests.json";
+    /// The scripts that run a command, and a shell, in the sandbox.
+    sandbox = "sandbox";
 
     /// A cleaned worktree, whole, where there was no repository to snapshot it into.
     kept_worktree = "folder";

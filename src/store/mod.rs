@@ -3,6 +3,7 @@
 mod archive;
 mod history;
 mod lane_files;
+mod last_comparison;
 mod lock;
 mod migration;
 mod ports;
@@ -15,8 +16,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use archive::Archived;
 pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
+pub use last_comparison::{LastComparison, LastResult, Shortfall};
 pub use lock::Lock;
-pub use record::{Basis, Kept, LaneRecord, Pick, Record, Stage, UnknownFields};
+pub use record::{Basis, Caps, Kept, LaneRecord, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, REFS, Run};
 
 use crate::error::Result;

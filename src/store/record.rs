@@ -42,11 +42,25 @@ pub struct Record {
     /// The user has turned off the rules that keep an agent to its lane.
     #[serde(default)]
     pub is_unguarded: bool,
+    #[serde(default)]
+    pub caps: Caps,
+    #[serde(default)]
+    pub is_sandboxed: bool,
+    /// Whether `setup` and `check` are `auto` where the settings have none, as in a race.
+    #[serde(default)]
+    pub assumes_auto: bool,
     pub lanes: Vec<LaneRecord>,
     /// Oldest first, without those that were undone.
     pub picks: Vec<Pick>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
+}
+
+/// For each lane, its subagents included.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Caps {
+    pub dollars: Option<f64>,
+    pub minutes: Option<f64>,
 }
 
 /// What a run rests on. The launch learns all of it in one step, before any agent starts.

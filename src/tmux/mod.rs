@@ -192,7 +192,12 @@ impl<'a> Tmux<'a> {
         let command = self.command(Sequence::of([verb, "-t", target]));
         let command =
             if self.is_callers_server() { command } else { command.env("TMUX", "").io(Io::Terminal) };
-        self.cx.run(command.time_limit(Duration::MAX))?.or_fail("attach to tmux").map(drop)
+        self.cx.run(command.time_limit(Duration::MAX))?.or_fail("attach to tmux")?;
+        if self.is_callers_server() {
+            let way_back = "To go back, press #{prefix} then L, or run: tmux switch-client -l";
+            self.run(Sequence::of(["display-message", "-d", "4000", way_back]))?;
+        }
+        Ok(())
     }
 
     /// Whether the caller is in a pane of this server.

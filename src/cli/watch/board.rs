@@ -4,12 +4,13 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::tasks::{LaneId, Message, Preview, TaskText};
 use crate::call::Verb;
-use crate::ops::RunArgs;
+use crate::ops::answer::AnswerArgs;
 use crate::ops::compare::CompareArgs;
 use crate::ops::pick::PickArgs;
 use crate::ops::read::ReadArgs;
 use crate::ops::send::SendArgs;
-use crate::ops::view::{LaneView, RunView};
+use crate::ops::stop::StopArgs;
+use crate::ops::view::{Asked, LaneView, RunView};
 
 #[derive(Default)]
 pub(super) struct Board {
@@ -39,6 +40,8 @@ pub(super) enum Mode {
         text: String,
     },
     Confirming(String, Verb),
+    /// A permission, which is given by a key; or a question, with the text so far.
+    Answering(Asked, AnswerArgs),
 }
 
 pub(super) enum Order {
@@ -104,15 +107,28 @@ impl Board {
             Mode::Confirming(_, task) => {
                 return matches!(key.code, KeyCode::Char('y' | 'Y')).then_some(Order::Do(task));
             }
+            Mode::Answering(asked, mut args) => {
+                let text = args.text.get_or_insert_default();
+                match key.code {
+                    KeyCode::Char('y') if asked.is_permission => args.allow = Some(true),
+                    KeyCode::Char('n') if asked.is_permission => args.deny = Some(true),
+                    code if asked.is_permission || code == KeyCode::Esc => return None,
+                    KeyCode::Enter => {}
+                    code => {
+                        edit(text, code);
+                        self.mode = Mode::Answering(asked, args);
+                        return None;
+                    }
+                }
+                return Some(Order::Do(Verb::Answer(args)));
+            }
             Mode::Writing { run, lanes, mut text } => {
                 match key.code {
                     KeyCode::Esc => return None,
                     KeyCode::Enter => {
                         return Some(Order::Do(Verb::Send(SendArgs { run, text, lanes: Some(lanes) })));
                     }
-                    KeyCode::Backspace => drop(text.pop()),
-                    KeyCode::Char(character) => text.push(character),
-                    _ => {}
+                    code => edit(&mut text, code),
                 }
                 self.mode = Mode::Writing { run, lanes, text };
             }
@@ -135,6 +151,12 @@ impl Board {
                     ..Default::default()
                 })));
             }
+            (KeyCode::Char('a'), Some(LaneId { run, name, .. })) => {
+                let asked = self.lanes().nth(self.selected)?.1.asked.clone()?;
+                let args =
+                    AnswerArgs { run, lane: name, request: Some(asked.id.clone()), ..Default::default() };
+                self.mode = Mode::Answering(asked, args);
+            }
             (KeyCode::Char('r'), Some(LaneId { run, name, .. })) => {
                 return Some(Order::Do(Verb::Read(ReadArgs { run: Some(run), lane: Some(name) })));
             }
@@ -149,7 +171,7 @@ impl Board {
             }
             (KeyCode::Char('x'), Some(LaneId { run, .. })) => {
                 let question = format!("Stop every agent of {}?", self.lanes().nth(self.selected)?.0.name);
-                self.mode = Mode::Confirming(question, Verb::Stop(RunArgs { run: Some(run) }));
+                self.mode = Mode::Confirming(question, Verb::Stop(StopArgs { run: Some(run), lanes: None }));
             }
             _ => {}
         }
@@ -160,5 +182,13 @@ impl Board {
         if index != self.selected && index < self.lanes().count() {
             (self.selected, self.diff, self.result, self.scroll) = (index, None, None, 0);
         }
+    }
+}
+
+fn edit(text: &mut String, key: KeyCode) {
+    match key {
+        KeyCode::Backspace => drop(text.pop()),
+        KeyCode::Char(character) => text.push(character),
+        _ => {}
     }
 }

@@ -18,7 +18,7 @@ use crate::text::{excerpt, printable};
 
 /// From this many columns on, the diff is beside the lanes instead of below them.
 const WIDE: u16 = 150;
-const HELP: &str = "↑↓ lane  enter open  r read  s/S send  c compare  p pick  x stop  q quit";
+const HELP: &str = "↑↓  enter open  r read  a answer  s/S send  c compare  p pick  x stop  q quit";
 const LONGEST_LINE: usize = 1_000;
 
 pub(super) fn draw(frame: &mut Frame, board: &mut Board, in_colour: bool) {
@@ -141,6 +141,12 @@ fn footer(frame: &mut Frame, [first, second]: [Rect; 2], board: &Board) {
     let (line, help) = match &board.mode {
         Mode::Browsing => (shown(&board.notice), HELP.to_owned()),
         Mode::Confirming(question, _) => (shown(question), "y yes  any other key no".into()),
+        Mode::Answering(asked, _) if asked.is_permission => {
+            (shown(&asked.to_string()), "y allow  n deny  esc cancels".into())
+        }
+        Mode::Answering(_, args) => {
+            (format!("> {}█", shown(args.text.as_deref().unwrap_or(""))), "enter answers  esc cancels".into())
+        }
         Mode::Writing { lanes, text, .. } => {
             let newest = text.char_indices().nth_back(first.width.into()).map_or(0, |(at, _)| at);
             let whom = lanes.first().map_or("every lane", String::as_str);

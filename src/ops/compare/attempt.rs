@@ -61,12 +61,17 @@ pub enum Role {
 }
 
 impl<'a> Attempts<'a> {
-    pub fn gather(cx: &Context, run: &'a Run, request: &CompareRequest) -> Result<Self> {
+    pub fn gather(
+        cx: &Context,
+        run: &'a Run,
+        request: &CompareRequest,
+        is_wanted: impl Fn(&Lane) -> bool,
+    ) -> Result<Self> {
         cx.progress("Taking snapshots");
         let git = Git::of(cx, run)?;
         let start = &run.basis()?.base;
         let (mut by_tree, mut absent, mut notes) = (BTreeMap::new(), Vec::new(), Vec::new());
-        let mut lanes: Vec<_> = run.each_lane().collect();
+        let mut lanes: Vec<_> = run.each_lane().filter(is_wanted).collect();
         lanes.sort_by(|a, b| a.name.cmp(&b.name));
         for (lane, work) in cx.parallel(default_jobs(), lanes, |cx, lane| {
             (lane, Git::of(cx, run).and_then(|git| Work::of(&git, lane)))

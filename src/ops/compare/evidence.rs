@@ -8,6 +8,7 @@ use super::blend::{Blend, Side};
 use super::check::{Checked, Checker, Job, cannot_run};
 use super::request::CompareRequest;
 use super::scores::scores;
+use crate::config::ShellLine;
 use crate::error::Result;
 use crate::exec::{Context, default_jobs};
 use crate::files;
@@ -59,10 +60,7 @@ impl Evidence {
         else {
             return Ok(None);
         };
-        let (git, checker) =
-            (Git::of(cx, attempts.run)?, Checker::new(cx, scratch, &attempts.base, request, check));
-        let mut inquiry =
-            Inquiry { cx, git, attempts, request, checker, jobs: Vec::new(), evidence: Self::default() };
+        let mut inquiry = Inquiry::new(cx, scratch, attempts, request, check)?;
         let can_pass = inquiry.run_as_they_stand()?;
         inquiry.run_originals()?;
         // A flaky failure must not keep a lane from being crossed.
@@ -75,9 +73,32 @@ impl Evidence {
         }
         Ok(Some(Self { ran: inquiry.checker.ran, ..inquiry.evidence }))
     }
+
+    /// Only the first step, whose results are then in the cache.
+    pub fn gather_ahead(
+        cx: &Context,
+        scratch: &ScratchFolder,
+        attempts: &Attempts,
+        request: &CompareRequest,
+    ) -> Result<()> {
+        let Some(check) = &request.check else { return Ok(()) };
+        Inquiry::new(cx, scratch, attempts, request, check)?.run_as_they_stand().map(drop)
+    }
 }
 
-impl Inquiry<'_> {
+impl<'a> Inquiry<'a> {
+    fn new(
+        cx: &'a Context,
+        scratch: &'a ScratchFolder,
+        attempts: &'a Attempts,
+        request: &'a CompareRequest,
+        check: &'a ShellLine,
+    ) -> Result<Self> {
+        let (git, checker) =
+            (Git::of(cx, attempts.run)?, Checker::new(cx, scratch, &attempts.base, request, check));
+        Ok(Self { cx, git, attempts, request, checker, jobs: Vec::new(), evidence: Evidence::default() })
+    }
+
     /// Says whether the results are worth keeping. One failure everywhere may well be the machine's.
     fn run_as_they_stand(&mut self) -> Result<bool> {
         let sides = [None].into_iter().chain((0..self.attempts.distinct.len()).map(Some));

@@ -8,6 +8,7 @@ mod details;
 mod evidence;
 mod judge;
 mod reasons;
+mod remembered;
 mod request;
 mod scores;
 mod summing_up;
@@ -23,10 +24,12 @@ use self::evidence::Evidence;
 use self::reasons::Reasons;
 use self::request::CompareRequest;
 use super::view::RunView;
+use crate::config::{AUTO, Settings, ShellLine};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::{ScratchFolder, Windows, mend_shared};
+use crate::names::LaneName;
 use crate::ops::runs::Runs;
 use crate::rank;
 
@@ -36,10 +39,10 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
     let scratch = ScratchFolder::take(cx, &run)?;
     // The wait for that may have been behind a clean.
     let run = runs.reload_live(&run)?;
-    let mut request = CompareRequest::new(cx, args, &run, super::settings_for(cx, &run.cwd)?)?;
+    let mut request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run)?)?;
 
     let lanes = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.lanes;
-    let attempts = Attempts::gather(cx, &run, &request)?;
+    let attempts = Attempts::gather(cx, &run, &request, |_| true)?;
     let evidence = match (Evidence::gather(cx, &scratch, &attempts, &request), request.spare_setup.take()) {
         (Err(Error::CheckCannotRun { .. }), Some(setup)) => {
             request
@@ -65,6 +68,7 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
     if let Some(first) = comparison.lanes.first_mut() {
         first.reasons.extend(comparison.guess.clone());
     }
+    run.write_last_comparison(&remembered::remembered(&attempts, &comparison))?;
     comparison.notes.extend(mend_shared(cx, &run));
     if request.html.is_some() {
         cx.progress("Writing the page");
@@ -72,4 +76,23 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
             Some(Details::gather(cx, &attempts, comparison.cells.iter().map(|cell| &cell.log))?);
     }
     Ok(comparison)
+}
+
+/// Runs the check on the base and on these lanes as they stand, so that a later comparison finds that done.
+pub fn check_ahead(cx: &Context, args: CompareArgs, lanes: &[LaneName]) -> Result<()> {
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    let scratch = ScratchFolder::take(cx, &run)?;
+    let request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run)?)?;
+    let attempts = Attempts::gather(cx, &run, &request, |lane| lanes.contains(&lane.name))?;
+    Evidence::gather_ahead(cx, &scratch, &attempts, &request)
+}
+
+/// Refuses what `compare` would, before there is a run. Returns the check that it would use, if any.
+pub fn rehearse(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Option<String>> {
+    let check = super::given(args.check.clone()).or(settings.check().map(|check| check.line));
+    CompareRequest::with_check(cx, args, None, &cx.host.cwd, settings)?;
+    match check.as_deref() {
+        Some(AUTO) => Ok(Some(ShellLine::usual_check(&cx.host.cwd).ok_or(Error::NoUsualCheck)?.line)),
+        _ => Ok(check),
+    }
 }

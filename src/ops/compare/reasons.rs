@@ -3,7 +3,8 @@
 use super::attempt::Attempts;
 use super::evidence::{Evidence, MOST_CROSSED};
 use super::view::Compared;
-use crate::ops::view::{LaneView, State};
+use crate::files;
+use crate::ops::view::{Detail, LaneView, State};
 use crate::rank::{Ranking, Score, Step};
 use crate::results::Verdict;
 use crate::text::{count, some_of, some_paths};
@@ -56,7 +57,14 @@ impl Reasons<'_> {
         let is_uncrossed = self.scores[lane].is_candidate()
             && !evidence.crossed.contains(&lane)
             && !evidence.trials.crossings.is_empty();
+        let shown: Vec<String> = attempt
+            .lanes
+            .iter()
+            .flat_map(|lane| files::read_json::<Vec<_>>(&lane.files().shown_tests()).unwrap_or_default())
+            .collect();
+        let shown = some_of(found.fixes.iter().filter(|test| shown.contains(test)));
         let cautions = [
+            (!shown.is_empty(), format!("It was shown these tests before it passed them: {shown}.")),
             (is_timed_out, "The check timed out.".into()),
             (
                 !is_timed_out && !found.is_sound && own.fails_outside_tests() && evidence.trials.has_named_tests(),
@@ -161,6 +169,9 @@ fn unfinished(lane: &LaneView) -> Option<String> {
     let why = match lane.state {
         State::Starting | State::Working => "Still working",
         State::NeedsInput => "Waiting for your input",
+        State::Failed if matches!(lane.detail, Some(Detail::CostCap | Detail::TimeCap)) => {
+            "Stopped at its cap"
+        }
         State::Failed => "Its agent failed",
         _ => return None,
     };

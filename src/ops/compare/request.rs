@@ -1,7 +1,7 @@
 //! The caller's arguments and the settings, checked before any check runs.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ArgAction::SetTrue;
@@ -22,7 +22,7 @@ const DEFAULT_SECONDS: f64 = 600.0;
 /// Test runners use several processors each.
 const MOST_DEFAULT_JOBS: usize = 4;
 
-#[derive(Debug, Default, Deserialize, Args)]
+#[derive(Debug, Clone, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CompareArgs {
@@ -66,6 +66,17 @@ pub(super) struct CompareRequest {
 
 impl CompareRequest {
     pub fn new(cx: &Context, args: CompareArgs, run: &Run, settings: Settings) -> Result<Self> {
+        let check = chosen_check(run, given(args.check.clone()), settings.check())?;
+        Self::with_check(cx, args, check, &run.cwd, settings)
+    }
+
+    pub fn with_check(
+        cx: &Context,
+        args: CompareArgs,
+        mut check: Option<ShellLine>,
+        cwd: &Path,
+        settings: Settings,
+    ) -> Result<Self> {
         let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let jobs = args.jobs.unwrap_or(processors.min(MOST_DEFAULT_JOBS));
         if !(1..=MAX_LANES).contains(&jobs) {
@@ -79,10 +90,9 @@ impl CompareRequest {
             folder.read_dir().at("write the page in", folder)?;
         }
         let mut notes = Vec::new();
-        let setup = settings.setup(&run.cwd, &mut notes);
-        let mut check = chosen_check(run, given(args.check), settings.check())?;
+        let setup = settings.setup(cwd, &mut notes);
         let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
-        match ShellLine::usual_check(&run.cwd) {
+        match ShellLine::usual_check(cwd) {
             usual if is_auto => check = Some(usual.ok_or(Error::NoUsualCheck)?),
             _ if check.is_some() => {}
             Some(usual) => notes.push(format!(
@@ -95,7 +105,7 @@ impl CompareRequest {
         let report_patterns = settings.test_reports.unwrap_or_default();
         Ok(Self {
             check,
-            spare_setup: (is_auto && setup.is_none()).then(|| ShellLine::usual_setup(&run.cwd)).flatten(),
+            spare_setup: (is_auto && setup.is_none()).then(|| ShellLine::usual_setup(cwd)).flatten(),
             setup,
             reports: TestFiles::reports(&report_patterns)?,
             report_patterns,

@@ -1,9 +1,11 @@
 //! `launch`: one worktree, one window and one agent for each model.
 
+mod add;
 mod request;
 
 use serde::Serialize;
 
+pub use add::{AddArgs, add};
 pub use request::LaunchArgs;
 use request::LaunchRequest;
 
@@ -11,8 +13,11 @@ use super::view::RunView;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::lane::{Opener, Place, Programs, VIRTUALENV_VARIABLE, require_unclaimed};
+use crate::lane::{
+    Opener, Place, Programs, VIRTUALENV_VARIABLE, require_sandbox, require_unclaimed, worktree,
+};
 use crate::names::{CommitId, ModelId};
+use crate::ops::caps;
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
 use crate::store::{self, LaneRecord, Locked, Record, Run, Stage, Store};
@@ -37,8 +42,13 @@ impl Conclusion for Launched {
 }
 
 pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
-    let store = Store::of(&cx.host)?;
-    let settings = super::settings_for(cx, &cx.host.cwd)?;
+    launch_with(cx, args, false)
+}
+
+/// With `assumes_auto`, the run has the project's usual set-up and check where the settings name none.
+pub fn launch_with(cx: &Context, args: LaunchArgs, assumes_auto: bool) -> Result<Launched> {
+    let (store, settings) = (Store::of(&cx.host)?, super::settings_for(cx, &cx.host.cwd)?);
+    let settings = if assumes_auto { settings.assuming_auto(&cx.host.cwd) } else { settings };
     let mut notes = settings.notes.clone();
     let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut notes))?;
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
@@ -53,6 +63,11 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     cx.progress("Checking the models");
     let available = opencode::models(cx)?;
     let models = models::validate(&request.models, &available)?;
+    notes.extend(caps::require_prices(cx, &programs.opencode, request.caps, &models)?);
+    if request.is_sandboxed {
+        require_sandbox(cx)?;
+    }
+    notes.extend(request.base.as_deref().map(|base| left_in_lane(cx, base)).transpose()?.flatten());
 
     let lock = (!request.dry_run).then(|| store.lock_name(cx, &request.name)).transpose()?;
     Runs::of(cx)?.require_free(&request.name, tmux.has_session(&request.name)?)?;
@@ -61,7 +76,7 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
         let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };
         let includes_changes = carried.is_some();
         base = carried.or(base);
-        let record = Record { includes_changes, ..record(cx, &request, &models, base) };
+        let record = Record { includes_changes, assumes_auto, ..record(cx, &request, &models, base) };
         open_lanes(cx, store.create(cx, store.draft(record), lock)?, &programs, request.prompt.as_deref())?
     } else {
         let base = base.map_or_else(|| git.commit("HEAD")?.ok_or(Error::NoCommits), Ok)?;
@@ -71,13 +86,33 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     if !request.include_changes && git.is_dirty().unwrap_or(false) {
         notes.push("Your uncommitted work was left behind. To bring it, launch with --include-changes (includeChanges).".into());
     }
-    let verb = if tmux.is_callers_server() { "switch-client" } else { "attach" };
     Ok(Launched {
         run: RunView::launched(&run),
         dry_run: request.dry_run,
-        attach: format!("tmux {verb} -t {}", run.name),
+        attach: attach_line(&tmux, &run),
         notes,
     })
+}
+
+fn attach_line(tmux: &Tmux, run: &Run) -> String {
+    format!("tmux {} -t {}", if tmux.is_callers_server() { "switch-client" } else { "attach" }, run.name)
+}
+
+/// Agents seldom commit, so a lane's branch is rarely its work.
+fn left_in_lane(cx: &Context, base: &str) -> Result<Option<String>> {
+    for run in Runs::of(cx)?.live()?.iter().flatten() {
+        let Some(lane) = run.each_lane().find(|lane| lane.branch() == base.trim_start_matches("refs/heads/"))
+        else {
+            continue;
+        };
+        if worktree(lane).is_ok_and(|folder| Git::new(cx, folder).is_dirty().unwrap_or(false)) {
+            return Ok(Some(format!(
+                "{0} has work that is not committed, which {base} does not hold. To build on it: multi-model add {1} --from {0} -m MODEL",
+                lane.name, run.name
+            )));
+        }
+    }
+    Ok(None)
 }
 
 /// The first lane is the gate: if it cannot start, the rest are not tried and nothing is left.
@@ -159,6 +194,9 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         virtualenv: cx.host.var(VIRTUALENV_VARIABLE).map(Into::into),
         instructions: request.instructions.clone(),
         is_unguarded: request.is_unguarded,
+        caps: request.caps,
+        is_sandboxed: request.is_sandboxed,
+        assumes_auto: false,
         picks: Vec::new(),
         lanes: names
             .into_iter()

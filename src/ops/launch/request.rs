@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::config::{Settings, ShellLine};
 use crate::error::{Error, Kind, Result};
 use crate::names::RunName;
-use crate::ops::given;
+use crate::ops::{caps, given};
+use crate::store::Caps;
 use crate::{models, plan};
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -42,6 +43,15 @@ pub struct LaunchArgs {
     /// Approve whatever a lane asks for, unless the user's permissions deny it
     #[arg(long, action = SetTrue)]
     pub auto_approve: Option<bool>,
+    /// Stop a lane once it has spent this much, its subagents included
+    #[arg(long, value_name = "DOLLARS")]
+    pub max_cost: Option<f64>,
+    /// Stop a lane once it has worked this long
+    #[arg(long, value_name = "N")]
+    pub max_minutes: Option<f64>,
+    /// Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
+    #[arg(long, action = SetTrue)]
+    pub sandbox: Option<bool>,
     /// Check everything and show the plan, but make nothing
     #[arg(long, action = SetTrue)]
     pub dry_run: Option<bool>,
@@ -59,6 +69,8 @@ pub(super) struct LaunchRequest {
     pub setup: Option<ShellLine>,
     pub instructions: Option<String>,
     pub is_unguarded: bool,
+    pub caps: Caps,
+    pub is_sandboxed: bool,
     pub dry_run: bool,
 }
 
@@ -90,6 +102,11 @@ impl LaunchRequest {
             setup,
             instructions: settings.instructions.clone(),
             is_unguarded: settings.guard == Some(false),
+            caps: caps::checked(
+                args.max_cost.or(settings.max_cost),
+                args.max_minutes.or(settings.max_minutes),
+            )?,
+            is_sandboxed: args.sandbox == Some(true) || settings.sandbox,
             dry_run: args.dry_run.unwrap_or(false),
         })
     }

@@ -1,5 +1,6 @@
 //! `pick` and `undo`: a lane's work into the user's checkout, or onto a branch, and out again.
 
+mod commit;
 mod merge;
 mod undo;
 
@@ -11,18 +12,18 @@ use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 pub use undo::{UndoArgs, undo};
 
+use self::commit::commit;
 use self::merge::{Change, Merge};
 use super::given;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
-use crate::lane::{Provided, Windows, Work, observe, worktree};
+use crate::lane::{Windows, Work, observe, worktree};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
 use crate::store::{Lane, Locked, Pick, Run};
-use crate::text::excerpt;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -30,6 +31,7 @@ use crate::text::excerpt;
 pub struct PickArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
+    /// By default the winner of the last comparison, if that was clear or judged
     pub lane: Option<String>,
     /// Only the changes that match these pathspecs
     #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
@@ -37,6 +39,9 @@ pub struct PickArgs {
     /// Make this branch of the work, and leave the checkout alone
     #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
+    /// For the commit that --branch makes
+    #[arg(long, value_name = "TEXT")]
+    pub message: Option<String>,
     /// Write conflict markers instead of refusing
     #[arg(long, action = SetTrue, conflicts_with = "branch")]
     pub conflicts: Option<bool>,
@@ -75,7 +80,16 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     let [run, lane] = runs.sort_words([args.run, args.lane]);
     let locked = runs.open(run.as_deref())?;
     let run = locked.get();
-    let lane = run.require_lane(lane.as_deref())?;
+    let lane = lane.map_or_else(|| winner(cx, &run), |name| run.find_lane(&name))?;
+    let (branch, message) = (given(args.branch), given(args.message));
+    if message.is_some() && branch.is_none() {
+        let hint = "Add --branch NAME, or commit the picked changes yourself.";
+        return Err(Error::BadArgument {
+            what: "The message",
+            problem: "has no commit, since a plain pick makes none".into(),
+            hint,
+        });
+    }
     worktree(lane)?;
     let work = Work::of(&Git::of(cx, &run)?, lane)?;
     if work.to == work.from {
@@ -83,7 +97,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     }
     let tree = chosen_part(cx, lane, &work, &args.paths.unwrap_or_default())?;
 
-    let mut picked = Picked::new(&run, &lane.name, given(args.branch), args.dry_run);
+    let mut picked = Picked::new(&run, &lane.name, branch, args.dry_run);
     picked.notes.clone_from(&work.notes);
     let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
     if seen.is_ok_and(|seen| seen.state.is_under_way()) {
@@ -97,7 +111,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
             picked.notes.push("The branch begins with a commit of your uncommitted work at launch.".into());
         }
         if !picked.dry_run {
-            let tip = commit(cx, lane, &work, &tree)?;
+            let tip = commit(cx, lane, &work, &tree, message)?;
             keep(&git, &run, &tip)?;
             recorded(&locked, &picked, &tip, || {
                 Git::of(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
@@ -117,7 +131,33 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
         recorded(&locked, &picked, &merge.keep(cx, &format!("picking {}", lane.name))?, || merge.write(cx))?;
     }
     picked.describe(&merge);
+    let git = Git::of(cx, &run)?;
+    for file in &merge.conflicts {
+        if !git.file_at(&merge.after, file)?.is_some_and(|text| text.contains("<<<<<<< ")) {
+            let (file, theirs) = (file.display(), lane.path().join(file));
+            let way = if files::exists(&theirs) {
+                format!("copy {} over it", theirs.display())
+            } else {
+                "delete it".into()
+            };
+            picked.notes.push(format!(
+                "{file} has no markers, as it is binary or one side deleted it. To take {}'s side, {way}.",
+                lane.name
+            ));
+        }
+    }
     Ok(picked)
+}
+
+fn winner<'a>(cx: &Context, run: &'a Run) -> Result<Lane<'a>> {
+    let refusal =
+        |why| Error::NoWinner { why, lanes: run.lanes.iter().map(|lane| lane.name.to_string()).collect() };
+    let compared = run.last_comparison().ok_or_else(|| refusal("the run has not been compared"))?;
+    let lane =
+        run.find_lane(&compared.winner.ok_or_else(|| refusal("the last comparison set none apart"))?)?;
+    let now = Work::of(&Git::unstored(cx, run)?, lane)?.on_base;
+    let is_as_compared = compared.lanes.get(&lane.name).is_some_and(|result| result.tree == now);
+    if is_as_compared { Ok(lane) } else { Err(refusal("the winner has changed since the last comparison")) }
 }
 
 impl Picked {
@@ -149,40 +189,22 @@ fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> R
     let (here, top) = (files::resolved(&cx.host.cwd), lane.run.checkout());
     let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
     let (from_caller, git) = (Git::new(cx, if is_inside { &here } else { top }), Git::of(cx, lane.run)?);
-    let mut matched = HashSet::new();
-    for pathspec in pathspecs {
-        let edits = from_caller.edits(&work.from, &work.to, std::slice::from_ref(pathspec))?;
-        if edits.is_empty() {
+    let is_exclusion =
+        |pathspec: &&String| [":!", ":^", ":(exclude"].iter().any(|start| pathspec.starts_with(start));
+    for pathspec in pathspecs.iter().filter(|pathspec| !is_exclusion(pathspec)) {
+        if from_caller.edits(&work.from, &work.to, std::slice::from_ref(pathspec))?.is_empty() {
             return Err(Error::NothingMatches(pathspec.clone()));
         }
-        matched.extend(edits.into_iter().map(|edit| edit.path));
+    }
+    let matched: HashSet<_> =
+        from_caller.edits(&work.from, &work.to, pathspecs)?.into_iter().map(|edit| edit.path).collect();
+    if matched.is_empty() {
+        return Err(Error::NothingMatches(pathspecs.join(" ")));
     }
     let changes = git.changes_between(&work.from, &work.to)?;
     let chosen = changes.iter().filter(|file| file.paths().any(|path| matched.contains(path)));
     let chosen: HashSet<&Path> = chosen.flat_map(|file| file.paths()).collect();
     git.overlay(&work.from, &work.to, |file| chosen.contains(file))
-}
-
-/// The whole of a lane keeps the lane's own commits, with one more for what they lack, unless one of
-/// them holds a file that was provided.
-fn commit(cx: &Context, lane: Lane, work: &Work, tree: &TreeId) -> Result<CommitId> {
-    let (git, provided) = (Git::new(cx, lane.path()), Provided::of(lane).paths());
-    let parent = match git.commit("HEAD")? {
-        Some(head)
-            if *tree == work.to
-                && git.is_ancestor(&work.fork, &head)?
-                && !git.touched(&work.fork, &head)?.iter().any(|file| provided.covers(file)) =>
-        {
-            head
-        }
-        _ => work.fork.clone(),
-    };
-    if git.tree_of(&parent)? == *tree {
-        return Ok(parent);
-    }
-    let task = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten().unwrap_or_default();
-    let subject = task.lines().find(|line| !line.trim().is_empty()).unwrap_or(&lane.run.name);
-    git.commit_as_user(tree, &parent, &format!("{}\n\nWritten by {}.", excerpt(subject, 72), lane.model))
 }
 
 fn keep(git: &Git, run: &Run, commit: &CommitId) -> Result<()> {

@@ -10,6 +10,7 @@ use super::compare::HEADING;
 use super::figures;
 use crate::error::{At, Result};
 use crate::ops::compare::{Compared, Comparison, Details, Judgement};
+use crate::ops::race::Raced;
 use crate::rank::Confidence;
 use crate::text::printable;
 
@@ -24,6 +25,10 @@ pub fn write(comparison: Comparison) -> Result<Comparison> {
         std::fs::write(file, page(&comparison, details)).at("write", file)?;
     }
     Ok(comparison)
+}
+
+pub fn write_for_race(Raced { comparison, run }: Raced) -> Result<Raced> {
+    Ok(Raced { comparison: write(comparison)?, run })
 }
 
 fn page(comparison: &Comparison, details: &Details) -> String {

@@ -18,8 +18,9 @@ use crate::rank::Trial;
 use crate::results::{OutputReader, Results, Verdict};
 
 const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);
-/// Runs `$1`, and ends it with all that it has started once the process that called for it is gone.
-const TETHER: &str = r#"( (while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 & ); exec /bin/sh -c "$1""#;
+/// Runs its arguments as a command, and ends it with all that it has started once the process that called for it is gone.
+const TETHER: &str =
+    r#"( (while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@""#;
 
 pub(super) struct Worker<'a> {
     scratch: &'a ScratchFolder<'a>,
@@ -71,6 +72,9 @@ impl<'a> Worker<'a> {
         self.place.furnish(cx, |_| Ok(()))?;
         self.env = cx.host.env().clone();
         self.env.extend(self.place.environment(&cx.host)?);
+        if self.scratch.run.is_sandboxed {
+            self.place.write_sandbox(cx, &self.beside("sandbox"), None)?;
+        }
         git.reset_to(tree, tree, base)?;
         if let Some(setup) = &self.request.setup {
             let ran = self.shell(cx, setup, "setup", TIME_TO_SET_UP, None)?;
@@ -106,7 +110,7 @@ impl<'a> Worker<'a> {
 
     pub fn check(&self, cx: &Context, check: &ShellLine, with_reporters: bool) -> Result<Ran> {
         let mut reporters =
-            with_reporters.then(|| Reporters::install(self.beside("reporters"))).transpose()?;
+            with_reporters.then(|| Reporters::install(self.place.built.join("reporters"))).transpose()?;
         let ran = self.shell(cx, check, "check", self.request.time_limit, reporters.as_mut());
         let mut ran = self.scratch.end_processes(&format!("{}-check", self.name)).and(ran)?;
         let (top, results) = (files::resolved(&self.place.top), &mut ran.trial.results);
@@ -139,7 +143,9 @@ impl<'a> Worker<'a> {
         mut reporters: Option<&mut Reporters>,
     ) -> Result<Ran> {
         let command = Command::new("/bin/sh")
-            .args(["-c", TETHER, role, line])
+            .args(["-c", TETHER, role])
+            .args(self.scratch.run.is_sandboxed.then(|| self.beside("sandbox").join("run")))
+            .args(["/bin/sh", "-c", line])
             .cwd(self.place.folder(folder))
             .envs(self.env.clone())
             .env("PWD", self.place.folder(folder))

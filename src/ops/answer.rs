@@ -1,0 +1,62 @@
+//! `answer`: a reply to the permission or the question that a lane is waiting on.
+
+use clap::ArgAction::SetTrue;
+use clap::Args;
+use serde::Deserialize;
+
+use super::given;
+use super::runs::Runs;
+use super::view::{Action, Actions};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::lane::{Windows, observe};
+use crate::opencode::{self, Response, State};
+
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AnswerArgs {
+    /// The run's name or id
+    pub run: String,
+    pub lane: String,
+    /// The answer to a question. For a permission, it denies that and tells the agent why
+    pub text: Option<String>,
+    /// Grant the permission, this once
+    #[arg(long, action = SetTrue)]
+    pub allow: Option<bool>,
+    /// Refuse the permission, or decline the question
+    #[arg(long, action = SetTrue)]
+    pub deny: Option<bool>,
+    /// Answer only the request with this id, as `status` gave it
+    #[arg(long, value_name = "ID")]
+    pub request: Option<String>,
+}
+
+pub fn answer(cx: &Context, args: AnswerArgs) -> Result<Actions> {
+    let bad = |problem: &str, hint| Error::BadArgument { what: "The answer", problem: problem.into(), hint };
+    let (response, done) = match (args.allow == Some(true), args.deny == Some(true), given(args.text)) {
+        (true, false, None) => (Response::Allow, "allowed"),
+        (false, true, None) => (Response::Deny, "denied"),
+        (false, false, Some(text)) => (Response::Text(text), "answered"),
+        _ => return Err(bad("is missing, or is given twice", "Give one of --allow, --deny and a text.")),
+    };
+    let run = Runs::of(cx)?.find(Some(&args.run))?;
+    let lane = run.find_lane(&args.lane)?;
+    let seen = observe(cx, lane, &Windows::of(cx, &run)?)?;
+    let asked = seen
+        .report
+        .asked
+        .filter(|asked| seen.state == State::NeedsInput && args.request.is_none_or(|id| id == asked.id));
+    let (asked, opencode) = asked.zip(opencode::of(&run)?).ok_or(Error::NotAsking)?;
+    let done = match (&response, asked.is_permission) {
+        (Response::Allow, false) => return Err(bad("to a question is a text", "Give it in words.")),
+        (Response::Text(_), true) => "denied, with your words",
+        _ => done,
+    };
+    opencode.respond(cx, lane, &asked, &response)?;
+    Ok(Actions {
+        name: run.name.clone(),
+        lanes: vec![Action::new(lane, Ok::<_, Error>(done))],
+        notes: Vec::new(),
+    })
+}

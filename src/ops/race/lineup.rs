@@ -1,0 +1,56 @@
+//! What a race is called and who is in it, where the user has not said.
+
+use super::{Chooser, RaceArgs};
+use crate::config::Settings;
+use crate::error::Result;
+use crate::exec::Context;
+use crate::names::RunName;
+use crate::ops::runs::Runs;
+use crate::tmux::Tmux;
+use crate::{models, plan};
+
+/// None, where a preset supplies them.
+pub(super) fn models(
+    runs: &Runs,
+    args: &RaceArgs,
+    settings: &Settings,
+    available: &[String],
+    chooser: Option<Chooser>,
+) -> Result<Vec<String>> {
+    let mut named = models::normalize(args.models.as_deref().unwrap_or_default());
+    if named.is_empty() && args.preset.is_none() && !settings.presets.contains_key("default") {
+        named = last_used(runs, available)?;
+        if let Some(choose) = chooser.filter(|_| named.is_empty()) {
+            named = choose(available)?;
+        }
+    }
+    named.iter().map(|name| models::expand(name, available)).collect()
+}
+
+/// In this repository's latest run, as far as opencode still offers them.
+fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>> {
+    let cleaned = runs.store.archived()?.into_iter().map(|entry| runs.load_cleaned(&entry));
+    let own = runs.live()?.into_iter().chain(cleaned).flatten().filter(|run| runs.caller.owns(run));
+    let mut used = Vec::new();
+    for lane in own.max_by_key(|run| run.created_at).iter().flat_map(|run| &run.lanes) {
+        let model = lane.model.to_string();
+        if !used.contains(&model) && models::validate(std::slice::from_ref(&model), available).is_ok() {
+            used.push(model);
+        }
+    }
+    Ok(used)
+}
+
+pub(super) fn free_name(cx: &Context, runs: &Runs, task: &str) -> Result<String> {
+    let (base, mut number) = (plan::run_name_for(task), 1);
+    loop {
+        let name = RunName::parse(&if number == 1 { base.clone() } else { format!("{base}-{number}") })?;
+        if matches!(runs.store.load(&name), Ok(None))
+            && !runs.store.is_busy(&name)
+            && !Tmux::new(cx, None).has_session(&name)?
+        {
+            return Ok(name.to_string());
+        }
+        number += 1;
+    }
+}
