@@ -110,8 +110,22 @@ export class Sandbox {
     this.write(join(this.bin, name), `#!/bin/sh\nREAL='${real}'\n${script}\nexec "$REAL" "$@"\n`, 0o755);
   }
 
+  /** What each program is started through. */
+  private user: string[] = [];
+
+  /** From here on, programs run as a user who is not root. */
+  leaveRoot() {
+    if (process.getuid?.() !== 0) return;
+    this.run(["chown", "-hR", "65534:65534", this.root]);
+    this.user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"];
+  }
+
   attempt(argv: string[], options = {}) {
-    const { exitCode, stdout, stderr } = Bun.spawnSync(argv, { cwd: this.repo, env: this.env, ...options });
+    const { exitCode, stdout, stderr } = Bun.spawnSync([...this.user, ...argv], {
+      cwd: this.repo,
+      env: this.env,
+      ...options,
+    });
     return { status: exitCode, stdout: stdout.toString(), stderr: stderr.toString() };
   }
 
@@ -134,7 +148,12 @@ export class Sandbox {
 
   /** Starts a program without blocking the provider, which lives in this process. */
   start(argv: string[], { env = {}, input = "", cwd = this.repo }: any = {}) {
-    const child = Bun.spawn(argv, { cwd, env: { ...this.env, ...env }, stdin: new Blob([input]), stderr: "pipe" });
+    const child = Bun.spawn([...this.user, ...argv], {
+      cwd,
+      env: { ...this.env, ...env },
+      stdin: new Blob([input]),
+      stderr: "pipe",
+    });
     const streams = [child.exited, child.stdout.text(), child.stderr.text()] as const;
     const ended = Promise.all(streams).then(([status, stdout, stderr]) => ({ status, stdout, stderr }));
     return Object.assign(ended, { child });
@@ -216,7 +235,7 @@ export class Sandbox {
 
   /** The processes that this sandbox started, known by a variable that they inherit. */
   processes(): { pid: number; command: string }[] {
-    const listed = Bun.spawnSync(["ps", process.platform === "darwin" ? "-xEww" : "xeww", "-o", "pid=,command="]);
+    const listed = Bun.spawnSync(["ps", process.platform === "darwin" ? "-xEww" : "axeww", "-o", "pid=,command="]);
     const ours = listed.stdout
       .toString()
       .split("\n")
