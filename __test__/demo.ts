@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { shellQuote } from "../index.js";
 import { openBrowser } from "./rig/browser.ts";
 import { JAVASCRIPT, TASK } from "./rig/projects.ts";
-import { MODELS, Sandbox } from "./rig/sandbox.ts";
+import { Sandbox } from "./rig/sandbox.ts";
 
 const { base, cheating, half, right } = JAVASCRIPT;
 const ATTEMPTS = { alpha: half, beta: right, gamma: cheating };
@@ -24,17 +24,16 @@ await using box = new Sandbox({
 async function show(...args: string[]) {
   console.log(`\n$ multi-model ${args.map((word) => (word.includes(" ") ? shellQuote(word) : word)).join(" ")}`);
   const { status, stdout, stderr } = await box.cli(args);
-  console.log((stdout + stderr).trimEnd().replaceAll(box.home, "~"));
+  console.log((stderr + stdout).trimEnd().replaceAll(box.home, "~"));
   if (status !== 0) throw new Error(`The demo stopped with status ${status}.`);
 }
 
 console.log("Three scripted models get one bug: one fixes half of it, one all of it, and one skips the test.");
 const page = join(box.home, "median.html");
-await show("launch", "median", ...MODELS.slice(0, 3).flatMap((model) => ["-m", model]), "-p", TASK);
-await show("wait", "median");
-await show("compare", "median", "--check", "npm test", ...(picture ? ["--html", page] : []));
-await show("pick", "median", "beta");
-await show("clean", "median");
+const models = ["alpha", "beta", "gamma"].flatMap((model) => ["-m", model]);
+await show("race", TASK, ...models, ...(picture ? ["--html", page] : []));
+await show("pick");
+await show("clean");
 console.log(`\n$ git status --short\n${box.git("status", "--short")}`);
 
 if (picture) {
