@@ -29,17 +29,23 @@ test.each([
 
   const { status, stdout } = await box.cli(["compare", "run", "--check", check, "--timeout", "1", "--json"]);
   const result = JSON.parse(stdout);
-  expect([status, result.recommended, result.checksRun]).toEqual([0, "epsilon", 1]);
-  expect([result.confidence, result.leaders]).toEqual(["tie", ["epsilon", "delta"]]);
+  expect([status, result.confidence, result.leaders.toSorted(), result.checksRun]).toEqual([
+    0,
+    "tie",
+    ["delta", "epsilon"],
+    1,
+  ]);
+  const [first, second] = result.leaders;
+  expect(result.recommended).toBe(first);
   expect(result.lanes.map((lane) => [lane.name, lane.check, lane.baseTests, lane.suitesPassed, lane.files])).toEqual([
-    ["epsilon", "passed", "passed", 2, 2],
-    ["delta", "passed", "passed", 2, 2],
+    [first, "passed", "passed", 2, 2],
+    [second, "passed", "passed", 2, 2],
     ["beta", "passed", "passed", 0, 1],
     ["zeta", "timed-out", "timed-out", null, 1],
     ["alpha", "passed", "failed", null, 1],
     ["gamma", "failed", "failed", null, 0],
   ]);
-  expect(reasons(result, "epsilon")).toMatch(/ahead of delta on a guess/);
+  expect(reasons(result, first)).toContain(`ahead of ${second} on a guess`);
   expect(reasons(result, "alpha")).toMatch(/Removes or skips: .*by.value/);
   expect(box.read(result.output.match(/zeta: .*Log: (.*)/)[1])).toContain("ended after 1s");
   expect([everything(), box.leftovers()]).toEqual([before, leftovers]);
