@@ -14,6 +14,8 @@ export interface Options {
   script?: Record<string, ScriptAnswer>;
   /** The call is made on a model's behalf, and is refused from inside a lane. */
   forAgent?: boolean;
+  /** The columns that `output` is laid out for; no limit by default. */
+  width?: number;
 }
 
 /** A refusal or a failure resolves with `ok: false`. Only arguments of the wrong type reject. */
@@ -112,6 +114,15 @@ export function prune(args: PruneArgs, options?: Options): Promise<Result<Pruned
 
 /** Show how each model has done in this repository */
 export function stats(args?: StatsArgs, options?: Options): Promise<Result<Stats>>;
+
+/** For a screen: the models and options that a race from here would have */
+export function lineup(args?: NoArgs, options?: Options): Promise<Result<Lineup>>;
+
+/** For a screen: this repository's runs, with a few lines on each as the output */
+export function overview(args?: NoArgs, options?: Options): Promise<Result<Overview>>;
+
+/** For a screen: compare as the run's race would, and say which conversation to tell */
+export function conclude(args?: RunArgs, options?: Options): Promise<Result<Concluded>>;
 
 /** Check git, tmux, opencode, the data folder and the settings */
 export function doctor(args?: NoArgs, options?: Options): Promise<Result<Diagnosis>>;
@@ -350,6 +361,64 @@ checksRun: number, notes: Array<string>,
  */
 html: string | null, };
 
+export type Concluded = {
+/**
+ * The conversation to tell. Only one call for a run ever gets it.
+ */
+conversation: string | null, name: RunName, base: CommitId,
+/**
+ * The command that was the check.
+ */
+check: string | null,
+/**
+ * Null where the evidence names no lane.
+ */
+recommended: LaneName | null,
+/**
+ * Null exactly when `recommended` is.
+ */
+confidence: Confidence | null,
+/**
+ * Where the tests leave the first place open, what decided it.
+ */
+guess: string | null,
+/**
+ * Whether no lane changed a file, so that their answers are what is compared.
+ */
+answers: boolean,
+/**
+ * The different results that the tests put first together, each by its first lane.
+ */
+leaders: Array<LaneName>,
+/**
+ * How the base itself does.
+ */
+baseline: Baseline | null,
+/**
+ * The first 200 tests on which a lane differs from the base, the most telling first.
+ */
+tests: Array<TestRow>,
+/**
+ * Tests that both passed and failed on the same code.
+ */
+flaky: Array<string>,
+/**
+ * Changed files that the check was found not to read.
+ */
+unread: Array<string>,
+/**
+ * Best first.
+ */
+lanes: Array<Compared>, suites: Array<Suite>, cells: Array<Cell>, judge: Judgement | null,
+/**
+ * How many checks ran, as against being known from an earlier comparison.
+ */
+checksRun: number, notes: Array<string>,
+/**
+ * The page that was written.
+ */
+html: string | null, };
+
 export type Confidence = "clear" | "judged" | "tie" | "unproven";
 
 /**
@@ -528,6 +597,18 @@ maxMinutes?: number,
  */
 sandbox?: boolean,
 /**
+ * On opencode 2, do without tmux: lanes get no windows
+ */
+noWindows?: boolean,
+/**
+ * The id of the conversation in opencode that is to hear the verdict
+ */
+conversation?: string,
+/**
+ * On opencode 2, start each lane from a copy of that conversation
+ */
+withConversation?: boolean,
+/**
  * Check everything and show the plan, but make nothing
  */
 dryRun?: boolean, };
@@ -539,6 +620,15 @@ export type Launched = { run: Run, dryRun: boolean,
 attach: string, notes: Array<string>, };
 
 export type Level = "ok" | "warning" | "failed";
+
+/**
+ * What a race from this folder would be, unless the user says otherwise.
+ */
+export type Lineup = { models: Array<string>, judge: string | null, maxCost: number | null,
+/**
+ * Null where the checkout has no uncommitted work to offer.
+ */
+includeChanges: boolean | null, noWindows: boolean, };
 
 export type Listing = {
 /**
@@ -579,6 +669,16 @@ medianCost: number | null, medianSeconds: number | null,
 costPerPick: number | null, };
 
 export type NoArgs = Record<symbol, never>;
+
+export type Overview = {
+/**
+ * This repository's, newest first; none from inside a lane.
+ */
+runs: Array<RunOverview>,
+/**
+ * How long to wait before asking again, so that asking takes a small share of a processor.
+ */
+restMs: number, };
 
 export type PickArgs = {
 /**
@@ -699,6 +799,18 @@ maxMinutes?: number,
  * Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
  */
 sandbox?: boolean,
+/**
+ * On opencode 2, do without tmux: lanes get no windows
+ */
+noWindows?: boolean,
+/**
+ * The id of the conversation in opencode that is to hear the verdict
+ */
+conversation?: string,
+/**
+ * On opencode 2, start each lane from a copy of that conversation
+ */
+withConversation?: boolean,
 /**
  * The command that runs the tests; `check` in the settings, or else the project's usual one
  */
@@ -834,6 +946,20 @@ run?: string, };
  * Names a run, its folder and its tmux session.
  */
 export type RunName = string;
+
+export type RunOverview = { run: Run,
+/**
+ * Each lane's conversation in opencode 2, in the lanes' order.
+ */
+conversations: Array<string | null>,
+/**
+ * That of the last comparison, in a few words, while no lane is at work.
+ */
+verdict: string | null, winner: LaneName | null, hasPick: boolean,
+/**
+ * Its lanes have finished, and the conversation that launched it has yet to hear: call `conclude`.
+ */
+isDue: boolean, };
 
 export type ScriptAnswer = { ok: boolean, stdout?: string, stderr?: string, };
 

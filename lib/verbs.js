@@ -24,4 +24,7 @@ export const clean = verb("clean");
 export const restore = verb("restore");
 export const prune = verb("prune");
 export const stats = verb("stats");
+export const lineup = verb("lineup");
+export const overview = verb("overview");
+export const conclude = verb("conclude");
 export const doctor = verb("doctor");

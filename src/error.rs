@@ -72,8 +72,8 @@ pub enum Error {
     RunCleaned(String),
     #[error("The lane has no running agent.")]
     NotRunning,
-    #[error("Set-up failed with status {0}.")]
-    SetupFailed(i32),
+    #[error("Set-up failed with status {status}.{}", quoted(.log))]
+    SetupFailed { status: i32, log: String },
     #[error("{0}")]
     Agent(String),
     #[error("It has met its cap of {cap}, and its work so far is kept.")]
@@ -182,6 +182,9 @@ impl Error {
             NotARepository { .. } => ("not-a-repository", "Run this inside a git checkout."),
             NoCommits => ("no-commits", "Make a first commit, then launch again."),
             BadRevision(_) => ("bad-revision", "Name a branch, a tag or a commit."),
+            MissingProgram(name) if name == "tmux" => {
+                ("missing-program", "Install it, or on opencode 2 launch with --no-windows (noWindows).")
+            }
             MissingProgram(_) => ("missing-program", "Install it, or add its folder to PATH."),
             InsideLane(_) => ("inside-lane", "Do the task yourself, in this folder."),
             Unknown { kind: Kind::Run, .. } | NoRun => ("unknown-run", "`multi-model list` shows the runs."),
@@ -219,7 +222,10 @@ impl Error {
             }
             LaneCleaned(_) | RunCleaned(_) => ("cleaned", "`multi-model restore` brings it back."),
             NotRunning => ("not-running", "`multi-model resume` starts it."),
-            SetupFailed(_) => {
+            SetupFailed { log, .. } if !log.is_empty() => {
+                ("setup-failed", "Mend the cause; `multi-model resume` tries again.")
+            }
+            SetupFailed { .. } => {
                 ("setup-failed", "Its output is in the lane's window; `multi-model resume` tries again.")
             }
             Agent(_) => ("agent-failed", "Mend the cause; `multi-model resume` then tries again."),

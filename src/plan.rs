@@ -45,10 +45,10 @@ pub fn free_name(model: &str, taken: &[&LaneName]) -> LaneName {
 /// The first few words of a task that say anything.
 pub fn run_name_for(task: &str) -> String {
     const IDLE: &str =
-        "a an and are be can could for i in is it of on please should that the this to when with would you";
+        "an and are be can could for in is it of on please should that the this to when with would you";
     let words = task.split(|letter: char| !letter.is_ascii_alphanumeric()).map(str::to_lowercase);
     let words =
-        words.filter(|word| (1..=16).contains(&word.len()) && !IDLE.split(' ').any(|idle| idle == word));
+        words.filter(|word| (2..=16).contains(&word.len()) && !IDLE.split(' ').any(|idle| idle == word));
     Some(words.take(3).collect::<Vec<_>>().join("-")).filter(|name| !name.is_empty()).unwrap_or("race".into())
 }
 

@@ -12,6 +12,8 @@ export interface Options {
   script?: Record<string, ScriptAnswer>;
   /** The call is made on a model's behalf, and is refused from inside a lane. */
   forAgent?: boolean;
+  /** The columns that `output` is laid out for; no limit by default. */
+  width?: number;
 }
 
 /** A refusal or a failure resolves with `ok: false`. Only arguments of the wrong type reject. */

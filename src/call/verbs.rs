@@ -94,6 +94,15 @@ verbs! {
     Prune as prune(prune::PruneArgs) = prune::prune;
     /// Show how each model has done in this repository
     Stats as stats(stats::StatsArgs) = stats::stats;
+    /// For a screen: the models and options that a race from here would have
+    #[command(skip)]
+    Lineup as lineup(NoArgs) = |cx, _| race::lineup(cx);
+    /// For a screen: this repository's runs, with a few lines on each as the output
+    #[command(skip)]
+    Overview as overview(NoArgs) = |cx, _| race::overview(cx);
+    /// For a screen: compare as the run's race would, and say which conversation to tell
+    #[command(skip)]
+    Conclude as conclude(RunArgs) = race::conclude;
     /// Check git, tmux, opencode, the data folder and the settings
     Doctor as doctor(NoArgs) = |cx, _| doctor::doctor(cx);
 }

@@ -1,9 +1,9 @@
 //! Gathers what is known of a lane, from its record, its starter, its pane and opencode. The screen is never read.
 
 use super::state::{Facts, Trouble, state};
-use super::{PhaseEntry, Windows};
+use super::{Phase, PhaseEntry, Windows};
 use crate::error::{Error, Problem, Result};
-use crate::exec::Context;
+use crate::exec::{Context, Output, is_running};
 use crate::opencode::{self, AgentReport, Detail, State};
 use crate::store::{Lane, Store};
 
@@ -42,7 +42,13 @@ fn gather(cx: &Context, lane: Lane, windows: &Windows) -> Result<(Facts, AgentRe
         has_worktree: lane.path().is_dir(),
         phase: entry.map(|entry| entry.phase),
         phase_age: entry.map(|entry| entry.age).unwrap_or_default(),
-        has_live_pane: windows.of_lane(lane).iter().any(|pane| Some(pane.pid) == starter && !pane.is_dead),
+        has_live_pane: match entry {
+            // With no window, the starter ends once it has set the agent going.
+            Some(entry) if lane.run.is_windowless => {
+                entry.phase == Phase::Agent || is_running(entry.pid as i32)
+            }
+            _ => windows.of_lane(lane).iter().any(|pane| Some(pane.pid) == starter && !pane.is_dead),
+        },
         was_stopped: lane.files().stopped().exists(),
         agent: report.state,
         agent_outlives_window: report.outlives_window,
@@ -58,7 +64,11 @@ fn explain(trouble: Trouble, lane: Lane, report: &AgentReport) -> Option<Problem
         Trouble::Launch => return lane.error.clone(),
         Trouble::Cleaned => Error::LaneCleaned(lane.name.to_string()),
         Trouble::NoWorktree => Error::NoWorktree(lane.name.to_string()),
-        Trouble::Setup(status) => Error::SetupFailed(status),
+        Trouble::Setup(status) => {
+            let log = std::fs::read(lane.files().log())
+                .map(|stdout| Output { code: status, stdout, ..Output::default() }.words());
+            Error::SetupFailed { status, log: log.unwrap_or_default() }
+        }
         Trouble::Turn => Error::Agent(report.error.clone()?),
         Trouble::Cap => match (opencode::cap_met(lane)?, lane.run.caps) {
             (Detail::CostCap, caps) => {

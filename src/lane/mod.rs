@@ -46,22 +46,29 @@ use crate::store::Run;
 
 /// What a lane's window needs, by full path, since its own `PATH` may be anything.
 pub struct Programs {
-    pub tmux: PathBuf,
+    /// None for lanes with no windows.
+    pub tmux: Option<PathBuf>,
     pub opencode: PathBuf,
     /// The tmux server to use in place of the caller's.
     pub socket: Option<PathBuf>,
 }
 
 impl Programs {
-    pub fn find(cx: &Context) -> Result<Self> {
-        Ok(Self { tmux: cx.find("tmux")?, opencode: cx.find("opencode")?, socket: None })
+    pub fn find(cx: &Context, is_windowless: bool) -> Result<Self> {
+        Ok(Self {
+            tmux: (!is_windowless).then(|| cx.find("tmux")).transpose()?,
+            opencode: cx.find("opencode")?,
+            socket: None,
+        })
     }
 
     /// For more windows in a run that exists.
     pub fn for_reopening(cx: &Context, run: &Run, windows: &Windows) -> Result<Self> {
         // After a reboot the old server is gone, and its socket's folder may be too.
-        let programs =
-            Self { socket: run.tmux_socket.clone().filter(|_| windows.has_any(run)), ..Self::find(cx)? };
+        let programs = Self {
+            socket: run.tmux_socket.clone().filter(|_| windows.has_any(run)),
+            ..Self::find(cx, run.is_windowless)?
+        };
         match (
             run.basis.as_ref().map(|basis| basis.opencode),
             opencode::usable_version(cx, &programs.opencode)?,

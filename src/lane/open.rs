@@ -65,7 +65,7 @@ impl Opener<'_> {
     /// As [`Opener::open_all`], for a run whose tmux session may be gone.
     pub fn reopen(&self, cx: &Context, lanes: Vec<(usize, Place)>, windows: &Windows) -> Result<()> {
         let run = self.run.get();
-        let mut has_session = windows.in_session(&run).next().is_some();
+        let mut has_session = run.is_windowless || windows.in_session(&run).next().is_some();
         let needs_session = lanes.iter().any(|(_, place)| matches!(place, Place::NewWindow));
         if needs_session
             && !has_session
@@ -102,7 +102,7 @@ impl Opener<'_> {
             let pane = self.open_window(cx, index, &place, window_turn, &mut made)?;
             self.complete_worktree(cx, index)?;
             cx.progress(format!("{name}: starting opencode"));
-            self.start_agent(cx, index, &pane, !matches!(place, Place::Pane(_)), &mut made)
+            self.start_agent(cx, index, pane.as_ref(), !matches!(place, Place::Pane(_)), &mut made)
         };
         let result = steps();
         if let Err(error) = &result {
@@ -161,7 +161,7 @@ impl Opener<'_> {
         place: &Place,
         turn: Turn,
         made: &mut Vec<Made>,
-    ) -> Result<PaneId> {
+    ) -> Result<Option<PaneId>> {
         turn.wait();
         cx.check_cancelled()?;
         // A window that was opened as the call was cancelled would be unknown to the undo.
@@ -171,11 +171,12 @@ impl Opener<'_> {
         // Until the new window is marked, it is known as the lane's only by the lane having no starter.
         forget_last_start(lane)?;
         match place {
-            Place::Pane(pane) => Ok(pane.clone()),
+            _ if run.is_windowless => Ok(None),
+            Place::Pane(pane) => Ok(Some(pane.clone())),
             Place::NewWindow => {
                 let pane = tmux.new_window(&run.name, &lane.name, &lane.path())?;
                 made.push(Made::Window(pane.clone()));
-                Ok(pane)
+                Ok(Some(pane))
             }
             Place::NewSession => {
                 self.run.update(|record| record.tmux_socket.clone_from(&self.programs.socket))?;
@@ -183,7 +184,7 @@ impl Opener<'_> {
                 made.push(Made::Session);
                 let (pane, socket) = tmux.first_pane(&run.name)?;
                 self.run.update(|record| record.tmux_socket = Some(socket))?;
-                Ok(pane)
+                Ok(Some(pane))
             }
         }
     }
@@ -219,7 +220,7 @@ impl Opener<'_> {
         &self,
         cx: &Context,
         index: usize,
-        pane: &PaneId,
+        pane: Option<&PaneId>,
         is_new: bool,
         made: &mut Vec<Made>,
     ) -> Result<()> {

@@ -5,11 +5,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Programs, Provided};
 use crate::error::{Error, Result};
-use crate::exec::Context;
+use crate::exec::{Command, Context};
 use crate::files;
 use crate::git::STATUS_ARGUMENTS;
 use crate::host::Env;
@@ -25,7 +25,7 @@ const DIRECT_LIMIT: Duration = Duration::from_secs(20);
 
 pub struct Starter<'a> {
     pub lane: Lane<'a>,
-    pub pane: &'a PaneId,
+    pub pane: Option<&'a PaneId>,
     pub programs: &'a Programs,
     pub env: &'a Env,
     pub invocation: Invocation,
@@ -45,6 +45,7 @@ impl Starter<'_> {
             Provided::begin_set_up(self.lane)?;
         }
 
+        let Some(pane) = self.pane else { return self.run_without_window(cx) };
         let tmux = Tmux::new(cx, self.programs.socket.as_deref());
         let mark = self.lane.mark();
         let attempt = |name: &str, limit, begin: &dyn Fn() -> Result<()>| {
@@ -55,7 +56,7 @@ impl Starter<'_> {
             match answered {
                 // From here on the agent may be at work, so the lane is never undone.
                 _ if taken => Ok(true),
-                Ok(true) => tmux.require_pane(self.pane).map(|()| true),
+                Ok(true) => tmux.require_pane(pane).map(|()| true),
                 answered => answered,
             }
         };
@@ -64,14 +65,28 @@ impl Starter<'_> {
         let line = format!(" exec /bin/sh {} typed", shell_quote(&script.to_string_lossy()));
         let can_type = self.is_new && line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
         let direct = ["/bin/sh".as_ref(), script.as_os_str(), "direct".as_ref()];
-        let started = (can_type
-            && attempt("typed", TYPED_LIMIT, &|| tmux.type_line(self.pane, &line, &mark))?)
-            || attempt("direct", DIRECT_LIMIT, &|| tmux.respawn(self.pane, direct, &mark))?;
+        let started = (can_type && attempt("typed", TYPED_LIMIT, &|| tmux.type_line(pane, &line, &mark))?)
+            || attempt("direct", DIRECT_LIMIT, &|| tmux.respawn(pane, direct, &mark))?;
 
         match PhaseEntry::of(self.lane).map(|progress| progress.phase) {
             _ if !started => Err(Error::NotStarted("nothing answered from its window")),
             Some(Phase::Lost) => Err(Error::NotStarted("its window could not enter the worktree")),
             _ => Ok(()),
+        }
+    }
+
+    fn run_without_window(&self, cx: &Context) -> Result<()> {
+        let (own, began) = (self.lane.files(), Instant::now());
+        let ticket = own.ticket_for("direct");
+        files::write(&ticket, self.ticket(""))?;
+        let detach = Command::new("/bin/sh").args(["-c", r#"/bin/sh "$0" direct >"$1" 2>&1 &"#]);
+        let mut waited = cx.run(detach.args([own.starter(), own.log()]).cwd(self.lane.path())).map(drop);
+        while waited.is_ok() && PhaseEntry::of(self.lane).is_none() && began.elapsed() < DIRECT_LIMIT {
+            waited = cx.sleep(Duration::from_millis(5));
+        }
+        match fs::remove_file(ticket) {
+            Ok(()) => waited.and(Err(Error::NotStarted("its starter did not answer"))),
+            Err(_) => Ok(()),
         }
     }
 
@@ -89,9 +104,9 @@ impl Starter<'_> {
             exported.map(|pair| format!("command export {} 2>/dev/null", assignment(pair))).collect();
         let agent_env: String = self.invocation.env.iter().map(|pair| assignment(pair) + " ").collect();
         lines.extend([
-            format!("mm_tmux={}", path(&self.programs.tmux)),
+            format!("mm_tmux={}", path(self.programs.tmux.as_deref().unwrap_or("true".as_ref()))),
             format!("mm_socket={}", path(run.tmux_socket.as_deref().unwrap_or("".as_ref()))),
-            format!("mm_pane={}", self.pane),
+            format!("mm_pane={}", self.pane.map(ToString::to_string).unwrap_or_default()),
             format!("mm_channel={channel}"),
             format!("mm_worktree={}", path(&self.lane.path())),
             format!("mm_setup={}", shell_quote(setup.unwrap_or(""))),

@@ -71,6 +71,7 @@ mm_work() {
     . "$mm_go_ahead_file"
     "$mm_opencode" "$@" >/dev/null 2>&1 || "$mm_opencode" "$@" >/dev/null
   fi
+  [ -n "$mm_pane" ] || exit 0
   mm_job mm_agent
   mm_phase exited "$mm_status"
   if [ "$mm_status" -gt 128 ]; then
@@ -82,6 +83,10 @@ mm_work() {
 
 mm_phase setup
 mm_answer
+if [ -z "$mm_pane" ]; then
+  mm_work
+  exit 0
+fi
 trap : INT QUIT
 set -m
 mm_label_window

@@ -11,6 +11,9 @@ pub struct Windows(Vec<Pane>);
 
 impl Windows {
     pub fn of(cx: &Context, run: &Run) -> Result<Self> {
+        if run.is_windowless {
+            return Ok(Self(Vec::new()));
+        }
         Tmux::new(cx, run.tmux_socket.as_deref()).panes().map(Self)
     }
 

@@ -34,6 +34,7 @@ struct Options {
     script: Option<BTreeMap<String, Answer>>,
     #[serde(default)]
     for_agent: bool,
+    width: Option<usize>,
     #[serde(default)]
     aborted: bool,
 }
@@ -62,7 +63,7 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
         let call = Call {
             host,
             cancel,
-            width: usize::MAX,
+            width: options.width.unwrap_or(usize::MAX),
             script: options.script.map(Scripted::new),
             on_command: Box::new(move |entry| send(&for_commands, "command", json!(entry).to_string())),
             on_progress: Box::new(move |progress| {

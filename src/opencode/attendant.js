@@ -7,12 +7,13 @@ import path from "node:path";
 
 /**
  * @typedef {{ report: string, meter: string, window: string, shell?: string }} Files
- * @typedef {{ run: string, caps: { dollars?: number, minutes?: number }, lanes: Record<string, Files> }} Brief
+ * @typedef {{ run: string, approves: boolean, caps: { dollars?: number, minutes?: number }, lanes: Record<string, Files> }} Brief
  * @typedef {{ seconds: number, costs: Record<string, number>, step: number, met?: "cost-cap" | "time-cap" }} Meter
  * @typedef {{ sessionID: string }} Target
  * @typedef {{ type: string, location?: { directory: string }, data: Partial<Target> }} Event
  * @typedef {object} Host The part of opencode 2's plugin context that is used.
  * @property {{ directory: string }} location
+ * @property {{ hook(name: string, listener: (request: { effect: string }) => void): Promise<unknown> }} permission
  * @property {{ subscribe(): AsyncIterable<Event> }} event
  * @property {{ hook(name: string, listener: (event: { shell: string }) => void): Promise<unknown> }} shell
  * @property {{
@@ -141,10 +142,16 @@ export default {
   },
 
   /** opencode 2. @param {Host} host */
-  async setup({ location, session, shell, event }) {
+  async setup({ location, session, shell, event, permission }) {
     const files = filesOf(location.directory);
     if (!files) return;
     if (files.shell) await shell.hook("create.before", (command) => Object.assign(command, { shell: files.shell }));
+    // It is a lane's window that approves under autoApprove, where there is one.
+    if (brief().approves)
+      await permission.hook(
+        "evaluate",
+        (request) => request.effect === "ask" && Object.assign(request, { effect: "allow" }),
+      );
 
     /** The lane's own conversation, as against its subagents'. @type {string | undefined} */
     let own;

@@ -52,12 +52,14 @@ impl<'a> Conversation<'a> {
         // A message holds its attachments whole, and may be too large to read.
         let first =
             if last.began_at.is_none() { self.answers("asc", 1).unwrap_or_default() } else { Vec::new() };
+        // What was copied from the user's conversation is older than the lane's own.
+        let is_own = |answer: &Assistant| answer.time.created >= own.time.created;
         let sighting = Sighting {
             is_at_work: !at_work.is_empty(),
             asked: self.asked(&at_work)?,
             has_command_running: shells.iter().any(is_familys),
-            answers: self.answers("desc", 3).unwrap_or_default(),
-            first_answer_at: first.first().map(|answer| answer.time.created),
+            answers: self.answers("desc", 3).unwrap_or_default().into_iter().filter(is_own).collect(),
+            first_answer_at: first.into_iter().find(is_own).map(|answer| answer.time.created),
             failure: (own.outcome == Some(TurnEnd::Failed)).then(|| self.failure()).flatten(),
             own,
             subagents,

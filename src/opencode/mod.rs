@@ -9,6 +9,7 @@ mod report;
 mod run_events;
 mod service;
 mod sighting;
+mod transcript;
 mod two;
 mod version;
 
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use plugins::{cap_met, forget_cap_met, install as install_plugins};
 pub use project::project_files;
 pub use report::{AgentReport, Asked, Detail, State};
+pub use two::show_conversation;
 pub use version::usable_version;
 
 use crate::error::{Error, Result};

@@ -31,8 +31,7 @@ pub fn install(run: &Run) -> Result<Vec<PathBuf>> {
             json!({ "report": files.report(), "meter": files.meter(), "window": files.window(), "shell": shell }),
         )
     };
-    let brief =
-        json!({ "run": own, "caps": run.caps, "lanes": Map::from_iter(run.each_lane().map(of_lane)) });
+    let brief = json!({ "run": own, "caps": run.caps, "approves": run.auto_approve && run.is_windowless, "lanes": Map::from_iter(run.each_lane().map(of_lane)) });
     let rules = json!({ "checkout": files::resolved(run.checkout()), "run": own, "runs": own.parent() });
     let guard = (!run.is_unguarded || run.is_sandboxed).then_some(("guard", GUARD, "rules.json", rules));
 

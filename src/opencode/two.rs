@@ -1,6 +1,7 @@
 //! opencode 2: a lane is a conversation on the shared service, and its window only shows it.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -8,10 +9,10 @@ use super::conversation::{Conversation, location};
 use super::service::Service;
 use super::{
     AgentReport, Asked, Invocation, Opencode, Price, PricedModel, Question, Reply, Response, approval_flag,
-    belongs_to, plugins,
+    belongs_to, plugins, transcript,
 };
 use crate::error::{Error, Result};
-use crate::exec::{Context, Process, is_running};
+use crate::exec::{Command, Context, Io, Process, is_running};
 use crate::files;
 use crate::host::Env;
 use crate::names::ModelId;
@@ -30,7 +31,10 @@ impl Opencode for Two {
         if let Some(agent) = &lane.run.agent {
             conversation["agent"] = agent.as_str().into();
         }
-        Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
+        match lane.run.origin.as_ref().filter(|origin| origin.is_copied) {
+            Some(origin) => transcript::copy(cx, &origin.conversation, lane, conversation)?,
+            None => Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?,
+        }
         if let Some(text) = plugins::instructions(lane) {
             // The call is experimental, so a refusal costs only the instructions.
             let path = format!("/api/experimental/session/{id}/instructions/entries/multi-model");
@@ -138,6 +142,16 @@ impl Opencode for Two {
         let _ = Service(cx).change("DELETE", &format!("/api/session/{id}"), None);
         reply
     }
+}
+
+/// Hands the terminal to opencode, on the lane's conversation.
+pub fn show_conversation(cx: &Context, lane: Lane) -> Result<()> {
+    let id = files::read(&lane.files().conversation())?.ok_or(Error::NotRunning)?;
+    let command = Command::new("opencode").args(["--session", &id]).cwd(lane.folder());
+    cx.uncancellable()
+        .run(command.io(Io::Terminal).time_limit(Duration::MAX))?
+        .or_fail("open the conversation")
+        .map(drop)
 }
 
 /// A lane's window restarts a stopped service, which then has the lane's mark and passes it on to

@@ -14,10 +14,17 @@ pub struct Version {
     pub text: String,
 }
 
+impl Version {
+    /// Whether agents run in a service, and not in their windows.
+    pub fn has_service(&self) -> bool {
+        self.major == 2
+    }
+}
+
 /// Refuses an opencode that cannot run lanes.
 pub fn usable_version(cx: &Context, program: &Path) -> Result<Version> {
     let version = version(cx, program)?;
-    if version.major == 2 {
+    if version.has_service() {
         super::service::Service(cx).require_enabled()?;
     }
     Ok(version)

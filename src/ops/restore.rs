@@ -23,7 +23,7 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
     let run = locked.get();
     if run.is_archived() {
         runs.require_free(&name, false)?;
-        runs.require_free(&name, Tmux::new(cx, None).has_session(&name)?)?;
+        runs.require_free(&name, !run.is_windowless && Tmux::new(cx, None).has_session(&name)?)?;
         run.each_lane().filter(|&lane| is_away(lane)).try_for_each(|lane| require_room(cx, lane))?;
         locked = runs.store.unarchive(cx, locked)?;
     } else if !is_partly_away(&run) {

@@ -10,6 +10,7 @@ use super::runs::Runs;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::{Windows, worktree};
+use crate::opencode;
 use crate::tmux::Tmux;
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -46,6 +47,9 @@ pub fn attach(cx: &Context, args: LaneArgs) -> Result<()> {
     let [run, lane] = runs.sort_words([args.run, args.lane]);
     let run = runs.find(run.as_deref())?;
     let lanes = run.select(lane.as_slice())?;
+    if run.is_windowless {
+        return opencode::show_conversation(cx, lanes[0]);
+    }
     let windows = Windows::of(cx, &run)?;
     let pane = lanes.into_iter().find_map(|lane| windows.of_lane(lane).pop()).ok_or(Error::NotRunning)?;
     Tmux::new(cx, run.tmux_socket.as_deref()).attach(pane, lane.is_some())

@@ -17,30 +17,8 @@ const SHORTEST_NAME: usize = 28;
 
 impl Render for Comparison {
     fn text(&self, width: usize) -> String {
-        let remarks = self.lanes.iter().filter(|lane| lane.same_as.is_none()).filter_map(|lane| {
-            let log = self.log_to_read(lane).map(|cell| format!("Log: {}", cell.log.display()));
-            let words = lane.last_words.as_ref().filter(|_| lane.files == Some(0) && lane.opinion.is_none());
-            let words = words.map(|words| format!("It said: {}", excerpt(words, WORDS_SHOWN)));
-            let said =
-                Vec::from_iter(lane.opinion.iter().chain(&lane.remarks).cloned().chain(words).chain(log))
-                    .join(" ");
-            (!said.is_empty()).then(|| format!("{}: {said}", lane.name))
-        });
-        let ran = self
-            .check
-            .as_ref()
-            .map(|check| format!("Checked with `{check}`, run {}.", count(self.checks_run, "time")));
-        let wrote = self.html.as_ref().map(|file| format!("Wrote {}.", file.display()));
         let steps = self.next_steps().into_iter().map(|(what, command)| format!("{what}: {command}"));
-        page([
-            paragraph([self.headline()].iter().chain(&self.guess)),
-            table(HEADING, self.lanes.iter().map(|lane| self.row(lane)).chain(self.base_row()), 3, width),
-            self.table_of_tests(width),
-            paragraph(remarks),
-            paragraph(self.judge.iter().flat_map(Judgement::sentences)),
-            paragraph(&self.notes),
-            paragraph(ran.into_iter().chain(wrote).chain(steps)),
-        ])
+        paragraph([self.findings(width)].into_iter().chain(steps))
     }
 }
 
@@ -51,6 +29,33 @@ impl Render for Raced {
 }
 
 impl Comparison {
+    /// All but the commands to type next.
+    pub(super) fn findings(&self, width: usize) -> String {
+        let remarks = self.lanes.iter().filter(|lane| lane.same_as.is_none()).filter_map(|lane| {
+            let log = self.log_to_read(lane).map(|cell| format!("Log: {}", cell.log.display()));
+            let words = lane.last_words.as_ref().filter(|_| lane.files == Some(0) && lane.opinion.is_none());
+            let words = words.map(|words| format!("It said: {}", excerpt(words, WORDS_SHOWN)));
+            let said =
+                Vec::from_iter(lane.opinion.iter().chain(&lane.remarks).cloned().chain(words).chain(log))
+                    .join(" ");
+            (!said.is_empty()).then(|| format!("{}: {said}", lane.name))
+        });
+        let ran = self.check.as_ref().map(|check| match self.checks_run {
+            0 => format!("Checked with `{check}`."),
+            runs => format!("Checked with `{check}`, run {}.", count(runs, "time")),
+        });
+        let wrote = self.html.as_ref().map(|file| format!("Wrote {}.", file.display()));
+        page([
+            paragraph([self.headline()].iter().chain(&self.guess)),
+            table(HEADING, self.lanes.iter().map(|lane| self.row(lane)).chain(self.base_row()), 3, width),
+            self.table_of_tests(width),
+            paragraph(remarks),
+            paragraph(self.judge.iter().flat_map(Judgement::sentences)),
+            paragraph(&self.notes),
+            paragraph(ran.into_iter().chain(wrote)),
+        ])
+    }
+
     pub(super) fn headline(&self) -> String {
         let Some((best, confidence)) = self.lanes.first().zip(self.confidence) else {
             let why = match self.leaders[..] {

@@ -7,6 +7,7 @@ pub mod figures;
 pub mod html;
 mod launch;
 mod pick;
+mod screen;
 mod stats;
 mod status;
 mod table;

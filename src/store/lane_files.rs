@@ -19,6 +19,8 @@ lane_files! {
     starter = "start";
     /// What the starter needs, the environment included.
     ticket = "ticket";
+    /// What set-up prints, where there is no window.
+    log = "set-up.log";
     /// The starter's log of how far it has come.
     phase = "phase";
     /// There once set-up has succeeded, so that it runs once for each worktree.

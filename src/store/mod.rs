@@ -18,7 +18,7 @@ pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
 pub use last_comparison::{LastComparison, LastResult, Shortfall};
 pub use lock::Lock;
-pub use record::{Basis, Caps, Kept, LaneRecord, Pick, Record, Stage, UnknownFields};
+pub use record::{Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, REFS, Run};
 
 use crate::error::Result;

@@ -49,11 +49,25 @@ pub struct Record {
     /// Whether `setup` and `check` are `auto` where the settings have none, as in a race.
     #[serde(default)]
     pub assumes_auto: bool,
+    #[serde(default)]
+    pub is_windowless: bool,
+    pub origin: Option<Origin>,
+    /// The judge that a race was given, for whoever finishes it.
+    pub judge: Option<String>,
     pub lanes: Vec<LaneRecord>,
     /// Oldest first, without those that were undone.
     pub picks: Vec<Pick>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
+}
+
+/// The conversation in opencode that launched a run, and is to hear its verdict.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Origin {
+    pub conversation: String,
+    /// Whether the lanes begin with a copy of it.
+    pub is_copied: bool,
 }
 
 /// For each lane, its subagents included.

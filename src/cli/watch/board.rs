@@ -39,11 +39,12 @@ pub(super) enum Mode {
         lanes: Vec<String>,
         text: String,
     },
-    Confirming(String, Verb),
+    Confirming(String, Box<Verb>),
     /// A permission, which is given by a key; or a question, with the text so far.
     Answering(Asked, AnswerArgs),
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
 pub(super) enum Order {
     Quit,
     Attach(LaneId),
@@ -105,7 +106,7 @@ impl Board {
         match std::mem::take(&mut self.mode) {
             Mode::Browsing => return self.browse(key.code),
             Mode::Confirming(_, task) => {
-                return matches!(key.code, KeyCode::Char('y' | 'Y')).then_some(Order::Do(task));
+                return matches!(key.code, KeyCode::Char('y' | 'Y')).then_some(Order::Do(*task));
             }
             Mode::Answering(asked, mut args) => {
                 let text = args.text.get_or_insert_default();
@@ -167,11 +168,12 @@ impl Board {
             (KeyCode::Char('p'), Some(LaneId { run, name, .. })) => {
                 let question = format!("Merge {name} into your checkout?");
                 let args = PickArgs { run: Some(run), lane: Some(name), ..Default::default() };
-                self.mode = Mode::Confirming(question, Verb::Pick(args));
+                self.mode = Mode::Confirming(question, Verb::Pick(args).into());
             }
             (KeyCode::Char('x'), Some(LaneId { run, .. })) => {
                 let question = format!("Stop every agent of {}?", self.lanes().nth(self.selected)?.0.name);
-                self.mode = Mode::Confirming(question, Verb::Stop(StopArgs { run: Some(run), lanes: None }));
+                self.mode =
+                    Mode::Confirming(question, Verb::Stop(StopArgs { run: Some(run), lanes: None }).into());
             }
             _ => {}
         }

@@ -19,7 +19,16 @@ pub(super) fn remembered(attempts: &Attempts, comparison: &Comparison) -> LastCo
         ))
     };
     let is_sure = matches!(comparison.confidence, Some(Confidence::Clear | Confidence::Judged));
+    let verdict = match comparison.recommended.as_ref().zip(comparison.confidence) {
+        Some((lane, Confidence::Clear)) => format!("{lane} wins on the tests"),
+        Some((lane, Confidence::Judged)) => format!("{lane} wins with the judge"),
+        Some((lane, Confidence::Tie)) => format!("A tie; {lane} is a guess"),
+        Some((lane, Confidence::Unproven)) => format!("Unproven; {lane} is a guess"),
+        None if comparison.answers => "The answers are in".into(),
+        None => "No lane is recommended".into(),
+    };
     LastComparison {
+        verdict,
         winner: comparison.recommended.clone().filter(|_| is_sure),
         lanes: comparison.lanes.iter().filter_map(result).collect(),
     }

@@ -42,11 +42,16 @@ impl Conclusion for Launched {
 }
 
 pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
-    launch_with(cx, args, false)
+    launch_with(cx, args, None)
 }
 
-/// With `assumes_auto`, the run has the project's usual set-up and check where the settings name none.
-pub fn launch_with(cx: &Context, args: LaunchArgs, assumes_auto: bool) -> Result<Launched> {
+/// What a race asks of its launch. Its run also has the usual set-up and check where the settings name none.
+pub struct ForRace {
+    pub judge: Option<String>,
+}
+
+pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<ForRace>) -> Result<Launched> {
+    let (assumes_auto, judge) = (race.is_some(), race.and_then(|race| race.judge));
     let (store, settings) = (Store::of(&cx.host)?, super::settings_for(cx, &cx.host.cwd)?);
     let settings = if assumes_auto { settings.assuming_auto(&cx.host.cwd) } else { settings };
     let mut notes = settings.notes.clone();
@@ -54,7 +59,19 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, assumes_auto: bool) -> Result
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
 
     git.require_work_tree()?;
-    let programs = Programs::find(cx)?;
+    let programs = Programs::find(cx, request.is_windowless)?;
+    for (what, is_wanted) in [
+        ("noWindows", request.is_windowless),
+        ("withConversation", request.origin.as_ref().is_some_and(|origin| origin.is_copied)),
+    ] {
+        if is_wanted && !opencode::usable_version(cx, &programs.opencode)?.has_service() {
+            return Err(Error::BadArgument {
+                what,
+                problem: "needs opencode 2".into(),
+                hint: "Leave it out, or update opencode.",
+            });
+        }
+    }
     let mut base = request
         .base
         .as_deref()
@@ -70,13 +87,13 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, assumes_auto: bool) -> Result
     notes.extend(request.base.as_deref().map(|base| left_in_lane(cx, base)).transpose()?.flatten());
 
     let lock = (!request.dry_run).then(|| store.lock_name(cx, &request.name)).transpose()?;
-    Runs::of(cx)?.require_free(&request.name, tmux.has_session(&request.name)?)?;
+    Runs::of(cx)?.require_free(&request.name, !request.is_windowless && tmux.has_session(&request.name)?)?;
 
     let run = if let Some(lock) = lock {
         let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };
         let includes_changes = carried.is_some();
         base = carried.or(base);
-        let record = Record { includes_changes, assumes_auto, ..record(cx, &request, &models, base) };
+        let record = Record { includes_changes, assumes_auto, judge, ..record(cx, &request, &models, base) };
         open_lanes(cx, store.create(cx, store.draft(record), lock)?, &programs, request.prompt.as_deref())?
     } else {
         let base = base.map_or_else(|| git.commit("HEAD")?.ok_or(Error::NoCommits), Ok)?;
@@ -95,6 +112,9 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, assumes_auto: bool) -> Result
 }
 
 fn attach_line(tmux: &Tmux, run: &Run) -> String {
+    if run.is_windowless {
+        return format!("multi-model attach {}", run.name);
+    }
     format!("tmux {} -t {}", if tmux.is_callers_server() { "switch-client" } else { "attach" }, run.name)
 }
 
@@ -197,6 +217,9 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         caps: request.caps,
         is_sandboxed: request.is_sandboxed,
         assumes_auto: false,
+        judge: None,
+        is_windowless: request.is_windowless,
+        origin: request.origin.clone(),
         picks: Vec::new(),
         lanes: names
             .into_iter()

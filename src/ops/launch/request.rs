@@ -9,7 +9,7 @@ use crate::config::{Settings, ShellLine};
 use crate::error::{Error, Kind, Result};
 use crate::names::RunName;
 use crate::ops::{caps, given};
-use crate::store::Caps;
+use crate::store::{Caps, Origin};
 use crate::{models, plan};
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -52,6 +52,15 @@ pub struct LaunchArgs {
     /// Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
     #[arg(long, action = SetTrue)]
     pub sandbox: Option<bool>,
+    /// On opencode 2, do without tmux: lanes get no windows
+    #[arg(long, action = SetTrue)]
+    pub no_windows: Option<bool>,
+    /// The id of the conversation in opencode that is to hear the verdict
+    #[arg(skip)]
+    pub conversation: Option<String>,
+    /// On opencode 2, start each lane from a copy of that conversation
+    #[arg(skip)]
+    pub with_conversation: Option<bool>,
     /// Check everything and show the plan, but make nothing
     #[arg(long, action = SetTrue)]
     pub dry_run: Option<bool>,
@@ -71,6 +80,8 @@ pub(super) struct LaunchRequest {
     pub is_unguarded: bool,
     pub caps: Caps,
     pub is_sandboxed: bool,
+    pub is_windowless: bool,
+    pub origin: Option<Origin>,
     pub dry_run: bool,
 }
 
@@ -107,6 +118,9 @@ impl LaunchRequest {
                 args.max_minutes.or(settings.max_minutes),
             )?,
             is_sandboxed: args.sandbox == Some(true) || settings.sandbox,
+            is_windowless: args.no_windows == Some(true),
+            origin: given(args.conversation)
+                .map(|conversation| Origin { conversation, is_copied: args.with_conversation == Some(true) }),
             dry_run: args.dry_run.unwrap_or(false),
         })
     }

@@ -28,7 +28,7 @@ pub(super) fn models(
 }
 
 /// In this repository's latest run, as far as opencode still offers them.
-fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>> {
+pub(super) fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>> {
     let cleaned = runs.store.archived()?.into_iter().map(|entry| runs.load_cleaned(&entry));
     let own = runs.live()?.into_iter().chain(cleaned).flatten().filter(|run| runs.caller.owns(run));
     let mut used = Vec::new();
@@ -47,7 +47,7 @@ pub(super) fn free_name(cx: &Context, runs: &Runs, task: &str) -> Result<String>
         let name = RunName::parse(&if number == 1 { base.clone() } else { format!("{base}-{number}") })?;
         if matches!(runs.store.load(&name), Ok(None))
             && !runs.store.is_busy(&name)
-            && !Tmux::new(cx, None).has_session(&name)?
+            && !Tmux::new(cx, None).has_session(&name).unwrap_or(false)
         {
             return Ok(name.to_string());
         }

@@ -2,6 +2,7 @@
 
 mod follow;
 mod lineup;
+mod screen;
 
 use std::path::PathBuf;
 
@@ -9,8 +10,9 @@ use clap::ArgAction::SetTrue;
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 
+pub use self::screen::{Concluded, Lineup, Overview, RunOverview, conclude, lineup, overview};
 use super::compare::{self, CompareArgs, Comparison};
-use super::launch::{LaunchArgs, launch_with};
+use super::launch::{ForRace, LaunchArgs, launch_with};
 use super::outcome::{Conclusion, Outcome};
 use super::revise::send_shortfalls;
 use super::runs::Runs;
@@ -59,6 +61,15 @@ pub struct RaceArgs {
     /// Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
     #[arg(long, action = SetTrue)]
     pub sandbox: Option<bool>,
+    /// On opencode 2, do without tmux: lanes get no windows
+    #[arg(long, action = SetTrue)]
+    pub no_windows: Option<bool>,
+    /// The id of the conversation in opencode that is to hear the verdict
+    #[arg(skip)]
+    pub conversation: Option<String>,
+    /// On opencode 2, start each lane from a copy of that conversation
+    #[arg(skip)]
+    pub with_conversation: Option<bool>,
     /// The command that runs the tests; `check` in the settings, or else the project's usual one
     #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
@@ -118,9 +129,12 @@ pub fn race(cx: &Context, args: RaceArgs, chooser: Option<Chooser>) -> Result<Ra
         max_cost: args.max_cost,
         max_minutes: args.max_minutes,
         sandbox: args.sandbox,
+        no_windows: args.no_windows,
+        conversation: args.conversation,
+        with_conversation: args.with_conversation,
         dry_run: None,
     };
-    let launched = launch_with(cx, launching, true)?;
+    let launched = launch_with(cx, launching, Some(ForRace { judge: comparing.judge.clone() }))?;
     let RunView { id, name, lanes, .. } = &launched.run;
     cx.announce(format!(
         "Racing {} as {name}. Look on with: multi-model watch {name}",

@@ -60,7 +60,7 @@ fn list_live(cx: &Context) -> Result<Listing> {
     let mut servers = HashMap::new();
     for run in Runs::of(cx)?.live()? {
         let view = run.and_then(|run| {
-            let windows = match servers.entry(run.tmux_socket.clone()) {
+            let windows = match servers.entry((run.tmux_socket.clone(), run.is_windowless)) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(Windows::of(cx, &run)?),
             };

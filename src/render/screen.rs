@@ -1,0 +1,38 @@
+//! The results of the verbs that the plugin's screen calls.
+
+use super::{Render, figures, page, paragraph};
+use crate::ops::race::{Concluded, Lineup, Overview, RunOverview};
+use crate::ops::view::LaneView;
+
+impl Render for Lineup {
+    fn text(&self, _: usize) -> String {
+        paragraph(&self.models)
+    }
+}
+
+impl Render for Concluded {
+    fn text(&self, width: usize) -> String {
+        self.comparison.findings(width)
+    }
+}
+
+/// Narrow enough for a sidebar.
+impl Render for Overview {
+    fn text(&self, _: usize) -> String {
+        let lane = |lane: &LaneView| {
+            format!(
+                "{} · {}\n  {} · {}",
+                lane.name,
+                figures::state(lane),
+                figures::cost(lane.cost),
+                figures::changes(lane.changes)
+            )
+        };
+        let run = |RunOverview { run, verdict, .. }: &RunOverview| {
+            paragraph(
+                [run.name.to_string()].into_iter().chain(run.lanes.iter().map(lane)).chain(verdict.clone()),
+            )
+        };
+        page(self.runs.iter().map(run))
+    }
+}
