@@ -35,6 +35,12 @@ test("the tarballs launch under Node and Bun, with install scripts off", async (
     expect(stdout).toStartWith("Launched 1 lane");
   }
   expect(box.panes().sort()).toEqual(["bun/alpha", "node/alpha"]);
+  expect(
+    box.run(
+      [program("node"), "-e", 'import("opencode-multi-model/server").then((plugin) => console.log(plugin.default.id))'],
+      { cwd: app },
+    ),
+  ).toBe("opencode-multi-model");
   const { version } = JSON.parse(fs.readFileSync(join(ROOT, "package.json"), "utf8"));
   expect(box.run([join(app, "node_modules/.bin/multi-model"), "--version"])).toBe(`multi-model ${version}`);
 });

@@ -1,6 +1,3 @@
-// One plugin for both versions of opencode: 1 calls `server`, 2 calls `setup`.
+// For a plugin list that names this folder, or this file.
 
-import { server } from "./opencode1.ts";
-import { setup } from "./opencode2.ts";
-
-export default { id: "opencode-multi-model", server, setup };
+export { default } from "./server.js";

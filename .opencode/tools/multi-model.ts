@@ -1,194 +1,42 @@
-// The tools that opencode offers a model: their arguments, and one call to the addon each.
+// The tools as opencode 1 loads them from a project, without the plugin.
 //
-// opencode 1 loads this file as it is, in every worktree too, and one import that fails would break
-// all its prompts. So it imports only Node's own modules, and finds the addon when a tool is called.
+// It loads this file in every worktree too, and one import that fails would break all its prompts. So this
+// imports only Node's own modules, and where the package is missing, offers tools that say so.
 
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, relative } from "node:path";
-import type { Options, Progress, Result } from "../../index.js";
+import { join } from "node:path";
+import type { Options } from "../../index.js";
+import type { Tool } from "../../lib/tools.js";
 
 type Addon = typeof import("../../index.js");
-type Args = Record<string, any>;
-
-/** The part of opencode 1's tool context that is used. The plugin builds the same for opencode 2. */
-export interface Context {
-  directory?: string;
-  abort?: AbortSignal;
-  metadata(update: { title?: string; metadata?: Record<string, unknown> }): unknown;
-  ask(request: { permission: string; patterns: string[]; always: string[]; metadata: object }): Promise<void>;
-}
-
-export interface Tool {
-  description: string;
-  /** A JSON Schema for each argument. Those that accept null are optional. */
-  args: Record<string, { type: string | string[]; description: string; [more: string]: unknown }>;
-  execute(args: Args, context: Context): Promise<string>;
-}
-
-/** What a call may do only with the user's say. */
-type Consent = [permission: string, patterns: string[]];
+type Tools = typeof import("../../lib/tools.js");
 
 const PACKAGE = "opencode-multi-model";
-/** The permission behind `autoApprove`, and behind granting a lane one. The plugin makes opencode ask for it. */
-export const UNATTENDED = "multi-model-auto-approve";
 
-function addon(): Addon {
+function load(file: string, exported: string) {
   const top = join(import.meta.dirname, "../..");
   const manifest = join(top, "package.json");
   // Two folders up is this package only until the file is copied; then it is somebody's project.
   const atHome = existsSync(manifest) && readFileSync(manifest, "utf8").includes(`"name": "${PACKAGE}"`);
-  return createRequire(import.meta.url)(atHome ? join(top, "index.js") : PACKAGE);
+  return createRequire(import.meta.url)(atHome ? join(top, file) : PACKAGE + exported);
 }
 
-const optional = (type: string, description: string, more = {}) => ({ type: [type, "null"], description, ...more });
-const STRINGS = { items: { type: "string" } };
-
-/** Each action of the second tool, and the arguments that it takes. Models tend to fill in the others too. */
-const ACTIONS: Record<string, string[]> = {
-  list: [],
-  status: ["run"],
-  wait: ["run"],
-  read: ["run", "lane"],
-  diff: ["run", "lane"],
-  send: ["run", "text", "lanes"],
-  answer: ["run", "lane", "text", "allow"],
-  revise: ["run", "lanes"],
-  add: ["run", "models"],
-  stop: ["run", "lanes"],
-  resume: ["run"],
-  compare: ["run", "judge"],
-  pick: ["run", "lane", "paths", "branch", "message", "conflicts"],
-  undo: ["run", "conflicts"],
-  clean: ["run"],
-  restore: ["run"],
-};
-
-/** Any failure is an answer that the model can act on. */
-async function call(verb: string, args: Args, context: Context, options: Options): Promise<Args> {
+function tool(name: "createTool" | "createRunsTool", options?: Options): Tool {
   try {
-    const run = (addon() as any)[verb] as (args: Args, options: Options) => Promise<Result<object>>;
-    const onProgress = ({ message }: Progress) => context.metadata({ title: message, metadata: { progress: message } });
-    return await run(args, { cwd: context.directory, signal: context.abort, forAgent: true, onProgress, ...options });
+    return (load("lib/tools.js", "/tools") as Tools)[name](options);
   } catch (error) {
-    const { message } = error as Error;
-    const output =
-      error instanceof TypeError
-        ? `Error: invalid arguments. ${message}. Correct them and call again.`
-        : `Error: ${PACKAGE} could not be loaded. ${message}\nAdd "${PACKAGE}" to the plugin list in opencode.json.`;
-    return { ok: false, output, commands: [] };
+    const output = `Error: ${PACKAGE} could not be loaded. ${(error as Error).message}\nAdd "${PACKAGE}" to the plugin list in opencode.json.`;
+    return {
+      description: "Have several models try one task. Not installed here.",
+      args: {},
+      execute: async () => output,
+    };
   }
 }
 
-/** A refused prompt is thrown on, as opencode expects. */
-async function perform(verb: string, args: Args, consents: Consent[], context: Context, options: Options) {
-  for (const [permission, patterns] of consents) {
-    await context.ask({ permission, patterns, always: patterns, metadata: { filepath: patterns.join(", ") } });
-  }
-  const { output, ...metadata } = await call(verb, args, context, options);
-  await context.metadata({ title: output.split("\n")[0], metadata });
-  return output as string;
-}
-
-/** A rule that allows `npm *` matches all of `npm test; rm -r x`, so each command in a line is asked about too. */
-function commandsOf(line: string): Consent[] {
-  const parts = line.replace(/\d?>&\d/g, "").split(/[;&|\n()`]/);
-  const commands = [line, ...parts].map((part) => part.trim()).filter(Boolean);
-  return [["bash", [...new Set(commands)]]];
-}
-
-/** A lane that is not asked can run any command, so whoever must be asked about commands is asked about this. */
-const unattended = (what: string): Consent[] => [
-  [UNATTENDED, [what]],
-  ["bash", ["opencode --auto"]],
-];
-
-/** What a pick or an undo must ask, from its dry run: the same as if the model made the change itself. */
-function consentsToChange({ checkout, files, branch, undone }: Args, context: Context): Consent[] {
-  if (branch) return [["bash", [`git branch ${undone ? "-D " : ""}${branch}`]]];
-  if (files.length === 0) return [];
-  const isHere = !relative(checkout, realpathSync(context.directory ?? ".")).startsWith("..");
-  const edit: Consent = ["edit", files];
-  return isHere ? [edit] : [["external_directory", [join(checkout, "*")]], edit];
-}
-
-export function createTool(options: Options = {}): Tool {
-  return {
-    description:
-      "Have several models try one task side by side. Each gets a lane: its own git worktree, tmux window and agent. Returns once they have started.",
-    args: {
-      sessionName: { type: "string", description: "Short name for the run" },
-      models: optional("array", "provider/model ids. Omit to use the user's default preset", STRINGS),
-      prompt: optional("string", "The whole task. Lanes see nothing of this conversation"),
-      samples: optional("integer", "Lanes per model"),
-      base: optional("string", "Revision to start from. Default HEAD"),
-      includeChanges: optional("boolean", "Start from the user's uncommitted work"),
-      preset: optional("string", "Named list of models from the settings"),
-      agent: optional("string", "opencode agent for the lanes"),
-      autoApprove: optional("boolean", "Lanes never ask permission. Only if the user said so"),
-      maxCost: optional("number", "Dollars per lane"),
-      maxMinutes: optional("number", "Minutes per lane"),
-      sandbox: optional("boolean", "Confine lanes' commands"),
-      dryRun: optional("boolean", "Only show the plan"),
-    },
-    execute(args, context) {
-      const consents = args?.autoApprove === true ? unattended(String(args.sessionName)) : [];
-      return perform("execute", args, consents, context, options);
-    },
-  };
-}
-
-export function createRunsTool(options: Options = {}): Tool {
-  const tool: Tool = {
-    description:
-      "Follow or finish a multi-model run. compare ranks its lanes on test evidence; pick merges one into the user's checkout and undo reverts that; clean removes the lanes and restore brings them back.",
-    args: {
-      action: { type: "string", enum: Object.keys(ACTIONS), description: "What to do" },
-      run: optional("string", "The run's name. Not for list"),
-      text: optional("string", "send, answer, add: the words"),
-      allow: optional("boolean", "answer: grant or deny a permission"),
-      models: optional("array", "add: provider/model ids", STRINGS),
-      lanes: optional("array", "send, revise, stop: only these", STRINGS),
-      // Not `check`: opencode 1's permission prompt shows only an argument of this name.
-      command: optional("string", "compare: the test command. Omit to use the user's"),
-      judge: optional("string", "compare: provider/model that weighs the results. Only if the user asks"),
-      lane: optional("string", "read, diff, answer, pick; add: start from it"),
-      paths: optional("array", "pick: only these paths", STRINGS),
-      branch: optional("string", "pick: make this branch instead"),
-      message: optional("string", "pick: that branch's commit message"),
-      conflicts: optional("boolean", "pick, undo: write conflict markers instead of refusing"),
-    },
-    async execute(given, context) {
-      const { action } = given;
-      if (!Object.hasOwn(ACTIONS, action)) return `Error: action must be one of ${Object.keys(ACTIONS).join(", ")}.`;
-      const unknown = Object.keys(given).find((name) => !Object.hasOwn(tool.args, name));
-      if (unknown) return `Error: there is no argument ${unknown}; use ${Object.keys(tool.args).join(", ")}.`;
-      if (given.command && given.branch) return "Error: give command only to compare, and branch only to pick.";
-      const args = Object.fromEntries(ACTIONS[action].map((name) => [name, given[name]]));
-      if (action === "compare") args.check = given.command;
-      // A model that names its one lane in the singular must not reach them all.
-      if ("lanes" in args && given.lane && !args.lanes?.length) args.lanes = [given.lane];
-      if (action === "add") Object.assign(args, { from: given.lane || null, prompt: given.text || null });
-      if (action === "answer") args.deny = args.allow === false && !args.text;
-      const consents: Consent[] = args.check ? commandsOf(String(args.check)) : [];
-      if (action === "pick" || action === "undo") {
-        const rehearsal = await call(action, { ...args, dryRun: true }, context, options);
-        if (!rehearsal.ok) return rehearsal.output;
-        consents.push(...consentsToChange(rehearsal, context));
-      }
-      if (action === "answer" && args.allow === true) {
-        const { run } = await call("status", { run: args.run }, context, options);
-        const asked = run?.lanes.find((lane: Args) => lane.name === args.lane)?.asked;
-        if (!asked) return "Error: that lane is not asking anything. Use the action status.";
-        // What is granted is what the user was shown, whatever the lane asks next.
-        args.request = asked.id;
-        consents.push(...unattended(`${args.lane}: ${asked.text}`));
-      }
-      return perform(action, args, consents, context, options);
-    },
-  };
-  return tool;
-}
+export const createTool = (options?: Options) => tool("createTool", options);
+export const createRunsTool = (options?: Options) => tool("createRunsTool", options);
 
 export default createTool();
 /** opencode calls this one multi-model_runs. */
@@ -206,7 +54,7 @@ const HELPERS = [
   "formatInvalidModelError",
 ] as const;
 
-const lazily = (name: string) => [name, (...args: unknown[]) => (addon() as any)[name](...args)];
+const lazily = (name: string) => [name, (...args: unknown[]) => load("index.js", "")[name](...args)];
 
 export const __testing_helpers = {
   ...(Object.fromEntries(HELPERS.map(lazily)) as Pick<Addon, (typeof HELPERS)[number]>),

@@ -1,0 +1,89 @@
+// The plugin as opencode 2 loads it: once for each folder, inside the shared service.
+
+import { call } from "../lib/call.js";
+import { UNATTENDED } from "../lib/tools.js";
+import { COMMAND, inputSchema, TOOLS, withModels } from "./tools.js";
+
+/** @typedef {import("./opencode2-types.js").Host} Host */
+/** @typedef {import("./opencode2-types.js").ToolCall} ToolCall */
+
+/** @param {Host} host */
+export async function setup(host) {
+  await offerTools(host);
+  await host.command.transform((commands) =>
+    commands.add({
+      name: COMMAND.name,
+      description: COMMAND.description,
+      /** @param {{ prompt: { text: string } }} input */
+      async execute({ prompt, ...target }) {
+        await host.session.prompt({ ...target, ...prompt, text: COMMAND.prompt(prompt.text) });
+      },
+    }),
+  );
+  // opencode allows what no rule names.
+  await host.permission.hook("evaluate", (request) => {
+    if (request.action === UNATTENDED && request.effect === "allow") request.effect = "ask";
+  });
+  await adoptSubagents(host);
+}
+
+/** @param {Host} host */
+function offerTools(host) {
+  const models = async () => (await host.model.list()).data.map((model) => `${model.providerID}/${model.id}`);
+  return host.tool.transform((tools) => {
+    for (const name of Object.keys(TOOLS)) {
+      const tool = withModels(name, models);
+      /** @param {object} args @param {ToolCall} call */
+      const execute = async (args, call) => ({
+        content: await tool.execute(args, contextOf(host, call)),
+      });
+      tools.add({
+        name,
+        description: tool.description,
+        input: inputSchema(tool),
+        options: { codemode: false },
+        execute,
+      });
+    }
+  });
+}
+
+/** @param {Host} host @param {ToolCall} call @returns {import("../lib/tools.js").Context} */
+function contextOf(host, { id, sessionID, messageID, agent, signal, progress }) {
+  return {
+    sessionID,
+    directory: host.location.directory,
+    abort: signal,
+    metadata: ({ title }) => progress({ title }).catch(() => {}),
+    ask: ({ permission, patterns }) =>
+      host.permission.assert({
+        sessionID,
+        agent,
+        action: permission === "bash" ? "shell" : permission,
+        resources: patterns,
+        source: { type: "tool", messageID, id },
+      }),
+  };
+}
+
+/**
+ * In a lane's folder, subagents get the lane's model and environment, which opencode does not pass on.
+ * @param {Host} host
+ */
+async function adoptSubagents(host) {
+  const laneEnvironment = () =>
+    call("whereabouts", {}, { cwd: host.location.directory }).then(
+      (result) => result.environment,
+      () => undefined,
+    );
+  if (!(await laneEnvironment())) return;
+  await host.session.hook("prompt", async ({ sessionID }) => {
+    const { parentID } = await host.session.get({ sessionID });
+    const model = parentID && (await host.session.get({ sessionID: parentID })).model;
+    if (model) await host.session.switchModel({ sessionID, model });
+  });
+  await host.shell.hook("create.before", async ({ env }) => {
+    const lane = await laneEnvironment();
+    if (env.MULTI_MODEL_AGENT !== lane?.MULTI_MODEL_AGENT) Object.assign(env, lane);
+  });
+}
