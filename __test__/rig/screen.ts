@@ -1,0 +1,63 @@
+// A user at opencode's own screen, with the demo's three models behind it.
+
+import { shellQuote } from "../../index.js";
+import { JAVASCRIPT } from "./projects.ts";
+import type { Script } from "./provider.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+const ATTEMPTS = { alpha: JAVASCRIPT.half, beta: JAVASCRIPT.right, gamma: JAVASCRIPT.cheating };
+
+/** One fixes half of the bug, one all of it, and one skips the test. */
+export const attempting: Script = ({ model, results }) => {
+  const [name, content] = Object.entries<string>(ATTEMPTS[model] ?? {})[results.length] ?? [];
+  return name ? { shell: `printf %s ${shellQuote(content)} >${name}` } : { say: "Fixed, and the tests pass." };
+};
+
+export async function openScreen(box: Sandbox, columns: number, command = "opencode", rows = 24) {
+  box.tmux(
+    "new-session",
+    "-d",
+    "-s",
+    "user",
+    "-n",
+    "user",
+    "-x",
+    `${columns}`,
+    "-y",
+    `${rows}`,
+    "-c",
+    box.repo,
+    command,
+  );
+  await box.sees("user", "Build ·");
+  const press = (...keys: string[]) => box.tmux("send-keys", "-t", box.pane("user"), ...keys);
+  const sees = (text: string) => box.sees("user", text);
+  const type = async (text: string) => {
+    press("-l", text);
+    await sees(text.slice(-20));
+  };
+  return {
+    press,
+    sees,
+    type,
+    /** Types a slash command, once the plugin has added it. */
+    async command(name: string, title: string, rest = "") {
+      await box.until(async () => {
+        press("C-u");
+        await type(name);
+        await Bun.sleep(200);
+        return box.screen("user").includes(title);
+      });
+      if (rest) await type(` ${rest}`);
+      press("Enter");
+    },
+    /** Searches the open dialog, and takes the first match. */
+    async choose(words: string) {
+      await sees("Search");
+      press("-l", words);
+      await box.until(() => !box.screen("user").includes("Search"));
+      await Bun.sleep(200);
+      press("Enter");
+    },
+  };
+}
