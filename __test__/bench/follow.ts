@@ -3,7 +3,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { openBrowser } from "../rig/browser.ts";
-import { COMMAND, VERSIONS } from "../rig/programs.ts";
+import { usePlugin } from "../rig/host.ts";
+import { COMMAND, ROOT, VERSIONS } from "../rig/programs.ts";
+import { openScreen } from "../rig/screen.ts";
 import {
   footprint,
   instantAgents,
@@ -51,14 +53,39 @@ export async function* watch() {
     box.type("user", `exec node ${COMMAND} watch run`);
     await box.sees("user", "q quit");
     const [{ pid }] = box.processes().filter(({ command }) => command.endsWith(" watch run"));
-    // In hundredths of a second: its own time and that of the commands that it has run.
-    const used = () => fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15);
-    const total = () => used().reduce((sum, ticks) => sum + Number(ticks), 0);
-    await Bun.sleep(5_000);
-    const before = total();
-    const time = await timed(() => Bun.sleep(30_000));
-    yield [`watch at rest, opencode ${version}`, `${((1_000 * (total() - before)) / time).toFixed(1)}% of a core`];
+    yield [`watch at rest, opencode ${version}`, `${(await shareOfCore([pid])).toFixed(1)}% of a core`];
   }
+}
+
+/** In percent, over half a minute: the processes' own time and that of the commands that they run. */
+async function shareOfCore(pids: number[]) {
+  const hundredths = (pid: number) =>
+    fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15);
+  const total = () => pids.flatMap(hundredths).reduce((sum, ticks) => sum + Number(ticks), 0);
+  await Bun.sleep(10_000);
+  const before = total();
+  const time = await timed(() => Bun.sleep(30_000));
+  return (1_000 * (total() - before)) / time;
+}
+
+export async function* sidebar() {
+  const shares: string[] = [];
+  for (const hasPlugin of [true, false]) {
+    await using box = repositoryOf(1_000, { version: 2 });
+    if (hasPlugin) usePlugin(box, join(ROOT, "plugin"));
+    await succeed(box.cli(["launch", "run", ...launchFlags(4), "-p", "Work", "--no-windows"]));
+    await succeed(box.cli(["wait", "run"]));
+    const user = await openScreen(box, 160);
+    await user.type("Hello");
+    user.press("Enter");
+    await user.sees(hasPlugin ? "alpha · idle" : "Done.");
+    const opencodes = box.processes().filter(({ command }) => /^\S*opencode( |$)/.test(command));
+    shares.push((await shareOfCore(opencodes.map(({ pid }) => pid))).toFixed(1));
+  }
+  yield [
+    "opencode 2 and its service at rest",
+    `${shares[0]}% of a core with the sidebar, ${shares[1]}% with no plugin`,
+  ];
 }
 
 export async function* page() {

@@ -1,0 +1,57 @@
+// Makes the manual's pictures from a real race in opencode 2. Only the models are scripted.
+
+import fs from "node:fs";
+import { join } from "node:path";
+import { openBrowser } from "./rig/browser.ts";
+import { usePlugin } from "./rig/host.ts";
+import { ROOT } from "./rig/programs.ts";
+import { JAVASCRIPT, TASK } from "./rig/projects.ts";
+import { Sandbox } from "./rig/sandbox.ts";
+import { attempting, openScreen } from "./rig/screen.ts";
+
+const [COLUMNS, ROWS, CELL] = [172, 34, { width: 9, height: 18 }];
+
+/** What `capture-pane -e` prints, for a program that uses only 24-bit colours and bold. */
+function asHtml(captured: string) {
+  const style = { color: "#eee", background: "#0a0a0a", "font-weight": "normal" };
+  const pieces = captured.split("\x1b[").map((piece, index) => {
+    const [, codes, text] = index === 0 ? ["", "", piece] : piece.match(/^([\d;]*)m(.*)$/s);
+    const [first, , ...rgb] = codes.split(";");
+    if (first === "38") style.color = `rgb(${rgb})`;
+    if (first === "48") style.background = `rgb(${rgb})`;
+    if (first === "0" || first === "1") style["font-weight"] = first === "1" ? "bold" : "normal";
+    const css = Object.entries(style).map((pair) => pair.join(":"));
+    return [...text].map((cell) =>
+      cell === "\n" ? "<br>" : `<i style="${css.join(";")}">${Bun.escapeHTML(cell)}</i>`,
+    );
+  });
+  const cell = `display:inline-block;width:${CELL.width}px;height:${CELL.height}px;font-style:normal;vertical-align:top`;
+  const body = `margin:0;background:#0a0a0a;font:15px/${CELL.height}px "DejaVu Sans Mono",monospace;white-space:pre`;
+  return `<meta charset="utf-8"><style>body{${body}}i{${cell}}</style>${pieces.flat().join("")}`;
+}
+
+await using box = new Sandbox({ version: 2, files: JAVASCRIPT.base, script: attempting });
+usePlugin(box, join(ROOT, "plugin"));
+const user = await openScreen(box, COLUMNS, "COLORTERM=truecolor opencode", ROWS);
+await user.command("/race", "Race several", TASK);
+for (const model of ["alpha", "beta", "gamma"]) await user.choose(`scripted/${model}`);
+await user.sees("Launch alpha, beta, gamma");
+user.press("Enter");
+await user.sees("Finish it in /lanes");
+await box.until(() => !box.screen("user").includes("Finish it in /lanes"));
+await user.command("/lanes", "See and finish");
+await user.choose("verdict");
+await user.sees("esc closes");
+const screen = box.write("../screen.html", asHtml(box.tmux("capture-pane", "-epN", "-t", box.pane("user"))));
+const page = join(box.root, "page.html");
+await box.call("compare", { html: page });
+
+await using browser = await openBrowser(box);
+await browser.send("Emulation.setScrollbarsHidden", { hidden: true });
+for (const [name, file, width, height] of [
+  ["screen", screen, COLUMNS * CELL.width, ROWS * CELL.height],
+  ["comparison", page, 1060, 760],
+] as const) {
+  await browser.open(file, { width, height });
+  fs.writeFileSync(join(ROOT, `docs/${name}.png`), await browser.screenshot());
+}
