@@ -102,7 +102,8 @@ impl Starter<'_> {
         let exported = self.env.iter().filter(|(name, _)| is_passed_on(name));
         let mut lines: Vec<_> =
             exported.map(|pair| format!("command export {} 2>/dev/null", assignment(pair))).collect();
-        let agent_env: String = self.invocation.env.iter().map(|pair| assignment(pair) + " ").collect();
+        let agent_env: String =
+            self.invocation.env.iter().map(|pair| format!("export {}; ", assignment(pair))).collect();
         lines.extend([
             format!("mm_tmux={}", path(self.programs.tmux.as_deref().unwrap_or("true".as_ref()))),
             format!("mm_socket={}", path(run.tmux_socket.as_deref().unwrap_or("".as_ref()))),
@@ -118,7 +119,7 @@ impl Starter<'_> {
             ),
             format!("mm_list_changes() {{ git {STATUS_ARGUMENTS}; }}"),
             format!("mm_opencode={}", path(&self.programs.opencode)),
-            format!("mm_agent() {{ {agent_env}\"$mm_opencode\" {arguments}; }}\n"),
+            format!("mm_become_agent() {{ {agent_env}exec \"$mm_opencode\" {arguments}; }}\n"),
         ]);
         lines.join("\n")
     }

@@ -37,24 +37,25 @@ if ! cd "$mm_worktree"; then
   exec "$mm_shell"
 fi
 
-# Runs a command as the terminal's own job. There is no prompt to suspend it to, so Ctrl-Z resumes it.
-mm_job() {
-  "$@"
-  mm_status=$?
-  while [ "$mm_status" -gt 128 ] && [ "$(kill -l "$mm_status" 2>/dev/null)" = TSTP ]; do
-    fg >/dev/null
-    mm_status=$?
-  done
-  return "$mm_status"
+# Ctrl-Z makes opencode signal this whole group and wait to be continued. There is no prompt to suspend
+# it to, so this continues it. Job control would do too, were it the same in every /bin/sh.
+mm_keep_going() {
+  trap 'kill -CONT 0' TSTP
+  trap 'kill $!; exit' TERM
+  PATH=$mm_tools
+  sleep 2000000000 &
+  while kill -0 $!; do wait; done
 }
 
+mm_is_stopped() { [ -e "$mm_stopped_file" ] && mm_phase exited 0; }
+
 mm_work() {
-  [ -e "$mm_stopped_file" ] && return
+  mm_is_stopped && return
   if [ -n "$mm_setup" ]; then
     mm_list_changes >"$mm_before_file"
-    cd "$mm_setup_folder" && mm_job ${mm_sandbox:+"$mm_sandbox"} /bin/sh -c "$mm_setup"
+    cd "$mm_setup_folder" && ${mm_sandbox:+"$mm_sandbox"} /bin/sh -c "$mm_setup"
     mm_status=$?
-    [ -e "$mm_stopped_file" ] && [ "$mm_status" != 0 ] && return
+    [ "$mm_status" != 0 ] && mm_is_stopped && return
     mm_list_changes >"$mm_after_file"
     if [ "$mm_status" != 0 ]; then
       mm_phase setup-failed "$mm_status"
@@ -64,7 +65,7 @@ mm_work() {
     fi
     : >"$mm_set_up_file"
   fi
-  [ -e "$mm_stopped_file" ] && return
+  mm_is_stopped && return
   cd "$mm_agent_folder" || return
   mm_phase agent
   if [ -e "$mm_go_ahead_file" ]; then
@@ -72,7 +73,11 @@ mm_work() {
     "$mm_opencode" "$@" >/dev/null 2>&1 || "$mm_opencode" "$@" >/dev/null
   fi
   [ -n "$mm_pane" ] || exit 0
-  mm_job mm_agent
+  mm_keep_going >/dev/null 2>&1 &
+  # bash prints a command that dies of a signal, so the variables are out of sight in a function.
+  (mm_become_agent)
+  mm_status=$?
+  { kill $! && wait $!; } 2>/dev/null
   mm_phase exited "$mm_status"
   if [ "$mm_status" -gt 128 ]; then
     # A killed opencode leaves the terminal raw, on its other screen and reporting the mouse.
@@ -87,11 +92,9 @@ if [ -z "$mm_pane" ]; then
   mm_work
   exit 0
 fi
-trap : INT QUIT
-set -m
+trap : INT QUIT TERM
 mm_label_window
 mm_work
-set +m
 mm_tool rm -f "$mm_window_file"
 mm_window @multi-model-state "${mm_end:-stopped}"
 
