@@ -14,7 +14,7 @@ pub use command::{Command, Endpoint, Io, Output};
 pub use context::{Cancel, Context, Progress};
 pub use log::{Entry, Log};
 pub use parallel::{Relay, Turn, default_jobs};
-pub use processes::{Process, is_running};
+pub use processes::{Claim, Process, is_running, processes};
 pub use scripted::{Answer, Scripted};
 pub use system::System;
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Provided;
 use super::aside::set_aside;
+use super::{PhaseEntry, Provided};
 use crate::error::{Error, Result};
-use crate::exec::Context;
+use crate::exec::{Context, processes};
 use crate::files;
 use crate::git::{Git, admin_folder};
 use crate::store::{Kept, Lane, Locked, Stage, Store};
@@ -39,7 +39,7 @@ pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<PutAway> {
     // One rename, so that the next clean finds the folder whole or not at all.
     if is_snapshot {
         files::rename(&lane.path(), &trash)?;
-        if let Some(file) = written_since(cx, &trash, began)? {
+        if let Some(file) = written_since(cx, lane, &trash, began)? {
             files::rename(&trash, &lane.path())?;
             locked.update_lane(lane.index, |lane| lane.kept = None)?;
             return Err(Error::StillWriting(lane.path().join(file)));
@@ -61,9 +61,10 @@ pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<PutAway> {
 }
 
 /// Once the folder has been moved, only a program that is inside it can still write there.
-fn written_since(cx: &Context, folder: &Path, began: files::Moment) -> Result<Option<PathBuf>> {
+fn written_since(cx: &Context, lane: Lane, folder: &Path, began: files::Moment) -> Result<Option<PathBuf>> {
     let inside = files::resolved(folder);
-    if cx.processes()?.iter().any(|process| process.is_in(&inside) && !process.is_prompt()) {
+    let prompt = PhaseEntry::of(lane).map(|entry| entry.pid as i32);
+    if processes().iter().any(|process| process.is_in(&inside) && Some(process.pid) != prompt) {
         cx.uncancellable().sleep(TIME_TO_WRITE)?;
     }
     Ok(began.changed_below(folder).into_iter().next())

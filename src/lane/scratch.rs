@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Workplace;
 use crate::error::Result;
-use crate::exec::{Context, default_jobs};
+use crate::exec::{Claim, Context, default_jobs};
 use crate::files;
 use crate::git::Checkout;
 use crate::git::Git;
@@ -43,20 +43,21 @@ impl<'a> ScratchFolder<'a> {
         Workplace { run: self.run, built: top.with_extension("built"), top }
     }
 
-    /// Marks the processes that run in one of these worktrees.
-    pub fn mark(&self, name: &str) -> String {
-        format!("{}-scratch-{name}", self.run.id)
+    /// The processes that run in one of these worktrees, in one role or in any.
+    pub fn claim(&self, name: &str, role: Option<&str>) -> Claim {
+        let all = self.claim_of_all();
+        let mark = [&*all.mark, name].into_iter().chain(role).collect::<Vec<_>>().join("-");
+        Claim { mark, folder: all.folder.map(|folder| folder.join(name)), starter: None }
     }
 
-    /// Ends the processes whose mark begins with that of `name`, and the daemons in a folder of that name.
-    pub fn end_processes(&self, name: &str) -> Result<()> {
-        let (start, folder) = (self.mark(name), files::resolved(&self.run.scratch_folder().join(name)));
-        self.cx.end_processes(|mut all| {
-            all.retain(|process| {
-                process.mark().map_or(process.is_daemon_in(&folder), |mark| mark.starts_with(&start))
-            });
-            all
-        })
+    fn claim_of_all(&self) -> Claim {
+        let folder = Some(files::resolved(&self.run.scratch_folder()));
+        Claim { mark: format!("{}-scratch", self.run.id), folder, starter: None }
+    }
+
+    /// It cannot be cancelled.
+    pub fn end(&self, claim: &Claim) -> Result<()> {
+        self.cx.end_processes(|all| claim.among(all))
     }
 
     fn remove(&self, cx: &Context, folder: &Path) -> Result<()> {
@@ -70,7 +71,7 @@ impl<'a> ScratchFolder<'a> {
         if !folder.exists() {
             return Ok(());
         }
-        self.end_processes("")?;
+        self.end(&self.claim_of_all())?;
         super::mend_shared(&self.cx, self.run);
         if let Ok(git) = Git::of(&self.cx, self.run) {
             let (all, inside) = (git.worktrees()?, files::resolved(&folder));

@@ -26,10 +26,12 @@ pub use version::usable_version;
 
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output, Process};
-use crate::files;
 use crate::host::Env;
 use crate::names::ModelId;
 use crate::store::{Lane, Record};
+
+/// Finds some lanes' processes among all.
+pub type ProcessesOfLanes<'a> = &'a dyn Fn(&[Process]) -> Vec<&Process>;
 
 /// What one major version does in its own way.
 pub trait Opencode: Sync {
@@ -54,8 +56,8 @@ pub trait Opencode: Sync {
     /// The models that opencode has a price for, in the caller's folder.
     fn priced_models(&self, cx: &Context) -> Result<Vec<String>>;
 
-    /// Ends the lanes' work, and every process that it started.
-    fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()>;
+    /// Ends the lanes' work, and their processes.
+    fn interrupt(&self, cx: &Context, lanes: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()>;
 
     /// One answer from a model that has no tools. No conversation is left behind.
     fn ask(&self, cx: &Context, question: &Question) -> Result<Reply>;
@@ -184,13 +186,6 @@ fn parse_models(output: &str) -> Vec<String> {
 /// `--auto` approves what would be asked, and leaves the user's denials in force.
 fn approval_flag(lane: Lane) -> Option<String> {
     lane.run.auto_approve.then(|| "--auto".to_owned())
-}
-
-fn belongs_to(process: &Process, lanes: &[Lane]) -> bool {
-    lanes.iter().any(|lane| match process.mark() {
-        Some(mark) => mark == lane.mark(),
-        None => process.is_daemon_in(&files::resolved(&lane.path())),
-    })
 }
 
 #[cfg(test)]

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::run_events::{RunEvent, RunEventKind};
 use super::{
-    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, Question, Reply, Response, State,
-    TIME_TO_REPLY, approval_flag, belongs_to, plugins,
+    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, Reply,
+    Response, State, TIME_TO_REPLY, approval_flag, plugins,
 };
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
@@ -114,8 +114,8 @@ impl Opencode for One {
             .collect())
     }
 
-    fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
-        cx.end_processes(|marked| marked.into_iter().filter(|process| belongs_to(process, lanes)).collect())
+    fn interrupt(&self, cx: &Context, _: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()> {
+        cx.end_processes(of_lanes)
     }
 
     fn ask(&self, cx: &Context, Question { model, folder, text }: &Question) -> Result<Reply> {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::conversation::{Conversation, location};
 use super::service::Service;
 use super::{
-    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, Question, Reply, Response, approval_flag,
-    belongs_to, plugins, transcript,
+    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, Reply,
+    Response, approval_flag, plugins, transcript,
 };
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Io, Process, is_running};
@@ -110,7 +110,7 @@ impl Opencode for Two {
     }
 
     /// The end of a background command wakes its conversation, so each is interrupted again afterwards.
-    fn interrupt(&self, cx: &Context, lanes: &[Lane]) -> Result<()> {
+    fn interrupt(&self, cx: &Context, lanes: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()> {
         let interrupt_all = || {
             lanes.iter().try_for_each(|&lane| match files::read(&lane.files().conversation())? {
                 Some(id) => Conversation::new(cx, &id).interrupt(&lane.folder()),
@@ -119,7 +119,7 @@ impl Opencode for Two {
         };
         let interrupted = interrupt_all();
         let service = Service(cx).pid();
-        cx.end_processes(|marked| own_processes(marked, lanes, service))?;
+        cx.end_processes(|all| without_service(of_lanes(all), lanes, service))?;
         match interrupted.and_then(|()| interrupt_all()) {
             // A service that is down and cannot be started is doing no work.
             Err(Error::Service(_) | Error::MissingProgram(_))
@@ -156,8 +156,11 @@ pub fn show_conversation(cx: &Context, lane: Lane) -> Result<()> {
 
 /// A lane's window restarts a stopped service, which then has the lane's mark and passes it on to
 /// what it runs for other folders. Those are not the lane's to end.
-fn own_processes(mut marked: Vec<Process>, lanes: &[Lane], service: Option<i32>) -> Vec<Process> {
-    marked.retain(|process| belongs_to(process, lanes));
+fn without_service<'a>(
+    mut marked: Vec<&'a Process>,
+    lanes: &[Lane],
+    service: Option<i32>,
+) -> Vec<&'a Process> {
     if marked.iter().any(|process| Some(process.pid) == service) {
         let folders: Vec<_> = lanes.iter().map(|lane| files::resolved(&lane.path())).collect();
         let is_inside =

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::outcome::Conclusion;
 use crate::error::{Error, Result};
-use crate::exec::Context;
+use crate::exec::{Context, processes};
 use crate::files;
 use crate::host::{AGENT_VARIABLE, Env};
 use crate::store::Store;
@@ -36,7 +36,7 @@ pub fn whereabouts(cx: &Context) -> Result<Whereabouts> {
         return Ok(Whereabouts { environment: None });
     };
     let mark = lane.mark();
-    let agent = cx.processes()?.into_iter().find(|process| process.mark() == Some(&mark));
+    let agent = processes().into_iter().find(|process| process.mark() == Some(&mark));
     let mut environment = agent.map(|process| process.env).unwrap_or_default();
     environment.extend(lane.variables());
     environment.insert(AGENT_VARIABLE.into(), mark);

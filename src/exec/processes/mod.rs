@@ -1,11 +1,20 @@
-//! Finds the processes that belong to lanes, by a variable that they inherit. Unlike parentage, it
-//! survives `nohup`, `setsid` and the death of a parent. A process whose environment cannot be seen,
-//! as when a server writes its title over it, is known by its parent or by its folder.
+//! The table of this user's processes, and ending some of them.
 
-use std::collections::{HashMap, HashSet};
+mod claim;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(not(target_os = "linux"), test))]
+mod mac;
+
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use claim::Claim;
+#[cfg(target_os = "linux")]
+use linux::table;
+#[cfg(not(target_os = "linux"))]
+use mac::table;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
@@ -18,13 +27,12 @@ use crate::host::{AGENT_VARIABLE, Env};
 pub struct Process {
     pub pid: i32,
     parent: i32,
+    session: i32,
     pub env: Env,
     /// Its working folder, where the system tells.
-    pub folder: Option<PathBuf>,
-    has_terminal: bool,
-    leads_session: bool,
-    /// It had an environment, and has written over it.
-    is_retitled: bool,
+    folder: Option<PathBuf>,
+    /// It runs as a daemon does, with no terminal or with no parent left.
+    is_adrift: bool,
 }
 
 impl Process {
@@ -37,50 +45,43 @@ impl Process {
         self.folder.as_ref().is_some_and(|own| own.starts_with(folder))
     }
 
-    /// Whether it is what a terminal was opened with, such as the shell in a lane's window.
-    pub fn is_prompt(&self) -> bool {
-        self.has_terminal && self.leads_session
-    }
-
-    pub fn is_daemon_in(&self, folder: &Path) -> bool {
-        self.is_retitled && !self.has_terminal && self.is_in(folder)
+    /// Every shell, and the starter, has one of these variables.
+    fn is_hidden(&self) -> bool {
+        !["PATH", "HOME", "TERM", AGENT_VARIABLE].iter().any(|name| self.env.contains_key(*name))
     }
 }
 
-impl Context {
-    /// Those of this user, other than this one.
-    pub fn processes(&self) -> Result<Vec<Process>> {
-        let mut found = if cfg!(target_os = "linux") { from_proc() } else { self.ask_ps()? };
-        found.retain(|process| process.pid.unsigned_abs() != std::process::id());
-        Ok(with_inherited_marks(found))
-    }
+/// All but this one.
+pub fn processes() -> Vec<Process> {
+    let mut found = table();
+    found.retain(|process| process.pid.unsigned_abs() != std::process::id());
+    found
+}
 
+impl Context {
     /// Ends the processes that `select` keeps, and any that they start meanwhile.
-    pub fn end_processes(&self, select: impl Fn(Vec<Process>) -> Vec<Process>) -> Result<()> {
+    pub fn end_processes(&self, select: impl Fn(&[Process]) -> Vec<&Process>) -> Result<()> {
         let (began, mut asked) = (Instant::now(), HashSet::new());
         loop {
-            let running = select(self.processes()?);
-            if running.is_empty() {
-                return Ok(());
-            }
+            let all = processes();
+            // One that was known by its parent is not forgotten when that parent ends.
+            let lingering = all.iter().filter(|process| asked.contains(&process.pid));
+            let running: Vec<_> =
+                select(&all).into_iter().chain(lingering).map(|process| process.pid).collect();
+            let Some(first) = running.first() else { return Ok(()) };
             if began.elapsed() > GRACE * 5 {
-                let words = format!("process {} is still running", running[0].pid);
+                let words = format!("process {first} is still running");
                 return Err(Error::Command { action: "stop the agents".into(), words });
             }
-            for pid in running.iter().filter_map(|process| Pid::from_raw(process.pid)) {
+            for pid in running.into_iter().filter_map(Pid::from_raw) {
                 if began.elapsed() > GRACE {
                     let _ = kill_process(pid, Signal::KILL);
-                } else if asked.insert(pid) {
+                } else if asked.insert(pid.as_raw_pid()) {
                     let _ = kill_process(pid, Signal::TERM);
                 }
             }
             self.sleep(Duration::from_millis(20))?;
         }
-    }
-
-    fn ask_ps(&self) -> Result<Vec<Process>> {
-        let command = super::Command::new("/bin/ps").args(["-xEww", "-o", "pid=,ppid=,command="]);
-        Ok(parse_ps(&self.run(command)?.or_fail("list processes")?.text()))
     }
 }
 
@@ -88,84 +89,9 @@ pub fn is_running(pid: i32) -> bool {
     Pid::from_raw(pid.max(0)).is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH))
 }
 
-/// Every shell, and the starter, has one of these.
-fn is_hidden(env: &Env) -> bool {
-    !["PATH", "HOME", "TERM", AGENT_VARIABLE].iter().any(|name| env.contains_key(*name))
-}
-
-fn with_inherited_marks(mut all: Vec<Process>) -> Vec<Process> {
-    loop {
-        let marks: HashMap<_, _> =
-            all.iter().filter_map(|process| Some((process.pid, process.mark()?.to_owned()))).collect();
-        let heir =
-            all.iter_mut().find(|process| is_hidden(&process.env) && marks.contains_key(&process.parent));
-        let Some(heir) = heir else { return all };
-        heir.env.insert(AGENT_VARIABLE.into(), marks[&heir.parent].clone());
-    }
-}
-
-fn from_proc() -> Vec<Process> {
-    let read = |entry: std::fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let text = |name| {
-            std::fs::read(entry.path().join(name))
-                .ok()
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-        };
-        let (environ, stat) = (text("environ")?, text("stat")?);
-        let [state, parent, _, session, terminal, ..] =
-            stat.rsplit_once(") ")?.1.split(' ').collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        let env = variables(environ.split('\0'));
-        (state != "Z").then(|| Process {
-            pid,
-            parent: parent.parse().unwrap_or_default(),
-            folder: entry.path().join("cwd").read_link().ok(),
-            has_terminal: terminal != "0",
-            leads_session: session.parse() == Ok(pid),
-            is_retitled: !environ.is_empty() && is_hidden(&env),
-            env,
-        })
-    };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
-}
-
-/// `ps` separates variables with spaces, so a value may be cut short. Ours hold none.
-fn parse_ps(output: &str) -> Vec<Process> {
-    let parse = |line: &str| {
-        let mut words = line.split_whitespace();
-        let (pid, parent) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-        (!line.ends_with("<defunct>")).then(|| Process {
-            pid,
-            parent,
-            env: variables(words),
-            ..Process::default()
-        })
-    };
-    output.lines().filter_map(parse).collect()
-}
-
 fn variables<'a>(assignments: impl Iterator<Item = &'a str>) -> Env {
     assignments
         .filter_map(|pair| pair.split_once('='))
         .map(|(name, value)| (name.into(), value.into()))
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_process_has_its_own_mark_or_if_that_is_hidden_its_parents() {
-        let listed =
-            "  41 1 node a.js A=b c MULTI_MODEL_AGENT=f0-1\n42 41 zsh HOME=/u\n43 44 sleep 9\n44 41 npm ci\n";
-        let found = with_inherited_marks(parse_ps(listed));
-        assert_eq!(
-            Vec::from_iter(found.iter().map(Process::mark)),
-            [Some("f0-1"), None, Some("f0-1"), Some("f0-1")]
-        );
-    }
 }

@@ -7,10 +7,10 @@ use super::pristine::Pristine;
 use super::reporters::{Reporters, collect_own, relative};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
-use crate::exec::{Command, Context};
+use crate::exec::{Claim, Command, Context, processes};
 use crate::files;
 use crate::git::Git;
-use crate::host::{AGENT_VARIABLE, Env};
+use crate::host::Env;
 use crate::lane::{ScratchFolder, Workplace};
 use crate::names::TreeId;
 use crate::ops::compare::request::CompareRequest;
@@ -19,8 +19,8 @@ use crate::results::{OutputReader, Results, Verdict};
 
 const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);
 /// Runs its arguments as a command, and ends it with all that it has started once the process that called for it is gone.
-const TETHER: &str =
-    r#"( (while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@""#;
+/// The mark comes as `$0`, so that the watcher lacks it and is not taken for a server.
+const TETHER: &str = r#"( (while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 & ); export MULTI_MODEL_AGENT="$0"; exec "$@""#;
 
 pub(super) struct Worker<'a> {
     scratch: &'a ScratchFolder<'a>,
@@ -67,7 +67,7 @@ impl<'a> Worker<'a> {
     pub fn set_up(&mut self, cx: &Context, tree: &TreeId) -> Result<Option<Ran>> {
         (self.packages, self.pristine) = (None, None);
         let base = &self.scratch.run.basis()?.base;
-        self.scratch.end_processes(&self.name)?;
+        self.scratch.end(&self.scratch.claim(&self.name, None))?;
         let git = Git::new(cx, self.scratch.add(cx, &self.name, base)?);
         self.place.furnish(cx, |_| Ok(()))?;
         self.env = cx.host.env().clone();
@@ -82,10 +82,8 @@ impl<'a> Worker<'a> {
                 return Ok(Some(ran));
             }
         }
-        let (top, mark) =
-            (files::resolved(&self.place.top), self.scratch.mark(&format!("{}-setup", self.name)));
-        let has_server =
-            cx.processes()?.iter().any(|process| process.mark() == Some(&mark) || process.is_daemon_in(&top));
+        let top = files::resolved(&self.place.top);
+        let has_server = !self.scratch.claim(&self.name, Some("setup")).among(&processes()).is_empty();
         let untracked = git.untracked()?;
         let tracked = || git.leaving_out(untracked.iter().cloned().collect()).snapshot();
         let after = self.request.setup.is_some().then(tracked).transpose()?.map(|after| after.tree);
@@ -112,7 +110,9 @@ impl<'a> Worker<'a> {
         let mut reporters =
             with_reporters.then(|| Reporters::install(self.place.built.join("reporters"))).transpose()?;
         let ran = self.shell(cx, check, "check", self.request.time_limit, reporters.as_mut());
-        let mut ran = self.scratch.end_processes(&format!("{}-check", self.name)).and(ran)?;
+        // A daemon in the worktree may be set-up's, which later checks need.
+        let left = Claim { folder: None, ..self.scratch.claim(&self.name, Some("check")) };
+        let mut ran = self.scratch.end(&left).and(ran)?;
         let (top, results) = (files::resolved(&self.place.top), &mut ran.trial.results);
         reporters.map_or(Ok(()), |reporters| reporters.collect(&top, results))?;
         if let Some(pristine) = self
@@ -143,7 +143,7 @@ impl<'a> Worker<'a> {
         mut reporters: Option<&mut Reporters>,
     ) -> Result<Ran> {
         let command = Command::new("/bin/sh")
-            .args(["-c", TETHER, role])
+            .args(["-c", TETHER, &self.scratch.claim(&self.name, Some(role)).mark])
             .args(self.scratch.run.is_sandboxed.then(|| self.beside("sandbox").join("run")))
             .args(["/bin/sh", "-c", line])
             .cwd(self.place.folder(folder))
@@ -151,7 +151,6 @@ impl<'a> Worker<'a> {
             .env("PWD", self.place.folder(folder))
             .envs(reporters.as_ref().map(|reporters| reporters.variables(&self.env)).unwrap_or_default())
             .envs(self.scratch.run.variables(&self.name, self.port))
-            .env(AGENT_VARIABLE, self.scratch.mark(&format!("{}-{role}", self.name)))
             // Python takes a compiled file for current if the source has the same size and second.
             .env("PYTHONDONTWRITEBYTECODE", "1");
         let (mut reader, top) = (OutputReader::new(), files::resolved(&self.place.top));
