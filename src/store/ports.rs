@@ -1,7 +1,10 @@
 //! Blocks of ten ports, one for each live lane and each scratch worktree.
 
 use std::collections::HashSet;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use rustix::io::Errno;
+use rustix::net::{AddressFamily, SocketType, bind, socket};
 
 use super::{Lock, Run, Store};
 use crate::error::{Error, Result};
@@ -47,14 +50,37 @@ impl FreePorts {
 
     /// The first port of a block that no lane has and nothing listens on.
     pub fn take(&mut self) -> Result<u16> {
-        let in_use = |port| {
-            TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-                .is_err_and(|e| e.kind() == std::io::ErrorKind::AddrInUse)
-        };
         let mut blocks = (FIRST..u16::MAX - BLOCK).step_by(BLOCK.into());
-        let is_free = |&first: &u16| !self.given.contains(&first) && !(first..first + BLOCK).any(in_use);
+        let is_free = |&first: &u16| !self.given.contains(&first) && !(first..first + BLOCK).any(is_in_use);
         let first = blocks.find(is_free).ok_or(Error::NoPorts)?;
         self.given.insert(first);
         Ok(first)
+    }
+}
+
+/// `TcpListener` would set `SO_REUSEADDR`, with which macOS binds beside a listener on every address.
+fn is_in_use(port: u16) -> bool {
+    let loopbacks: [(_, IpAddr); 2] = [
+        (AddressFamily::INET, Ipv4Addr::LOCALHOST.into()),
+        (AddressFamily::INET6, Ipv6Addr::LOCALHOST.into()),
+    ];
+    loopbacks.into_iter().any(|(family, address)| {
+        let bound = socket(family, SocketType::STREAM, None)
+            .and_then(|probe| bind(probe, &SocketAddr::new(address, port)));
+        bound == Err(Errno::ADDRINUSE)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listener_is_seen_on_loopback_and_on_every_address() {
+        for address in [Ipv4Addr::LOCALHOST, Ipv4Addr::UNSPECIFIED] {
+            let listener = std::net::TcpListener::bind((address, 0)).unwrap();
+            assert!(is_in_use(listener.local_addr().unwrap().port()));
+        }
+        assert!(!is_in_use(0));
     }
 }
