@@ -38,7 +38,7 @@ impl Git<'_> {
     /// A branch that git cannot have beside `branch`, because one name is a folder of the other.
     pub fn branch_in_the_way(&self, branch: &str) -> Result<Option<String>> {
         let top = branch.split('/').next().unwrap_or(branch);
-        let related = self.refs(&format!("refs/heads/{top}"))?;
+        let related = self.refs(&[format!("refs/heads/{top}")])?;
         let below =
             |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'));
         let mut names = related.iter().filter_map(|name| name.strip_prefix("refs/heads/"));
@@ -46,8 +46,9 @@ impl Git<'_> {
     }
 
     /// `prefix` itself and the refs below it.
-    pub fn refs(&self, prefix: &str) -> Result<Vec<String>> {
-        let listed = self.must("list refs", self.command(["for-each-ref", "--format=%(refname)", prefix]))?;
+    pub fn refs(&self, prefixes: &[String]) -> Result<Vec<String>> {
+        let listed =
+            self.must("list refs", self.command(["for-each-ref", "--format=%(refname)"]).args(prefixes))?;
         Ok(listed.text().lines().map(str::to_owned).collect())
     }
 
@@ -61,9 +62,12 @@ impl Git<'_> {
         self.must(&format!("create the branch {branch}"), command).map(drop)
     }
 
-    /// Deletes `prefix` and every ref below it, all or none.
-    pub fn delete_refs(&self, prefix: &str) -> Result<()> {
-        let script: String = self.refs(prefix)?.iter().map(|name| format!("delete {name}\n")).collect();
+    /// Deletes these and every ref below them, all or none.
+    pub fn delete_refs(&self, prefixes: &[String]) -> Result<()> {
+        if prefixes.is_empty() {
+            return Ok(());
+        }
+        let script: String = self.refs(prefixes)?.iter().map(|name| format!("delete {name}\n")).collect();
         self.must("delete refs", self.command(["update-ref", "--stdin"]).input(script)).map(drop)
     }
 

@@ -24,7 +24,7 @@ struct Traces {
 impl Traces {
     fn of(git: &Git) -> Self {
         let worktrees = git.worktrees().unwrap_or_default().into_iter().map(|entry| entry.folder).collect();
-        Self { refs: git.refs(REFS).unwrap_or_default(), worktrees }
+        Self { refs: git.refs(&[REFS.into()]).unwrap_or_default(), worktrees }
     }
 
     fn show(&self, run: &Run) -> bool {

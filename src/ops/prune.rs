@@ -1,16 +1,22 @@
 //! `prune`: the one verb that discards work.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Conclusion, Outcome};
 use super::runs::Runs;
 use super::view::CleanedRun;
-use crate::error::{Error, Problem, Result};
+use crate::error::{Problem, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
-use crate::store::{self, Archived};
+use crate::store::{self, Archived, Run};
+
+/// git reads all our refs for each command, so runs go together. Each keeps a lock file open meanwhile.
+const BATCH: usize = 100;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -41,26 +47,48 @@ pub fn prune(cx: &Context, args: PruneArgs) -> Result<Pruned> {
     let mut result = Pruned { pruned: Vec::new(), skipped: Vec::new() };
     let is_old =
         |entry: &Archived| u128::from(store::now().saturating_sub(entry.cleaned_at)) >= age.as_millis();
-    for entry in runs.store.archived()?.into_iter().filter(is_old) {
-        match discard(cx, &runs, entry) {
-            Ok(run) => result.pruned.push(run),
-            Err(Error::Cancelled) => return Err(Error::Cancelled),
-            Err(error) => result.skipped.push(error.into()),
+    let old: Vec<_> = runs.store.archived()?.into_iter().filter(is_old).collect();
+    for batch in old.chunks(BATCH) {
+        let names = BTreeSet::from_iter(batch.iter().map(|entry| &entry.name));
+        let locks: BTreeMap<_, _> =
+            names.into_iter().map(|name| (name, runs.store.lock_name(cx, name))).collect();
+        let mut by_repository = BTreeMap::<_, Vec<_>>::new();
+        for entry in batch.iter().filter(|entry| locks[&entry.name].is_ok()) {
+            match runs.load_cleaned(entry) {
+                Ok(run) => by_repository.entry(place_of(&run)).or_default().push((entry, run)),
+                Err(error) => result.skipped.push(error.into()),
+            }
         }
+        for together in by_repository.values() {
+            result.skipped.extend(discard(cx, &runs, together, &mut result.pruned).err().map(Problem::from));
+        }
+        cx.check_cancelled()?;
+        result.skipped.extend(locks.into_values().filter_map(Result::err).map(Problem::from));
     }
     Ok(result)
 }
 
-fn discard(cx: &Context, runs: &Runs, entry: Archived) -> Result<CleanedRun> {
-    cx.check_cancelled()?;
-    let _lock = runs.store.lock_name(cx, &entry.name)?;
-    let run = runs.load_cleaned(&entry)?;
-    runs.store.remember_once(&crate::lane::summary(&run))?;
-    if let Ok(git) = Git::of(cx, &run) {
-        git.delete_refs(&run.ref_name(""))?;
+/// The runs share a repository.
+fn discard(
+    cx: &Context,
+    runs: &Runs,
+    together: &[(&Archived, Run)],
+    pruned: &mut Vec<CleanedRun>,
+) -> Result<()> {
+    together.iter().try_for_each(|(_, run)| runs.store.remember_once(&crate::lane::summary(run)))?;
+    if let Some(git) = together.iter().find_map(|(_, run)| Git::of(cx, run).ok()) {
+        git.delete_refs(&Vec::from_iter(together.iter().map(|(_, run)| run.ref_name(""))))?;
     }
-    // The record goes last, so that the next prune can finish what this one does not.
-    files::remove(&entry.folder.join("lanes"))?;
-    files::remove(&entry.folder)?;
-    Ok(CleanedRun::new(entry, &run))
+    for (entry, run) in together {
+        // The record goes last, so that the next prune can finish what this one does not.
+        files::remove(&entry.folder.join("lanes"))?;
+        files::remove(&entry.folder)?;
+        pruned.push(CleanedRun::new((*entry).clone(), run));
+    }
+    Ok(())
+}
+
+/// A folder may have held one repository after another.
+fn place_of(run: &Run) -> (PathBuf, Option<PathBuf>) {
+    (run.checkout().to_owned(), run.basis.as_ref().map(|basis| basis.git_dir.clone()))
 }
