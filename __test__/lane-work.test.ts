@@ -130,3 +130,11 @@ test("stop ends a server whose title has replaced its environment", async () => 
   box.attempt(["redis-cli", "-s", join(box.root, "redis"), "shutdown"]);
   expect(outlived).toBe(false);
 });
+
+test("a binary file counts as changed when its content is, and not when only its time is", async () => {
+  await using box = await editedRun({ touched: "\0a", edited: "\0b", staged: "\0c" }, [
+    { edited: "\0B", staged: "\0C" },
+  ]);
+  box.sh("git add staged; touch -t 203001010000 touched", box.lane("alpha"));
+  expect((await box.call("status")).run.lanes[0].changes.files).toBe(2);
+});

@@ -156,3 +156,11 @@ test.each([
   expect(box.leftovers().join()).not.toContain(name);
   await box.until(() => !isAlive(hook));
 });
+
+test("an untracked file that git is set to hide is still said to be left behind", async () => {
+  await using box = new Sandbox();
+  box.git("config", "status.showUntrackedFiles", "no");
+  box.write("new", "");
+  box.settings({ setup: "sleep 600" });
+  expect((await box.launch()).output).toContain("left behind");
+});

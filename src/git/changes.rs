@@ -1,5 +1,6 @@
 //! How much differs, and in which files.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -40,10 +41,23 @@ impl Git<'_> {
             let lines = count_lines(&self.folder.join(path(name))).map(|added| (added, 0));
             FileChange { path: path(name), old_path: None, lines }
         };
-        Ok(parse_numstat(&tracked.stdout)
+        Ok(self
+            .without_touched(parse_numstat(&tracked.stdout), base)?
             .into_iter()
             .chain(fields(&untracked.stdout).filter(|name| !self.left_out.covers(&path(name))).map(new_file))
             .collect())
+    }
+
+    /// `diff-index` takes a binary file for changed when only its time is.
+    fn without_touched(&self, mut changes: Vec<FileChange>, base: &CommitId) -> Result<Vec<FileChange>> {
+        if changes.iter().any(|change| change.lines.is_none()) {
+            let list = |command| self.must("count the changes", command).map(|listed| listed.stdout);
+            let mut names = list(self.command(["ls-files", "-z", "--modified"]))?;
+            names.extend(list(self.command(["diff-index", "--cached", "--name-only", "-z", base, "--"]))?);
+            let changed: HashSet<_> = fields(&names).map(path).collect();
+            changes.retain(|change| change.lines.is_some() || changed.contains(&change.path));
+        }
+        Ok(changes)
     }
 
     pub fn changes_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileChange>> {

@@ -173,7 +173,9 @@ impl<'a> Git<'a> {
 
     /// Whether there is uncommitted work. The index is not refreshed, so it stays as it was.
     pub fn is_dirty(&self) -> Result<bool> {
-        let command = self.command(["status", "--porcelain"]).env("GIT_OPTIONAL_LOCKS", "0");
+        let command = self
+            .command(["status", "--porcelain", "--untracked-files=normal"])
+            .env("GIT_OPTIONAL_LOCKS", "0");
         Ok(!self.must("read the checkout's status", command)?.stdout.is_empty())
     }
 }
