@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import { join } from "node:path";
+import { editedRun } from "../rig/state.ts";
 import { footprint, instantAgents, launchFlags, megabytes, ms, repositoryOf, succeed, thousands } from "./rig.ts";
 
 export async function* memory() {
@@ -20,6 +21,22 @@ export async function* memory() {
   for (const verb of ["undo", "clean", "restore"]) await note(verb, "run");
   yield ["memory with a 1 GB file and an endless check", peaks.join(", ")];
   yield ["checks run by a second compare", `${again.checksRun}`];
+}
+
+export async function* report() {
+  await using box = await editedRun(
+    { code: "" },
+    ["a", "b", "c", "d"].map((fixed) => ({ fixed })),
+  );
+  for (const runner of ["pytest", "jest", "node"]) {
+    const args = ["compare", "--check", `node ${join(import.meta.dirname, "large-suite.cjs")} ${runner}`];
+    const used = await footprint(box, [...args, "--html", "../page.html"]);
+    const { baseline, confidence } = JSON.parse(await succeed(box.cli([...args, "--json"])));
+    yield [
+      `${thousands(baseline.tests)} tests as ${runner} reports them, ending in a ${confidence}`,
+      shown("compare", used),
+    ];
+  }
 }
 
 const shown = (verb: string, { time, memory }) => `${verb} ${ms(time)} ${megabytes(memory)}`;

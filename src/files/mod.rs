@@ -5,8 +5,8 @@ mod path_set;
 mod relocation;
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -17,6 +17,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{At, Result};
+
+const LARGEST_READ: u64 = 64 << 20;
 
 /// Whether anything is at `path`, a dangling link included.
 pub fn exists(path: &Path) -> bool {
@@ -66,39 +68,43 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
 
 /// Replaces the file in one step, so a reader or a crash never meets half of it. Its mode is 0600.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let replace = || -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.as_file_mut().write_all(content.as_ref())?;
-        file.persist(path)?;
-        Ok(())
-    };
-    replace().at("write", path)
+    replace(path, |file| file.write_all(content.as_ref())).at("write", path)
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, serde_json::to_vec_pretty(value).at("write", path)?)
+    replace(path, |file| Ok(serde_json::to_writer_pretty(file, value)?)).at("write", path)
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> io::Result<()> {
+    let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let mut writer = BufWriter::new(file.as_file());
+    fill(&mut writer)?;
+    writer.into_inner()?;
+    file.persist(path)?;
+    Ok(())
 }
 
 /// The file's text, or `None` when there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    read_at_most(path, 64 << 20)
+    read_at_most(path, LARGEST_READ)
+}
+
+pub fn read_at_most(path: &Path, bytes: u64) -> Result<Option<String>> {
+    unless_missing(open_plain(path, bytes).and_then(io::read_to_string)).at("read", path)
 }
 
 /// Refuses a pipe or a device without opening it, since reading one may never end.
-pub fn read_at_most(path: &Path, bytes: u64) -> Result<Option<String>> {
-    let read = || {
-        let found = path.metadata()?;
-        if !found.is_file() || found.len() > bytes {
-            return Err(io::Error::other(format!("it is not a plain file of at most {} MiB", bytes >> 20)));
-        }
-        fs::read_to_string(path)
-    };
-    unless_missing(read()).at("read", path)
+pub fn open_plain(path: &Path, most_bytes: u64) -> io::Result<File> {
+    let found = path.metadata()?;
+    if !found.is_file() || found.len() > most_bytes {
+        return Err(io::Error::other(format!("it is not a plain file of at most {} MiB", most_bytes >> 20)));
+    }
+    File::open(path)
 }
 
 /// For caches and reports, where a file that cannot be read is as good as none.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_str(&read(path).ok()??).ok()
+    serde_json::from_reader(BufReader::new(open_plain(path, LARGEST_READ).ok()?)).ok()
 }
 
 /// The folder's entries in name order; none when there is no such folder.

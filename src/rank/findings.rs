@@ -80,20 +80,23 @@ pub struct Findings {
 impl Findings {
     pub fn of(trials: &Trials) -> Self {
         let reading = Reading { trials, is_by_test: trials.has_named_tests() };
-        let mut rows: Vec<_> =
-            reading.tests(trials.base).filter_map(|test| original_row(reading, test)).collect();
-        let failing = rows.iter().filter(|row| row.base.mark.is_failure());
-        let failing_on_base = failing.map(|row| row.name.clone()).collect();
-        let passes_originals =
-            |lane: usize| !rows.iter().any(|row| !row.lanes[lane].holds && is_tried(reading, lane, row));
-        let passes_originals: Vec<_> = (0..trials.lanes.len()).map(passes_originals).collect();
-        rows.retain(|row| row.lanes.iter().any(|entry| entry.mark != row.base.mark));
+        let (mut rows, mut failing_on_base) = (Vec::new(), Vec::new());
+        let mut passes_originals = vec![true; trials.lanes.len()];
+        for row in reading.tests(trials.base).filter_map(|test| original_row(reading, test)) {
+            failing_on_base.extend(row.base.mark.is_failure().then(|| row.name.clone()));
+            for (lane, passes) in passes_originals.iter_mut().enumerate() {
+                *passes &= row.lanes[lane].holds || !is_tried(reading, lane, &row);
+            }
+            rows.extend(row.lanes.iter().any(|entry| entry.mark != row.base.mark).then_some(row));
+        }
+        failing_on_base.sort();
+        let mut rows = by_name(rows);
 
         for crossing in &trials.crossings {
             let tests = reading.tests(crossing.lanes[&crossing.author]);
-            rows.extend(tests.filter_map(|test| crossed_row(reading, crossing, test)));
+            rows.extend(by_name(tests.filter_map(|test| crossed_row(reading, crossing, test))));
         }
-        rows.extend((0..trials.lanes.len()).flat_map(|lane| failing_new_rows(reading, lane)));
+        rows.extend((0..trials.lanes.len()).flat_map(|lane| by_name(failing_new_rows(reading, lane))));
         let lane =
             |(lane, passes_originals)| LaneFindings { passes_originals, ..of_lane(trials, &rows, lane) };
         Self { lanes: passes_originals.into_iter().enumerate().map(lane).collect(), rows, failing_on_base }
@@ -109,6 +112,12 @@ impl Findings {
             .filter(|&trial| !trials.all[trial].passed())
             .collect()
     }
+}
+
+fn by_name(rows: impl IntoIterator<Item = Row>) -> Vec<Row> {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by(|a, b| a.name.cmp(&b.name));
+    rows
 }
 
 /// The trial that shows how a lane's code does under the base's version of a test.
@@ -148,9 +157,8 @@ fn original_row(reading: Reading, test: &str) -> Option<Row> {
 /// Whether the lane's own run failed in a way that the base's did not, which may be why a test is missing.
 fn is_cut_short(reading: Reading, lane: usize) -> bool {
     let (own, base) = (reading.trials.lanes[lane].own, reading.trials.base);
-    let is_new_failure =
-        |test| reading.mark(own, test) == Mark::Failed && reading.mark(base, test) != Mark::Failed;
-    reading.trials.all[own].fails_outside_tests() || reading.tests(own).any(is_new_failure)
+    reading.trials.all[own].fails_outside_tests()
+        || reading.failures(own).any(|test| reading.mark(base, test) != Mark::Failed)
 }
 
 /// A row for a test that passes on its author's code and not on the base's.
@@ -161,10 +169,7 @@ fn crossed_row(reading: Reading, crossing: &Crossing, test: &str) -> Option<Row>
     let is_new = !reading.has(trials.base, test) || original(author) != Mark::Passed;
     // A file that does not load takes its old tests down with the new, and a run may stop at its first failure.
     let is_unloaded = || {
-        let mut failures = reading
-            .tests(crossing.base)
-            .filter(|test| reading.mark(crossing.base, test) == Mark::Failed)
-            .peekable();
+        let mut failures = reading.failures(crossing.base).peekable();
         failures.peek().is_none() || failures.any(|test| !reading.has(crossing.lanes[&author], test))
     };
     let fails_on_base = base.mark == Mark::Failed || (is_new && !base.holds && is_unloaded());
@@ -201,9 +206,7 @@ fn crossed_row(reading: Reading, crossing: &Crossing, test: &str) -> Option<Row>
 /// The tests that a lane adds and fails, and the files that no longer load.
 fn failing_new_rows(reading: Reading<'_>, lane: usize) -> impl Iterator<Item = Row> {
     let (trials, own) = (reading.trials, reading.trials.lanes[lane].own);
-    let is_one =
-        move |test: &&str| !reading.has(trials.base, test) && reading.mark(own, test) == Mark::Failed;
-    reading.tests(own).filter(is_one).map(move |test| {
+    reading.failures(own).filter(move |test| !reading.has(trials.base, test)).map(move |test| {
         let mut lanes = vec![UNTRIED; trials.lanes.len()];
         lanes[lane] = entry(reading, own, test);
         Row { name: test.into(), author: Some(lane), base: UNTRIED, lanes, counts: false }
@@ -265,9 +268,12 @@ mod tests {
                 Some('-') => TestResult::Skipped,
                 _ => TestResult::Passed,
             };
-            results.add(word.trim_end_matches(['!', '?', '-']), result);
+            match (word.trim_end_matches(['!', '?', '-']), word) {
+                ("", "?") => results.missing_names.extend(["helper".into()]),
+                ("", _) => {}
+                (name, _) => results.add(name, result),
+            }
         }
-        results.tests.remove("");
         let verdict = if tests.contains(['!', '?']) { Verdict::Failed } else { Verdict::Passed };
         trials.all.push(Trial { verdict, results });
         trials.all.len() - 1

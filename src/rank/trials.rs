@@ -94,16 +94,29 @@ pub(super) struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
+    /// In no order that can be relied on.
     pub fn tests(self, trial: usize) -> impl Iterator<Item = &'a str> {
-        let named =
-            self.trials.all[trial].results.tests.keys().map(String::as_str).filter(move |_| self.is_by_test);
+        let named = self.trials.all[trial]
+            .results
+            .tests
+            .iter()
+            .map(|(name, _)| name)
+            .filter(move |_| self.is_by_test);
         named
             .chain((!self.is_by_test).then_some(WHOLE_CHECK))
             .filter(|test| !self.trials.flaky.contains(*test))
     }
 
+    pub fn failures(self, trial: usize) -> impl Iterator<Item = &'a str> {
+        let run = &self.trials.all[trial];
+        let named = run.results.tests.failures().map(|(name, _)| name).filter(move |_| self.is_by_test);
+        named
+            .chain((!self.is_by_test && !run.passed()).then_some(WHOLE_CHECK))
+            .filter(|test| !self.trials.flaky.contains(*test))
+    }
+
     pub fn has(self, trial: usize, test: &str) -> bool {
-        !self.is_by_test || self.trials.all[trial].results.tests.contains_key(test)
+        !self.is_by_test || self.trials.all[trial].results.tests.get(test).is_some()
     }
 
     pub fn mark(self, trial: usize, test: &str) -> Mark {

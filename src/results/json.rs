@@ -1,13 +1,18 @@
 //! The report that jest and vitest share, and the lines that our own reporters write for mocha and unittest.
 
-use serde::Deserialize;
+use std::fmt;
+use std::io::BufRead;
+
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::{Results, TestResult};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct JestReport {
-    test_results: Vec<JestFile>,
+    #[serde(deserialize_with = "file_by_file")]
+    test_results: Results,
 }
 
 #[derive(Deserialize)]
@@ -35,23 +40,48 @@ struct ReportedTest {
     message: Option<String>,
 }
 
-pub fn read_jest(json: &str, results: &mut Results) {
-    let Ok(JestReport { test_results }) = serde_json::from_str(json) else { return };
-    for file in test_results {
-        // A file that could not be loaded has no test to blame.
-        if file.status == "failed" && file.assertion_results.iter().all(|test| test.status != "failed") {
-            results.add(&file.name, result(&file.status, file.message));
+pub fn read_jest(json: &mut dyn BufRead, results: &mut Results) {
+    let Ok(JestReport { test_results }) = serde_json::from_reader(json) else { return };
+    results.absorb(test_results);
+}
+
+/// So that only one file's part of a large report is in memory.
+fn file_by_file<'de, D: Deserializer<'de>>(files: D) -> Result<Results, D::Error> {
+    struct Files;
+    impl<'de> Visitor<'de> for Files {
+        type Value = Results;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("a list of test files")
         }
-        for test in file.assertion_results {
-            let name = [vec![file.name.clone()], test.ancestor_titles, vec![test.title]].concat().join(" > ");
-            results.add(&name, result(&test.status, test.failure_messages.map(|all| all.join("\n"))));
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut files: A) -> Result<Results, A::Error> {
+            let mut results = Results::default();
+            while let Some(file) = files.next_element()? {
+                read_file(file, &mut results);
+            }
+            Ok(results)
         }
+    }
+    files.deserialize_seq(Files)
+}
+
+fn read_file(file: JestFile, results: &mut Results) {
+    // A file that could not be loaded has no test to blame.
+    if file.status == "failed" && file.assertion_results.iter().all(|test| test.status != "failed") {
+        results.add(&file.name, result(&file.status, file.message));
+    }
+    for test in file.assertion_results {
+        let name = [vec![file.name.clone()], test.ancestor_titles, vec![test.title]].concat().join(" > ");
+        results.add(&name, result(&test.status, test.failure_messages.map(|all| all.join("\n"))));
     }
 }
 
-pub fn read_json_lines(lines: &str, results: &mut Results) {
-    for test in lines.lines().filter_map(|line| serde_json::from_str::<ReportedTest>(line).ok()) {
-        results.add(&test.name, result(&test.status, test.message));
+pub fn read_json_lines(lines: &mut dyn BufRead, results: &mut Results) {
+    for line in lines.split(b'\n').map_while(Result::ok) {
+        if let Ok(ReportedTest { name, status, message }) = serde_json::from_slice(&line) {
+            results.add(&name, result(&status, message));
+        }
     }
 }
 

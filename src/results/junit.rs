@@ -1,40 +1,83 @@
-//! JUnit XML, as pytest, bun, Maven, Gradle and many others write it.
+//! JUnit XML, as pytest, bun, Maven, Gradle and many others write it. It is read a test at a time.
 
-use roxmltree::{Document, Node};
+use std::io::BufRead;
+
+use quick_xml::events::Event;
+use quick_xml::{Reader, Writer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Results, TestResult};
 
-pub fn read_junit(xml: &str, results: &mut Results) {
-    let Ok(document) = Document::parse(xml.trim_start_matches('\u{feff}').trim_start()) else { return };
-    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
-        let child = |tag: &str| case.children().find(|node| node.has_tag_name(tag));
-        let result = match child("failure").or(child("error")) {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Case {
+    #[serde(rename = "@file")]
+    file: String,
+    #[serde(rename = "@classname")]
+    class: String,
+    #[serde(rename = "@name")]
+    name: String,
+    failure: Vec<Fault>,
+    error: Vec<Fault>,
+    skipped: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Fault {
+    #[serde(rename = "@message")]
+    message: Option<String>,
+    #[serde(rename = "$text", default)]
+    text: String,
+}
+
+pub fn read_junit(xml: &mut dyn BufRead, results: &mut Results) {
+    let (mut reader, mut buffer) = (Reader::from_reader(xml), Vec::new());
+    reader.config_mut().expand_empty_elements = true;
+    let mut case = None;
+    while let Some(event) = reader.read_event_into(&mut buffer).ok().filter(|event| *event != Event::Eof) {
+        if matches!(&event, Event::Start(tag) if tag.name().as_ref() == "testcase") {
+            case = Some(Writer::new(Vec::new()));
+        }
+        let has_ended = matches!(&event, Event::End(tag) if tag.name().as_ref() == "testcase");
+        case.iter_mut().for_each(|case| drop(case.write_event(event.borrow())));
+        let whole = case.take_if(|_| has_ended).map(Writer::into_inner);
+        if let Some(case) = whole.and_then(|xml| quick_xml::de::from_reader::<_, Case>(&*xml).ok()) {
+            case.add_to(results);
+        }
+        buffer.clear();
+    }
+}
+
+impl Case {
+    fn add_to(&self, results: &mut Results) {
+        let result = match self.failure.first().or(self.error.first()) {
             Some(fault) => {
-                results.notice_missing(fault.text().unwrap_or(""));
-                TestResult::Failed(message(fault).to_owned())
+                results.notice_missing(&fault.text);
+                TestResult::Failed(fault.message().to_owned())
             }
-            None if child("skipped").is_some() => TestResult::Skipped,
-            None => TestResult::Passed,
+            None if self.skipped.is_empty() => TestResult::Passed,
+            None => TestResult::Skipped,
         };
-        results.add(&name(case), result);
+        results.add(&self.whole_name(), result);
+    }
+
+    /// In Python the class begins with the file's own module, which need not be said twice.
+    fn whole_name(&self) -> String {
+        let module = self.file.trim_end_matches(".py").replace('/', ".");
+        let class = self.class.strip_prefix(&module).unwrap_or(&self.class).trim_start_matches('.');
+        let name = if self.class.is_empty() && self.name == module { "" } else { &self.name };
+        Vec::from_iter([&self.file, class, name].into_iter().filter(|part| !part.is_empty())).join("::")
     }
 }
 
-/// pytest leaves the cause of a file that it cannot import to the last line.
-fn message<'a>(fault: Node<'a, '_>) -> &'a str {
-    let text = fault.text().unwrap_or("").trim();
-    match fault.attribute("message") {
-        Some("collection failure") => text.lines().last().unwrap_or(text),
-        given => given.unwrap_or(text),
+impl Fault {
+    /// pytest leaves the cause of a file that it cannot import to the last line.
+    fn message(&self) -> &str {
+        let text = self.text.trim();
+        match self.message.as_deref() {
+            Some("collection failure") => text.lines().last().unwrap_or(text),
+            given => given.unwrap_or(text),
+        }
     }
-}
-
-/// In Python the class begins with the file's own module, which need not be said twice.
-fn name(case: Node) -> String {
-    let [file, class, name] = ["file", "classname", "name"].map(|key| case.attribute(key).unwrap_or(""));
-    let module = file.trim_end_matches(".py").replace('/', ".");
-    let own = |part: &'_ str| part.strip_prefix(&module).unwrap_or(part).trim_start_matches('.').to_owned();
-    let name = if class.is_empty() && name == module { "" } else { name };
-    let parts = [file.to_owned(), own(class), name.to_owned()];
-    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("::")
 }

@@ -1,20 +1,24 @@
 //! Each test's result, from what test runners print and write. No I/O.
 
 mod cargo;
+#[cfg(test)]
+mod fuzz;
 mod go;
 mod json;
 mod junit;
 mod missing;
 mod spec;
+mod table;
 mod tap;
 mod unittest;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub use json::{read_jest, read_json_lines};
 pub use junit::read_junit;
 pub use missing::{identifiers, missing_names};
 use serde::{Deserialize, Serialize};
+pub use table::{TestResult, Tests};
 
 use crate::text::excerpt;
 
@@ -41,38 +45,32 @@ impl std::fmt::Display for Verdict {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum TestResult {
-    Skipped,
-    Passed,
-    /// With its message, which may be empty.
-    Failed(String),
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Results {
-    pub tests: BTreeMap<String, TestResult>,
+    pub tests: Tests,
     /// The names that a compiler or an interpreter could not find, anywhere in the run.
     pub missing_names: BTreeSet<String>,
 }
 
 impl Results {
-    /// Tests that share a name are one, which fails if any of them does.
     pub fn add(&mut self, name: &str, mut result: TestResult) {
         if let TestResult::Failed(message) = &mut result {
             self.notice_missing(message);
             *message = excerpt(&console::strip_ansi_codes(message), LONGEST_MESSAGE);
         }
         if self.tests.len() < MOST_TESTS {
-            let known = self.tests.entry(excerpt(name, LONGEST_NAME)).or_insert(TestResult::Skipped);
-            *known = result.max(known.clone());
+            self.tests.add(&excerpt(name, LONGEST_NAME), result);
         }
+    }
+
+    fn absorb(&mut self, other: Self) {
+        other.tests.iter().for_each(|(name, result)| self.add(name, result.clone()));
+        self.missing_names.extend(other.missing_names);
     }
 
     /// For a runner that prints a failure's message after its result.
     fn explain(&mut self, name: &str, line: &str) {
-        if let Some(TestResult::Failed(message)) = self.tests.get_mut(name) {
+        if let Some(message) = self.tests.message_mut(name) {
             append(message, line);
         }
     }
@@ -84,11 +82,11 @@ impl Results {
     }
 
     pub fn has_failure(&self) -> bool {
-        self.tests.values().any(|result| matches!(result, TestResult::Failed(_)))
+        self.tests.failures().next().is_some()
     }
 
     pub fn has_pass(&self) -> bool {
-        self.tests.values().any(|result| *result == TestResult::Passed)
+        self.tests.iter().any(|(_, result)| *result == TestResult::Passed)
     }
 }
 
@@ -136,6 +134,9 @@ impl OutputReader {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+    use std::io::BufRead;
+
     use super::*;
 
     /// Each sample is a real runner's, on one test that passes, one that fails with "boom", and one skipped.
@@ -144,8 +145,8 @@ mod tests {
             .tests
             .iter()
             .map(|(name, result)| match result {
-                TestResult::Failed(message) if message.contains("boom") => (&**name, "boom".into()),
-                other => (&**name, format!("{other:?}")),
+                TestResult::Failed(message) if message.contains("boom") => (name, "boom".into()),
+                other => (name, format!("{other:?}")),
             })
             .collect();
         assert_eq!(
@@ -179,7 +180,7 @@ mod tests {
     fn written_formats_are_read() {
         for (read, report, start) in [
             (
-                read_junit as fn(&str, &mut Results),
+                read_junit as fn(&mut dyn BufRead, &mut Results),
                 include_str!("samples/pytest.xml"),
                 "test_sample.py::Group::test_",
             ),
@@ -190,7 +191,7 @@ mod tests {
             (read_json_lines, include_str!("samples/mocha.txt"), "sample.test.js > group > "),
         ] {
             let mut results = Results::default();
-            read(report, &mut results);
+            read(&mut report.as_bytes(), &mut results);
             assert_read(results, names(start).each_ref().map(String::as_str));
         }
     }

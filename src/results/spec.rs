@@ -18,18 +18,13 @@ impl Format for Spec {
         let (sign, rest) = text.split_once(' ').unwrap_or_default();
         let timed = rest.rsplit_once("ms)").and_then(|(start, end)| Some((start.rsplit_once(" (")?.0, end)));
         match (sign, timed) {
-            ("ℹ", _) if rest.starts_with("tests ") => {
-                std::mem::take(&mut self.unconfirmed)
-                    .tests
-                    .into_iter()
-                    .for_each(|(name, result)| results.add(&name, result));
-            }
+            ("ℹ", _) if rest.starts_with("tests ") => results.absorb(std::mem::take(&mut self.unconfirmed)),
             ("✖", None) => self.is_listing_failures = rest == "failing tests:",
             ("✖", Some((name, _))) if self.is_listing_failures => {
-                let is_it = |(whole, result): &(&String, &TestResult)| {
+                let is_it = |(whole, result): &(&str, &TestResult)| {
                     whole.ends_with(name) && **result == TestResult::Failed(String::new())
                 };
-                self.explained = results.tests.iter().find(is_it).map(|(whole, _)| whole.clone());
+                self.explained = results.tests.failures().filter(is_it).min().map(|(whole, _)| whole.into());
             }
             ("▶", None) => self.groups.open(depth, rest),
             ("✔" | "✖" | "﹣" | "⚠", Some((name, end))) => {

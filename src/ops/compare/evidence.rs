@@ -241,10 +241,12 @@ impl<'a> Inquiry<'a> {
             };
             let passes =
                 |trial: &Trial, test: &str| trial.results.tests.get(test) == Some(&TestResult::Passed);
-            let is_flaky = |test: &&String| {
+            let is_flaky = |test: &&str| {
                 (fails(first, test) && passes(&second, test)) || (passes(first, test) && fails(&second, test))
             };
-            trials.flaky.extend(first.results.tests.keys().filter(is_flaky).cloned());
+            trials
+                .flaky
+                .extend(first.results.tests.iter().map(|(test, _)| test).filter(is_flaky).map(str::to_owned));
             if second.passed() {
                 trials.flaky.extend((!is_by_test).then(|| WHOLE_CHECK.to_owned()));
                 (trials.all[index], self.evidence.logs[index]) = (second, log);
@@ -285,7 +287,7 @@ impl<'a> Inquiry<'a> {
         let probes = self.checker.check_all(self.cx, &jobs, "Seeing what the check reads")?;
         let base = &self.evidence.trials.all[self.evidence.trials.base];
         let passing = |trial: &Trial| {
-            trial.results.tests.values().filter(|result| **result == TestResult::Passed).count()
+            trial.results.tests.iter().filter(|(_, result)| **result == TestResult::Passed).count()
         };
         let is_same =
             |probe: &Checked| probe.trial.verdict == base.verdict && passing(&probe.trial) == passing(base);

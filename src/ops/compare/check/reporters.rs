@@ -1,7 +1,10 @@
 //! Gets test runners to report each test, through variables alone, and reads what they write.
 
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Seek};
 use std::path::{Path, PathBuf};
 
+use aho_corasick::AhoCorasick;
 use serde_json::json;
 
 use crate::conventions::TestFiles;
@@ -10,6 +13,8 @@ use crate::files;
 use crate::host::Env;
 use crate::results::{Results, read_jest, read_json_lines, read_junit};
 use crate::text::shell_quote;
+
+const LARGEST_REPORT: u64 = 256 << 20;
 
 /// A worker's folder for our reporters and their reports, outside its worktree.
 pub(super) struct Reporters {
@@ -82,11 +87,21 @@ pub(super) fn relative(text: &str, top: &Path) -> String {
     text.replace(&format!("{}/", top.display()), "")
 }
 
+/// A report may be far larger than what is kept of it, so it is never in memory. One that cannot be read is none.
 fn read(report: &Path, top: &Path, results: &mut Results) {
-    let text = relative(&files::read(report).ok().flatten().unwrap_or_default(), top);
-    match report.extension().and_then(|kind| kind.to_str()) {
-        Some("json") => read_jest(&text, results),
-        Some("jsonl") => read_json_lines(&text, results),
-        _ => read_junit(&text, results),
+    let read = match report.extension().and_then(|kind| kind.to_str()) {
+        Some("json") => read_jest,
+        Some("jsonl") => read_json_lines,
+        _ => read_junit,
+    };
+    if let Ok(copy) = relative_copy(report, top) {
+        read(&mut BufReader::new(copy), results);
     }
+}
+
+fn relative_copy(report: &Path, top: &Path) -> io::Result<File> {
+    let paths = AhoCorasick::new([format!("{}/", top.display())]).map_err(io::Error::other)?;
+    let mut copy = tempfile::tempfile_in(top)?;
+    paths.try_stream_replace_all(files::open_plain(report, LARGEST_REPORT)?, BufWriter::new(&copy), &[""])?;
+    copy.rewind().map(|()| copy)
 }
