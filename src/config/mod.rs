@@ -2,6 +2,7 @@
 
 mod commands;
 mod parse;
+mod plugin_list;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroU32};
@@ -13,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 pub use self::commands::{AUTO, ShellLine};
 use self::parse::{fault, parse};
+pub use self::plugin_list::with_plugin;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::host::Host;

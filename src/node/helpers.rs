@@ -2,7 +2,7 @@
 
 use napi_derive::napi;
 
-use crate::{models, names, plan, text};
+use crate::{config, models, names, plan, text};
 
 #[napi(object)]
 pub struct WindowPlan {
@@ -58,4 +58,10 @@ pub fn suggest_models(model: String, available: Vec<String>) -> Vec<String> {
 #[napi(catch_unwind)]
 pub fn format_invalid_model_error(invalid: Vec<String>, available: Vec<String>) -> String {
     models::describe_invalid(&invalid, &available)
+}
+
+/// For `scripts/install.js`, which has no packages to read JSONC with.
+#[napi(catch_unwind)]
+pub fn with_plugin(text: String, entry: String, is_wanted: bool) -> napi::Result<String> {
+    config::with_plugin(&text, &entry, is_wanted).map_err(napi::Error::from_reason)
 }
