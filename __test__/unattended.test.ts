@@ -89,7 +89,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
 
 test("a sandbox that cannot be had is refused, and stop can take one lane", async () => {
   await using box = new Sandbox({ version: 2, script: () => ({ shell: "sleep 600" }) });
-  box.wrap("bwrap", "echo no user namespaces >&2; exit 1");
+  box.wrap(process.platform === "darwin" ? "sandbox-exec" : "bwrap", "echo no user namespaces >&2; exit 1");
   expect([(await box.launch(1, { sandbox: true })).error.code, box.leftovers()]).toEqual(["no-sandbox", []]);
   await box.launchAgents(2, { prompt: "Work" });
   await reach(box, "working", "working");

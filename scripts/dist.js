@@ -9,8 +9,12 @@ const OLDEST_GLIBC = "2.28";
 const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
 const DIST = join(ROOT, "dist");
 
+/** A library for macOS needs Apple's frameworks. @param {string} platform */
+const canLink = (platform) => !platform.startsWith("darwin") || process.platform === "darwin";
+
 /** @param {string} platform */
 function canBuild(platform) {
+  if (!canLink(platform)) return false;
   const libraries = ["rustc", "--print", "target-libdir", "--target", PLATFORMS[platform].rustTarget];
   return existsSync(run(libraries, { stdio: "pipe" }));
 }
@@ -39,18 +43,20 @@ function build(platform) {
   ];
   // A library for musl must share the host's libc.
   const env = { RUSTFLAGS: platform.endsWith("musl") ? "-C target-feature=-crt-static" : "" };
-  if (forMac && process.platform === "darwin") run(["cargo", "build", ...flags], { env });
+  if (forMac) run(["cargo", "build", ...flags], { env });
   else run(["cargo", "zigbuild", ...flags], { env: { ...env, PATH: withZig() } });
   return join(TARGET, target, "dist", `libmulti_model.${forMac ? "dylib" : "so"}`);
 }
 
 const [named, all] = [process.argv.slice(2), Object.keys(PLATFORMS)];
 for (const name of named) if (!all.includes(name)) stop(`There is no platform ${name}. Choose from ${all.join(", ")}.`);
+if (!named.every(canLink)) stop("Build for macOS on a Mac.");
 const chosen = named.length > 0 ? named : all.filter(canBuild);
 
 rmSync(DIST, { recursive: true, force: true });
 for (const platform of chosen) console.log(packPlatform(platform, build(platform), DIST));
 console.log(packMain(DIST));
 for (const platform of named.length > 0 ? [] : all.filter((name) => !chosen.includes(name))) {
-  console.log(`Skipped ${platform}; \`rustup target add ${PLATFORMS[platform].rustTarget}\` lets it build.`);
+  const need = canLink(platform) ? `\`rustup target add ${PLATFORMS[platform].rustTarget}\`` : "a Mac";
+  console.log(`Skipped ${platform}, which needs ${need}.`);
 }

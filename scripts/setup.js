@@ -17,6 +17,9 @@ const INSTALLERS = {
 /** The programs that do not come in a package of their own name. @type {Record<string, string>} */
 const PACKAGES = { ps: "procps", pip3: "python3-pip", bwrap: "bubblewrap", "ssh-keygen": "openssh-client" };
 
+/** Those whose name differs in Homebrew. @type {Record<string, string>} */
+const FORMULAE = { pip3: "python", "redis-server": "redis", dash: "dash-shell" };
+
 /** @param {string} what @param {string[][]} commands */
 function announce(what, commands) {
   console.error(`Installing ${what} with:`);
@@ -30,7 +33,7 @@ function installPrograms(programs) {
   const manager = Object.keys(INSTALLERS).find(isInstalled);
   if (manager) {
     const as = process.getuid?.() === 0 || manager === "brew" ? [] : ["sudo", "-n"];
-    const packages = missing().map((program) => PACKAGES[program] ?? program);
+    const packages = missing().map((program) => (manager === "brew" ? FORMULAE : PACKAGES)[program] ?? program);
     const commands = [[...as, manager, ...INSTALLERS[manager], ...packages]];
     if (manager === "apt-get") commands.unshift([...as, manager, "update"]);
     announce(`system packages (${packages.join(", ")})`, commands);

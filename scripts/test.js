@@ -12,7 +12,7 @@ const FAST = [".opencode", "__test__/layers.test.ts"];
 const SHELLS = ["bash", "fish", "zsh"];
 const PROGRAMS = [
   ...SHELLS,
-  "bwrap",
+  ...(process.platform === "linux" ? ["bwrap"] : []),
   "dash",
   "git-crypt",
   "git-lfs",

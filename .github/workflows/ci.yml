@@ -25,6 +25,9 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - name: Let bubblewrap make user namespaces
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm test
 
   # Clippy does not notice every use of something newer than `rust-version`.
@@ -43,8 +46,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { platform: linux-x64-gnu, os: ubuntu-24.04, image: "almalinux:8" }
-          - { platform: linux-arm64-gnu, os: ubuntu-24.04-arm, image: "almalinux:8" }
+          - { platform: linux-x64-gnu, os: ubuntu-24.04, image: "almalinux:9" }
+          - { platform: linux-arm64-gnu, os: ubuntu-24.04-arm, image: "almalinux:9" }
           - { platform: linux-x64-musl, os: ubuntu-24.04, image: "node:20-alpine" }
           - { platform: linux-arm64-musl, os: ubuntu-24.04-arm, image: "node:20-alpine" }
           - { platform: darwin-x64, os: macos-15-intel }
@@ -77,23 +80,15 @@ jobs:
     permissions:
       contents: read
       id-token: write
-    env:
-      NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          # Its npm is past 11.5.1, which trusted publishing needs.
+          node-version: 24
       - run: test "v$(jq -r .version package.json)" = "$GITHUB_REF_NAME"
       - uses: actions/download-artifact@v4
         with:
           path: platforms
           merge-multiple: true
-      - run: node -e 'import("./scripts/pack.js").then((pack) => pack.packMain(process.cwd() + "/dist"))'
-      - name: Publish the binaries, then the package that needs them
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NODE_AUTH_TOKEN"
-          for tarball in ./platforms/*.tgz ./dist/*.tgz; do
-            npm publish "$tarball" --provenance --access public
-          done
+      - run: node scripts/publish.js platforms/*.tgz
