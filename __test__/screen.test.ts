@@ -42,7 +42,8 @@ test.each([
   "opencode %i at %i columns, %s tmux: from /race to an applied winner, with no turn of the user's model",
   async (version, columns, tmux) => {
     await using box = installed(version);
-    const user = await openScreen(box, columns, tmux === "with" ? "opencode" : `PATH=${withoutTmux(box)} opencode`);
+    const command = tmux === "with" ? "opencode" : `PATH=${withoutTmux(box)} opencode`;
+    const user = await openScreen(box, columns, command, columns > 120 ? 36 : 24);
     await user.command("/race", "Race several", version === 2 ? TASK : "");
     if (version === 1) {
       await user.sees("What should the models do?");
