@@ -1,12 +1,16 @@
 // What a comparison costs, in runs of the suite and in time.
 
 import { join } from "node:path";
+import { shellQuote } from "../../index.js";
 import { cases } from "../rig/projects.ts";
+import { MODELS, Sandbox } from "../rig/sandbox.ts";
 import { editedRun } from "../rig/state.ts";
 import { withTools } from "../rig/tools.ts";
-import { ms, succeed, timed } from "./rig.ts";
+import { launchFlags, ms, succeed, timed } from "./rig.ts";
 
 const [FILES, TESTS, LANES] = [12, 4, [0, 1, 2, 3]];
+/** In milliseconds. Any real agent takes longer. */
+const TIME_AT_WORK = 15_000;
 /** Each test is counted, and keeps a processor busy for a tenth of a second. */
 const WORK = `require("fs").appendFileSync(process.env.HOME + "/ran", "."), ((end) => { while (Date.now() < end); })(Date.now() + 100)`;
 
@@ -15,18 +19,28 @@ function file(number: number, more = {}) {
   return { [`test/${number}.test.js`]: cases({ ...Object.fromEntries(old), ...more }) };
 }
 
-async function suites() {
-  const base = Object.assign({ "app.js": "exports.n = 1;" }, ...[...Array(FILES).keys()].map((number) => file(number)));
-  const lane = (n: number) => ({
-    "app.js": `exports.n = 2; // ${n}`,
-    ...file(n, { [`new ${n}`]: `(${WORK}, app.n === 2)` }),
-  });
-  await using box = await editedRun(base, LANES.map(lane));
+/** A race in which the last lane ends `lag` milliseconds after the others. */
+async function suites(lag: number) {
+  const files = Object.assign(
+    { "app.js": "exports.n = 1;" },
+    ...[...Array(FILES).keys()].map((number) => file(number)),
+  );
+  let ended: number;
+  const script = async ({ model, results }) => {
+    const n = MODELS.indexOf(`scripted/${model}`);
+    const edits = { "app.js": `exports.n = 2; // ${n}`, ...file(n, { [`new ${n}`]: `(${WORK}, app.n === 2)` }) };
+    const writes = Object.entries(edits).map(([name, text]) => `printf %s ${shellQuote(text)} >${name}`);
+    if (results.length === 0) return { shell: writes.join("; ") };
+    await Bun.sleep(TIME_AT_WORK + (n === LANES.at(-1) ? lag : 0));
+    ended = performance.now();
+  };
+  await using box = new Sandbox({ version: 2, files, script });
   const check = "node --test --test-concurrency=1";
-  const all = await timed(() => succeed(box.cli(["compare", "--check", check])));
+  await succeed(box.cli(["race", "Make n 2", ...launchFlags(LANES.length), "--check", check]));
+  const wait = performance.now() - ended;
   const runs = box.read(join(box.home, "ran")).length / (FILES * TESTS);
   const one = await timed(() => succeed(box.start(["sh", "-c", check])));
-  return `${runs.toFixed(1)} runs of the suite; ${ms(all)}, or ${(all / one).toFixed(1)} times one run`;
+  return `${ms(wait)}, or ${(wait / one).toFixed(1)} times one run; ${runs.toFixed(1)} runs of the suite in all`;
 }
 
 async function compilations() {
@@ -52,6 +66,7 @@ async function compilations() {
 }
 
 export async function* verdict() {
-  yield ["four lanes that each add a test", await suites()];
+  yield ["to the verdict, when four lanes end together", await suites(0)];
+  yield ["to the verdict, when one ends half a minute later", await suites(30_000)];
   yield ["compilations of a dependency", await compilations()];
 }

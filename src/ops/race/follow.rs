@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::thread::ScopedJoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Cancel, Context};
@@ -15,6 +15,8 @@ use crate::store::Run;
 use crate::text::{excerpt, listed};
 
 const REST: Duration = Duration::from_millis(500);
+/// Lanes that end within this of each other are checked together, which keeps every worker busy.
+const TOGETHER: Duration = Duration::from_secs(2);
 
 /// A lane that needs input is waited for too.
 pub(super) fn until_done(cx: &Context, runs: &Runs, run: &Run, comparing: &CompareArgs) -> Result<RunView> {
@@ -24,6 +26,7 @@ pub(super) fn until_done(cx: &Context, runs: &Runs, run: &Run, comparing: &Compa
         let _stop_on_any_exit = stop.on_drop();
         let (mut told, mut patience) = (BTreeSet::new(), Patience::new());
         let (mut checked, mut checking) = (None, None::<ScopedJoinHandle<Result<()>>>);
+        let (mut seen, mut seen_since) = (Vec::new(), Instant::now());
         loop {
             let run = runs.reload_live(run)?;
             let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
@@ -51,7 +54,11 @@ pub(super) fn until_done(cx: &Context, runs: &Runs, run: &Run, comparing: &Compa
                 .filter(|lane| lane.state == State::Idle)
                 .map(|lane| lane.name.clone())
                 .collect();
-            if checking.is_none() && checked.as_ref() != Some(&done) {
+            if done != seen {
+                (seen, seen_since) = (done.clone(), Instant::now());
+            }
+            let is_settled = done.is_empty() || seen_since.elapsed() > TOGETHER;
+            if checking.is_none() && is_settled && checked.as_ref() != Some(&done) {
                 checked = Some(done.clone());
                 checking = Some(scope.spawn(move || check_ahead(checking_cx, comparing.clone(), &done)));
             }
