@@ -4,10 +4,12 @@ import { expect, test } from "bun:test";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { ROOT } from "./rig/programs.ts";
+import { JAVASCRIPT, TASK } from "./rig/projects.ts";
 import { Sandbox } from "./rig/sandbox.ts";
+import { attempting } from "./rig/screen.ts";
 
-test("a local git URL builds the addon as it installs", async () => {
-  await using box = new Sandbox();
+test("a local git URL builds the addon as it installs, and races", async () => {
+  await using box = new Sandbox({ version: 2, files: JAVASCRIPT.base, script: attempting });
   const app = join(box.root, "app");
   box.write(join(app, "package.json"), "{}");
   // The build needs the user's own Rust and package settings.
@@ -18,10 +20,12 @@ test("a local git URL builds the addon as it installs", async () => {
   expect(await install.exited).toBe(0);
   const { stdout } = await box.start([
     join(app, "node_modules/.bin/multi-model"),
-    "launch",
-    "run",
+    "race",
+    TASK,
     "-m",
-    "scripted/alpha",
+    "alpha",
+    "-m",
+    "beta",
   ]);
-  expect(stdout).toStartWith("Launched 1 lane");
+  expect(stdout).toStartWith("Recommended: beta");
 }, 1_800_000);

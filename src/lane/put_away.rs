@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use walkdir::WalkDir;
+
 use super::aside::set_aside;
 use super::{PhaseEntry, Provided};
 use crate::error::{Error, Result};
@@ -13,6 +15,7 @@ use crate::store::{Kept, Lane, Locked, Stage, Store};
 
 /// How long a program whose folder is in a lane gets to show that it writes there.
 const TIME_TO_WRITE: Duration = Duration::from_millis(700);
+const DELETERS: usize = 4;
 
 pub struct PutAway {
     pub done: &'static str,
@@ -48,7 +51,7 @@ pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<PutAway> {
         files::rename(&lane.path(), &lane.files().kept_worktree())?;
     }
     let has_lent_branch = git.map(|git| release(cx, &git, lane)).transpose()?.unwrap_or(false);
-    files::remove(&trash)?;
+    remove_large(cx, &trash)?;
     files::remove(&lane.files().set_up())?;
     files::remove(&lane.files().built())?;
     locked.update_lane(lane.index, |lane| {
@@ -58,6 +61,15 @@ pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<PutAway> {
     let done =
         if has_lent_branch { "cleaned; its branch is checked out elsewhere and stays" } else { "cleaned" };
     Ok(PutAway { done, discarded })
+}
+
+/// Deleting mostly waits for the disk, so it goes faster on more threads than there are processors.
+fn remove_large(cx: &Context, folder: &Path) -> Result<()> {
+    let inside =
+        WalkDir::new(folder).follow_root_links(false).min_depth(2).max_depth(2).into_iter().flatten();
+    let parts: Vec<_> = inside.filter(|entry| entry.file_type().is_dir()).collect();
+    cx.parallel(DELETERS, parts, |_, part| std::fs::remove_dir_all(part.path()).ok());
+    files::remove(folder)
 }
 
 /// Once the folder has been moved, only a program that is inside it can still write there.

@@ -1,0 +1,51 @@
+// Makes one git or tmux command of a call fail, or kills its caller there.
+
+import { expect } from "bun:test";
+import fs from "node:fs";
+import { join } from "node:path";
+import { program, ROOT } from "./programs.ts";
+import { MODELS, type Sandbox } from "./sandbox.ts";
+
+const RUN = { run: "run" };
+export const FAULTS = {
+  fails: "echo injected >&2; exit 128",
+  "is about to run as its caller is killed": "kill -9 $PPID; exit",
+  "has just run as its caller is killed": '"$REAL" "$@"; kill -9 $PPID; exit',
+};
+
+/** Lanes overlap, so a command is known by its words and how often they have come, not by its turn. */
+export function saboteur(box: Sandbox, fault: string) {
+  const [bin, seen] = [join(box.root, "saboteur"), join(box.root, "seen")];
+  for (const name of ["git", "tmux"]) {
+    const script = `#!/bin/sh
+      REAL='${program(name)}'
+      [ -n "$MULTI_MODEL_RUN" ] && exec "$REAL" "$@"
+      key=$(echo "\${PWD##*/} $*" | sed -E 's/ -p [0-9a-f]+//g; s/[0-9a-f]{12,}|%[0-9]+//g; s|${box.root}||g; s/[^a-zA-Z]+/-/g' | cut -c1-200)
+      until mkdir '${seen}'/"$key" 2>/dev/null; do key=$key+; done
+      if [ "$key" = "$TARGET" ]; then : >'${seen}/.hit'; ${fault}; fi
+      exec "$REAL" "$@"`;
+    box.write(join(bin, name), script, 0o755);
+  }
+  return async (name: string, args: object, target = "", isSure = true) => {
+    fs.rmSync(seen, { recursive: true, force: true });
+    fs.mkdirSync(seen);
+    const call = `(await import("${ROOT}/index.js")).${name}(${JSON.stringify(args)}, ${JSON.stringify({ knownModels: MODELS })})`;
+    await box.start([program("bun"), "-e", `await ${call}`], {
+      env: { PATH: `${bin}:${box.env.PATH}`, TARGET: target },
+    });
+    // A command that another lane had begun runs on by itself.
+    await box.until(() => !box.processes().some(({ command }) => /saboteur\/git|\bgit /.test(command)));
+    if (target && isSure) expect(box.exists(join(seen, ".hit")), target).toBe(true);
+    return fs.readdirSync(seen);
+  };
+}
+
+export async function expectCleanToFinish(box: Sandbox, target: string) {
+  const { error, partial } = await box.call("clean", RUN);
+  expect([target, partial, error?.code.replace(/cleaned|unknown-run/, "") || undefined, box.leftovers()]).toEqual([
+    target,
+    false,
+    undefined,
+    [],
+  ]);
+}
