@@ -13,7 +13,7 @@ const rows = table.split("\n").map((row) => [...row.split("|")[1].matchAll(/`(\w
 const depth = (module: string) => rows.findIndex((row) => row.includes(module));
 
 const sources = [...new Bun.Glob("**/*.rs").scanSync(join(ROOT, "src"))]
-  .filter((file) => !["lib.rs", "call/declarations.rs"].includes(file))
+  .filter((file) => !["lib.rs", "call/declarations.rs", "results/fuzz.rs"].includes(file))
   .map((file) => ({
     file,
     module: file.split(/[/.]/)[0],

@@ -18,13 +18,13 @@ struct Case {
     class: String,
     #[serde(rename = "@name")]
     name: String,
-    failure: Vec<Fault>,
-    error: Vec<Fault>,
+    failure: Vec<Complaint>,
+    error: Vec<Complaint>,
     skipped: Vec<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
-struct Fault {
+struct Complaint {
     #[serde(rename = "@message")]
     message: Option<String>,
     #[serde(rename = "$text", default)]
@@ -71,7 +71,7 @@ impl Case {
     }
 }
 
-impl Fault {
+impl Complaint {
     /// pytest leaves the cause of a file that it cannot import to the last line.
     fn message(&self) -> &str {
         let text = self.text.trim();
