@@ -36,6 +36,18 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     if line.chars().count() <= limit { line } else { line.chars().take(limit - 1).chain(['…']).collect() }
 }
 
+pub fn quote_path(path: impl AsRef<std::path::Path>) -> String {
+    shell_quote(&path.as_ref().to_string_lossy())
+}
+
+/// The end of what a program printed, without its colours.
+pub fn last_lines(log: &str) -> String {
+    const SHOWN: usize = 12;
+    let plain = console::strip_ansi_codes(log);
+    let lines: Vec<_> = plain.trim().lines().collect();
+    lines[lines.len().saturating_sub(SHOWN)..].join("\n")
+}
+
 /// "a, b, c".
 pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

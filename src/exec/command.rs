@@ -8,8 +8,6 @@ use crate::error::{Error, Result};
 use crate::host::Env;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
-/// How many of a failed command's last lines an error quotes.
-const QUOTED_LINES: usize = 12;
 
 /// Only `argv` and `cwd` are ever logged, so secrets and prompts belong in the other fields.
 pub struct Command<'a> {
@@ -134,12 +132,8 @@ impl Output {
     /// The program's own account of a failure.
     pub fn words(&self) -> String {
         let said = if self.stderr.trim_ascii().is_empty() { &self.stdout } else { &self.stderr };
-        let said = String::from_utf8_lossy(said.trim_ascii());
-        let lines: Vec<_> = said.lines().collect();
-        match lines[..] {
-            [] => format!("exit status {}", self.code),
-            _ => lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n"),
-        }
+        let words = crate::text::last_lines(&String::from_utf8_lossy(said));
+        if words.is_empty() { format!("exit status {}", self.code) } else { words }
     }
 
     /// For a question that a program answers with no by status 1. Any other failure is an error.

@@ -43,7 +43,7 @@ impl Runner for System {
                 let mut process = process::Command::new(&program);
                 process.args(&command.argv[1..]).current_dir(cwd).env_clear().envs(host.env());
                 process.env("PWD", cwd).envs(command.env.iter().cloned());
-                run(process, command, io, cancel).at("run", &program)?
+                run(process, command, io, host, cancel).at("run", &program)?
             }
         }
     }
@@ -61,10 +61,11 @@ fn run(
     mut process: process::Command,
     command: &Command,
     io: &Io,
+    host: &Host,
     cancel: &Cancel,
 ) -> io::Result<Result<Output>> {
     if !command.input.is_empty() {
-        let mut input = unnamed_file()?;
+        let mut input = unnamed_file(host)?;
         input.write_all(&command.input)?;
         input.rewind()?;
         process.stdin(input);
@@ -77,7 +78,7 @@ fn run(
     match io {
         // Files, because a background job left by a git hook would hold a pipe open.
         Io::Capture => {
-            let (stdout, stderr) = (unnamed_file()?, unnamed_file()?);
+            let (stdout, stderr) = (unnamed_file(host)?, unnamed_file(host)?);
             detach(&mut process).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
             Ok(match Running::watch(process.spawn()?, None).finish(command, cancel, &|_| ()) {
                 Ok(code) => Ok(Output { code, stdout: contents(stdout)?, stderr: contents(stderr)? }),
@@ -118,11 +119,12 @@ fn detach(process: &mut process::Command) -> &mut process::Command {
 }
 
 /// In memory where the system allows, so that a command can still say that the disk is full.
-fn unnamed_file() -> io::Result<File> {
+#[cfg_attr(target_os = "linux", expect(unused_variables))]
+fn unnamed_file(host: &Host) -> io::Result<File> {
     #[cfg(target_os = "linux")]
     return Ok(rustix::fs::memfd_create("multi-model", rustix::fs::MemfdFlags::CLOEXEC)?.into());
     #[cfg(not(target_os = "linux"))]
-    tempfile::tempfile()
+    tempfile::tempfile_in(host.temporary())
 }
 
 fn contents(mut file: File) -> io::Result<Vec<u8>> {

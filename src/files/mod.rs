@@ -30,10 +30,11 @@ pub fn exists(path: &Path) -> bool {
 pub fn aliases(top: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     let mut spellings = BTreeMap::<_, Vec<_>>::new();
     files.iter().for_each(|file| spellings.entry(fold_case(file)).or_default().push(file));
-    let is_alias = |file: &&PathBuf| {
-        let path = top.join(file);
-        exists(&path) && list(path.parent().unwrap_or(top)).is_ok_and(|entries| !entries.contains(&path))
+    let is_misspelt = |part: &Path| {
+        let path = top.join(part);
+        part != "" && list(path.parent().unwrap_or(top)).is_ok_and(|entries| !entries.contains(&path))
     };
+    let is_alias = |file: &&PathBuf| exists(&top.join(file)) && file.ancestors().any(is_misspelt);
     spellings.into_values().filter(|twins| twins.len() > 1).flatten().filter(is_alias).cloned().collect()
 }
 
@@ -152,8 +153,12 @@ fn make_writable(folder: &Path) {
 }
 
 /// Copies a file or a folder with its modes and times, by reflink where the file system has them.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    copy_retargeting(from, to, &|_, target| target)
+}
+
 /// Each link is made anew, to what `retarget` returns for the link's path and its target.
-pub fn copy(from: &Path, to: &Path, retarget: &dyn Fn(&Path, PathBuf) -> PathBuf) -> Result<()> {
+pub fn copy_retargeting(from: &Path, to: &Path, retarget: &dyn Fn(&Path, PathBuf) -> PathBuf) -> Result<()> {
     let found = from.symlink_metadata().at("read", from)?;
     create_folder(to.parent().unwrap_or(to))?;
     if found.is_symlink() {
@@ -163,7 +168,7 @@ pub fn copy(from: &Path, to: &Path, retarget: &dyn Fn(&Path, PathBuf) -> PathBuf
     if found.is_dir() {
         create_folder(to)?;
         for entry in list(from)? {
-            copy(&entry, &to.join(entry.file_name().unwrap_or_default()), retarget)?;
+            copy_retargeting(&entry, &to.join(entry.file_name().unwrap_or_default()), retarget)?;
         }
     } else if found.is_file() {
         reflink_copy::reflink_or_copy(from, to).at("copy", from)?;

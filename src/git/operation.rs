@@ -43,5 +43,5 @@ impl Git<'_> {
 
 fn copy_files(from: &Path, to: &Path) -> Result<()> {
     let mut present = FILES.iter().filter(|name| from.join(name).exists());
-    present.try_for_each(|name| files::copy(&from.join(name), &to.join(name), &|_, target| target))
+    present.try_for_each(|name| files::copy(&from.join(name), &to.join(name)))
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::provided::self_ignoring;
 use super::{Provided, virtualenv};
 use crate::error::Result;
 use crate::exec::Context;
@@ -9,12 +10,19 @@ use crate::files::{self, PathSet};
 use crate::git::Git;
 use crate::store::Lane;
 
-/// Returns the ignored paths that are neither kept nor provided.
+/// A copied folder with more new files than this has been built or installed into, not edited.
+const MOST_EDITS: usize = 100;
+
+/// Returns the ignored paths that are neither kept nor as they were provided.
 pub(super) fn set_aside(cx: &Context, lane: Lane) -> Result<Vec<PathBuf>> {
     let (own, git, provided) = (lane.files(), Git::new(cx, lane.path()), Provided::of(lane));
     let mut ignored = git.ignored()?;
-    let kept: PathSet =
+    let mut kept: PathSet =
         provided.hidden(&git, ignored.clone()).into_iter().chain(provided.differing_copies()).collect();
+    let mut rebuilt = Vec::new();
+    for (folder, written) in provided.written_in_copied_folders() {
+        if written.len() > MOST_EDITS { rebuilt.push(folder.clone()) } else { kept.extend(written) }
+    }
     files::remove(&own.kept_files())?;
     copy_all(kept.iter(), &lane.path(), &own.kept_files())?;
 
@@ -30,12 +38,7 @@ pub(super) fn set_aside(cx: &Context, lane: Lane) -> Result<Vec<PathBuf>> {
             || path.ancestors().any(|folder| virtualenv::is_ours(&lane.path().join(folder)))
     };
     ignored.retain(|path| !kept.covers(path) && !provided.contains(path) && !is_remade(path));
-    // A folder that ignores itself is listed entry by entry.
-    let whole = ignored
-        .iter()
-        .filter(|path| path.ends_with(".gitignore"))
-        .filter_map(|path| Some(path.parent()?.to_owned()));
-    let ignored: PathSet = whole.filter(|folder| folder != "").chain(ignored.iter().cloned()).collect();
+    let ignored: PathSet = self_ignoring(&ignored).chain(ignored.iter().cloned()).chain(rebuilt).collect();
     Ok(ignored.outermost().into_iter().collect())
 }
 
@@ -57,5 +60,5 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 fn copy_all<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, from: &Path, to: &Path) -> Result<()> {
     let mut wanted =
         paths.into_iter().filter(|path| files::exists(&from.join(path)) && !files::exists(&to.join(path)));
-    wanted.try_for_each(|path| files::copy(&from.join(path), &to.join(path), &|_, target| target))
+    wanted.try_for_each(|path| files::copy(&from.join(path), &to.join(path)))
 }

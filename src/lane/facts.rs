@@ -3,9 +3,10 @@
 use super::state::{Facts, Trouble, state};
 use super::{Phase, PhaseEntry, Windows};
 use crate::error::{Error, Problem, Result};
-use crate::exec::{Context, Output, is_running};
+use crate::exec::{Context, is_running};
 use crate::opencode::{self, AgentReport, Detail, State};
 use crate::store::{Lane, Store};
+use crate::text::last_lines;
 
 pub struct Observation {
     pub state: State,
@@ -65,9 +66,8 @@ fn explain(trouble: Trouble, lane: Lane, report: &AgentReport) -> Option<Problem
         Trouble::Cleaned => Error::LaneCleaned(lane.name.to_string()),
         Trouble::NoWorktree => Error::NoWorktree(lane.name.to_string()),
         Trouble::Setup(status) => {
-            let log = std::fs::read(lane.files().log())
-                .map(|stdout| Output { code: status, stdout, ..Output::default() }.words());
-            Error::SetupFailed { status, log: log.unwrap_or_default() }
+            let log = std::fs::read(lane.files().log()).unwrap_or_default();
+            Error::SetupFailed { status, log: last_lines(&String::from_utf8_lossy(&log)) }
         }
         Trouble::Turn => Error::Agent(report.error.clone()?),
         Trouble::Cap => match (opencode::cap_met(lane)?, lane.run.caps) {

@@ -43,7 +43,7 @@ impl Workplace<'_> {
         for file in wanted {
             cx.check_cancelled()?;
             if !files::exists(&self.top.join(&file)) {
-                files::copy(&checkout.join(&file), &self.top.join(&file), &retarget)?;
+                files::copy_retargeting(&checkout.join(&file), &self.top.join(&file), &retarget)?;
             }
         }
         Ok(())

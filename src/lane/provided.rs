@@ -75,7 +75,17 @@ impl Provided {
         self.copied.iter().filter(differs).cloned().collect()
     }
 
-    /// Those of them that the agent changed.
+    /// Each folder that was copied whole, with the files in it that have been written since set-up.
+    pub(super) fn written_in_copied_folders(&self) -> impl Iterator<Item = (&PathBuf, Vec<PathBuf>)> {
+        let since = self.copied_at.max(self.set_up_at);
+        self.copied.iter().filter(|path| self.top.join(path).is_dir()).map(move |folder| {
+            let own = self.top.join(folder);
+            let written = files::below(&own).filter(|(_, found)| found.modified().ok() > since);
+            (folder, written.map(|(file, _)| folder.join(file)).collect())
+        })
+    }
+
+    /// The copied files that the agent changed.
     pub fn edited_copies(&self) -> Vec<PathBuf> {
         let mut edited = self.differing_copies();
         edited.retain(|file| {
@@ -90,11 +100,7 @@ impl Provided {
     /// Those of the lane's `ignored` paths that the checkout would not ignore. Tools' caches ignore themselves.
     pub fn hidden(&self, git: &Git, mut ignored: Vec<PathBuf>) -> Vec<PathBuf> {
         let in_lane = |path: &Path| self.top.join(path);
-        let caches: PathSet = ignored
-            .iter()
-            .filter(|path| path.ends_with(".gitignore"))
-            .filter_map(|path| Some(path.parent()?.to_owned()))
-            .collect();
+        let caches: PathSet = self_ignoring(&ignored).collect();
         ignored.retain(|path| {
             !self.contains(path) && !caches.covers(path) && !in_lane(path).join(".gitignore").exists()
         });
@@ -110,6 +116,12 @@ impl Provided {
     fn is_newer_than_set_up(&self, path: &Path) -> bool {
         modified(&self.top.join(path)) > self.set_up_at
     }
+}
+
+/// The folders that ignore themselves, which git lists entry by entry.
+pub(super) fn self_ignoring(ignored: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let folders = ignored.iter().filter(|path| path.ends_with(".gitignore")).filter_map(|path| path.parent());
+    folders.filter(|folder| *folder != "").map(Path::to_owned)
 }
 
 fn modified(file: &Path) -> Option<SystemTime> {

@@ -13,7 +13,7 @@ use crate::exec::{Command, Context};
 use crate::files;
 use crate::git::admin_folder;
 use crate::store::Store;
-use crate::text::shell_quote;
+use crate::text::{quote_path, shell_quote};
 
 const IS_MAC: bool = cfg!(target_os = "macos");
 const PROGRAM: &str = if IS_MAC { "sandbox-exec" } else { "bwrap" };
@@ -64,16 +64,19 @@ impl Workplace<'_> {
             rules.extend([Rule::Allow(of.clone()), Rule::DenyEntries { of, but: Some(file) }]);
         }
 
-        let quoted = |path: &Path| shell_quote(&path.to_string_lossy());
         // Packing refs removes the branch's folder, and the sandbox could not make it again.
         let folder_of_branch =
             branch.map(|branch| git_dir.join("refs/heads").join(branch).with_file_name(""));
-        let mut run =
-            folder_of_branch.map(|folder| format!("/bin/mkdir -p {}\n", quoted(&folder))).unwrap_or_default();
-        run +=
-            &if IS_MAC { seatbelt(&quoted(&program), &rules) } else { bubblewrap(&quoted(&program), &rules) };
+        let mut run = folder_of_branch
+            .map(|folder| format!("/bin/mkdir -p {}\n", quote_path(&folder)))
+            .unwrap_or_default();
+        run += &if IS_MAC {
+            seatbelt(&quote_path(&program), &rules)
+        } else {
+            bubblewrap(&quote_path(&program), &rules)
+        };
         let shell = cx.find("bash").unwrap_or("/bin/sh".into());
-        let shell = format!("exec {} {} \"$@\"\n", quoted(&folder.join("run")), quoted(&shell));
+        let shell = format!("exec {} {} \"$@\"\n", quote_path(folder.join("run")), quote_path(&shell));
         files::create_folder(folder)?;
         for (file, script) in [(folder.join("run"), run), (folder.join("shell"), shell)] {
             files::write(&file, format!("#!/bin/sh\n{script}"))?;
@@ -85,14 +88,13 @@ impl Workplace<'_> {
 
 /// Each line puts its mounts in front of the arguments, so the rules are written from the last to the first.
 fn bubblewrap(program: &str, rules: &[Rule]) -> String {
-    let quoted = |path: &PathBuf| shell_quote(&path.to_string_lossy());
     let line = |rule: &Rule| match rule {
-        Rule::Deny(path) => format!("set -- --ro-bind-try {0} {0} \"$@\"\n", quoted(path)),
-        Rule::Allow(path) => format!("set -- --bind-try {0} {0} \"$@\"\n", quoted(path)),
+        Rule::Deny(path) => format!("set -- --ro-bind-try {0} {0} \"$@\"\n", quote_path(path)),
+        Rule::Allow(path) => format!("set -- --bind-try {0} {0} \"$@\"\n", quote_path(path)),
         Rule::DenyEntries { of, but } => format!(
             "for f in {}*; do case $f in *.lock|{}) ;; *) set -- --ro-bind-try \"$f\" \"$f\" \"$@\" ;; esac; done\n",
-            quoted(&of.join("")),
-            quoted(&but.clone().unwrap_or_default()),
+            quote_path(of.join("")),
+            quote_path(but.clone().unwrap_or_default()),
         ),
     };
     format!(

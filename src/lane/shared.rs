@@ -44,7 +44,7 @@ pub(super) fn remember(cx: &Context, run: &Run) -> Result<()> {
     files::remove(&run.shared_folder())?;
     files::create_folder(&run.shared_folder())?;
     for name in hooks_in(&git_dir.join("hooks"))? {
-        copy(&git_dir.join("hooks").join(&name), &run.shared_folder().join("hooks").join(name))?;
+        files::copy(&git_dir.join("hooks").join(&name), &run.shared_folder().join("hooks").join(name))?;
     }
     let state = SharedState { hooks_path: git.hooks_path()?, stash: git.stash(git_dir)?, notes: Vec::new() };
     files::write_json(&state_file(run), &state)
@@ -84,7 +84,7 @@ impl<'a> Mender<'a> {
             if content(&hook).is_some_and(|text| self.leads_into_run(&text)) {
                 files::remove(&hook)?;
                 if files::exists(&original) {
-                    copy(&original, &hook)?;
+                    files::copy(&original, &hook)?;
                 }
                 // Installers move the hook that they find to another name.
                 for moved in ["legacy", "old"].map(|ending| hook.with_extension(ending)) {
@@ -115,7 +115,9 @@ impl<'a> Mender<'a> {
             now if now == self.state.hooks_path => Ok(Vec::new()),
             Some(now)
                 if self.leads_into_run(&now.to_string_lossy())
-                    || !self.run.checkout().join(&now).exists() =>
+                    || (now.is_relative()
+                        && !now.starts_with("~")
+                        && !self.run.checkout().join(&now).exists()) =>
             {
                 self.git.set_hooks_path(self.state.hooks_path.as_deref())?;
                 self.note(
@@ -205,8 +207,4 @@ fn hooks_in(folder: &Path) -> Result<Vec<PathBuf>> {
 fn content(hook: &Path) -> Option<String> {
     let target = hook.read_link().map(|target| target.display().to_string());
     target.or_else(|_| std::fs::read(hook).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())).ok()
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    files::copy(from, to, &|_, target| target)
 }

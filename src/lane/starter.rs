@@ -4,7 +4,7 @@
 //! Whoever renames the ticket has it: the starter, to begin, or we, to try another way or give up.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{Programs, Provided};
@@ -15,7 +15,7 @@ use crate::git::STATUS_ARGUMENTS;
 use crate::host::Env;
 use crate::opencode::Invocation;
 use crate::store::{self, Lane, LaneFiles};
-use crate::text::shell_quote;
+use crate::text::{quote_path, shell_quote};
 use crate::tmux::{PaneId, Tmux};
 
 const SCRIPT: &str = include_str!("starter.sh");
@@ -62,7 +62,7 @@ impl Starter<'_> {
         };
 
         // Line editors act on control characters, and without a UTF-8 locale on all that is not ASCII.
-        let line = format!(" exec /bin/sh {} typed", shell_quote(&script.to_string_lossy()));
+        let line = format!(" exec /bin/sh {} typed", quote_path(&script));
         let can_type = self.is_new && line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
         let direct = ["/bin/sh".as_ref(), script.as_os_str(), "direct".as_ref()];
         let started = (can_type && attempt("typed", TYPED_LIMIT, &|| tmux.type_line(pane, &line, &mark))?)
@@ -92,7 +92,6 @@ impl Starter<'_> {
 
     fn ticket(&self, channel: &str) -> String {
         let run = self.lane.run;
-        let path = |path: &Path| shell_quote(&path.to_string_lossy());
         let arguments: String =
             self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
@@ -105,20 +104,27 @@ impl Starter<'_> {
         let agent_env: String =
             self.invocation.env.iter().map(|pair| format!("export {}; ", assignment(pair))).collect();
         lines.extend([
-            format!("mm_tmux={}", path(self.programs.tmux.as_deref().unwrap_or("true".as_ref()))),
-            format!("mm_socket={}", path(run.tmux_socket.as_deref().unwrap_or("".as_ref()))),
+            format!("mm_tmux={}", quote_path(self.programs.tmux.as_deref().unwrap_or("true".as_ref()))),
+            format!("mm_socket={}", quote_path(run.tmux_socket.as_deref().unwrap_or("".as_ref()))),
             format!("mm_pane={}", self.pane.map(ToString::to_string).unwrap_or_default()),
             format!("mm_channel={channel}"),
-            format!("mm_worktree={}", path(&self.lane.path())),
+            format!("mm_worktree={}", quote_path(self.lane.path())),
             format!("mm_setup={}", shell_quote(setup.unwrap_or(""))),
-            format!("mm_setup_folder={}", path(&files::nearest_folder(&self.lane.path(), &run.setup_folder))),
-            format!("mm_agent_folder={}", path(&self.lane.folder())),
+            format!(
+                "mm_setup_folder={}",
+                quote_path(files::nearest_folder(&self.lane.path(), &run.setup_folder))
+            ),
+            format!("mm_agent_folder={}", quote_path(self.lane.folder())),
             format!(
                 "mm_sandbox={}",
-                if run.is_sandboxed { path(&self.lane.files().sandbox().join("run")) } else { String::new() }
+                if run.is_sandboxed {
+                    quote_path(self.lane.files().sandbox().join("run"))
+                } else {
+                    String::new()
+                }
             ),
             format!("mm_list_changes() {{ git {STATUS_ARGUMENTS}; }}"),
-            format!("mm_opencode={}", path(&self.programs.opencode)),
+            format!("mm_opencode={}", quote_path(&self.programs.opencode)),
             format!("mm_become_agent() {{ {agent_env}exec \"$mm_opencode\" {arguments}; }}\n"),
         ]);
         lines.join("\n")
@@ -137,8 +143,7 @@ fn script_for(own: &LaneFiles) -> String {
         ("after", own.after_set_up()),
         ("window", own.window()),
     ];
-    let line =
-        |(name, path): (&str, PathBuf)| format!("mm_{name}_file={}\n", shell_quote(&path.to_string_lossy()));
+    let line = |(name, path): (&str, PathBuf)| format!("mm_{name}_file={}\n", quote_path(&path));
     paths.map(line).concat() + SCRIPT
 }
 

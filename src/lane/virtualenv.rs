@@ -125,7 +125,7 @@ fn mirror(from: &Path, to: &Path, relocation: &Relocation) -> Result<()> {
     files::create_folder(to.parent().unwrap_or(to))?;
     files::remove(to)?;
     if found.is_symlink() {
-        return files::copy(from, to, &|_, target| target);
+        return files::copy(from, to);
     }
     match files::read_at_most(from, LARGEST_SCRIPT) {
         Ok(Some(text)) => {

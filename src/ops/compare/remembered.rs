@@ -2,11 +2,11 @@
 
 use super::attempt::Attempts;
 use super::view::{Cell, Compared, Comparison, TestRow};
-use crate::exec::Output;
 use crate::files;
 use crate::names::LaneName;
 use crate::rank::{Confidence, Mark, WHOLE_CHECK};
 use crate::store::{LastComparison, LastResult, Shortfall};
+use crate::text::last_lines;
 
 pub(super) fn remembered(attempts: &Attempts, comparison: &Comparison) -> LastComparison {
     let result = |lane: &Compared| {
@@ -39,11 +39,7 @@ fn shortfalls(comparison: &Comparison, lane: &Compared) -> Vec<Shortfall> {
     let end_of_log = |tests: Option<&LaneName>| {
         let log =
             Cell::find(&comparison.cells, Some(name), tests).and_then(|cell| files::read(&cell.log).ok()?);
-        Output {
-            stdout: console::strip_ansi_codes(&log.unwrap_or_default()).into_owned().into(),
-            ..Output::default()
-        }
-        .words()
+        last_lines(&log.unwrap_or_default())
     };
     let shortfall = |row: &TestRow| {
         let is_passed_by_a_rival = row.counts && row.lanes.values().any(|mark| *mark == Mark::Passed);

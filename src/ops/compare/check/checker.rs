@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::worker::{Ran, Worker};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
-use crate::exec::{Context, Output};
+use crate::exec::Context;
 use crate::files;
 use crate::lane::ScratchFolder;
 use crate::names::TreeId;
@@ -21,7 +21,7 @@ use crate::ops::compare::request::CompareRequest;
 use crate::rank::Trial;
 use crate::results::Verdict;
 use crate::store::Store;
-use crate::text::duration;
+use crate::text::{duration, last_lines};
 
 /// Jobs sort by `packages`, so that those which can share a set-up come together.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -181,9 +181,7 @@ impl<'a> Checker<'a> {
         }
         match worker.set_up(cx, if job.packages.is_some() { &job.tree } else { self.base })? {
             Some(failed) if job.packages.is_some() => Ok(Some(failed)),
-            Some(Ran { log, .. }) => {
-                Err(Error::CheckSetupFailed(Output { stdout: log.into(), ..Output::default() }.words()))
-            }
+            Some(Ran { log, .. }) => Err(Error::CheckSetupFailed(last_lines(&log))),
             None => {
                 worker.packages = Some(packages.clone());
                 worker.load(cx, &job.tree).map(|_| None)

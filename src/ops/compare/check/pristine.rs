@@ -31,7 +31,7 @@ impl Pristine {
             .iter()
             .filter(|(file, stamp)| stamp.is_some() && !has_server && !file.ancestors().any(is_packages))
         {
-            copy(&top.join(file), &backup.join(file))?;
+            files::copy(&top.join(file), &backup.join(file))?;
         }
         Ok(Self { top: top.to_owned(), backup, entries })
     }
@@ -59,7 +59,7 @@ impl Pristine {
             }
             match then {
                 None => files::create_folder(&own)?,
-                Some(_) if files::exists(&kept) => copy(&kept, &own)?,
+                Some(_) if files::exists(&kept) => files::copy(&kept, &own)?,
                 Some(_) => return Ok(false),
             }
         }
@@ -84,8 +84,4 @@ fn walk(top: &Path, untracked: &[PathBuf]) -> BTreeMap<PathBuf, Stamp> {
 fn stamp(found: &Metadata) -> Stamp {
     let time = if found.is_symlink() { (0, 0) } else { (found.mtime(), found.mtime_nsec()) };
     (!found.is_dir()).then_some((found.len(), time.0, time.1))
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    files::copy(from, to, &|_, target| target)
 }

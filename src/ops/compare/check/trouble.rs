@@ -1,7 +1,7 @@
 //! Telling a check that cannot run from one that fails.
 
 use crate::error::Error;
-use crate::exec::Output;
+use crate::text::last_lines;
 
 const PROGRAM: &str = "A program that it runs is missing.";
 const PACKAGE: &str = "A package that it needs is missing.";
@@ -35,7 +35,5 @@ pub fn cannot_run(log: &str, has_setup: bool) -> Option<Error> {
             "Checks run in a fresh worktree: install it, or set `setup` in the settings, for example to \"auto\"."
         }
     };
-    let log =
-        Output { stdout: console::strip_ansi_codes(log).into_owned().into(), ..Output::default() }.words();
-    Some(Error::CheckCannotRun { log, remedy: format!("{cause} {remedy}") })
+    Some(Error::CheckCannotRun { log: last_lines(log), remedy: format!("{cause} {remedy}") })
 }
