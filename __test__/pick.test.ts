@@ -116,6 +116,8 @@ test("no pick writes over a submodule, whether the base has it or the user added
     notes: expect.arrayContaining([expect.stringContaining("library")]),
   });
   expect(box.read("library/mine")).toBe("precious\n");
+  await pick(box, { branch: "taken" });
+  expect(box.git("diff", "--name-only", "HEAD", "taken")).toBe("file");
 });
 
 test("what includeChanges carried in is not applied twice, nor brought back", async () => {

@@ -97,6 +97,9 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     }
     let tree = chosen_part(cx, lane, &work, &args.paths.unwrap_or_default())?;
 
+    let to = Git::of(cx, &run)?
+        .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
+
     let mut picked = Picked::new(&run, &lane.name, branch, args.dry_run);
     picked.notes.clone_from(&work.notes);
     let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
@@ -111,7 +114,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
             picked.notes.push("The branch begins with a commit of your uncommitted work at launch.".into());
         }
         if !picked.dry_run {
-            let tip = commit(cx, lane, &work, &tree, message)?;
+            let tip = commit(cx, lane, &work, &to, message)?;
             keep(&git, &run, &tip)?;
             recorded(&locked, &picked, &tip, || {
                 Git::of(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
@@ -123,8 +126,6 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
     let is_replaced = |pick: &&Pick| tree == work.to && pick.lane == lane.name && pick.branch.is_none();
     let replaces = run.picks.iter().rev().filter(is_replaced).map(|pick| &pick.commit).collect();
-    let to = Git::of(cx, &run)?
-        .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
     let change = Change { name: &lane.name, from: &work.fork, to: &to, adopted: Vec::new(), replaces };
     let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
     if !picked.dry_run && !merge.files.is_empty() {
