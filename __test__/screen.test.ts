@@ -9,7 +9,7 @@ import { JAVASCRIPT, TASK } from "./rig/projects.ts";
 import { startRegistry } from "./rig/registry.ts";
 import { COST, MODELS, Sandbox } from "./rig/sandbox.ts";
 import { attempting, openScreen } from "./rig/screen.ts";
-import { reach } from "./rig/state.ts";
+import { editedRun, reach } from "./rig/state.ts";
 
 let registry: ReturnType<typeof startRegistry>;
 beforeAll(() => {
@@ -142,4 +142,12 @@ test("with no windows every verb works without tmux, and a failed set-up shows i
   box.terminal();
   box.type("user", `${box.command} attach alpha`);
   await box.sees("user", "Done.");
+});
+
+test("a winner is no longer shown as one once a lane has changed", async () => {
+  await using box = await editedRun({ code: "" }, [{ code: "1\n" }, {}]);
+  await box.call("compare", { check: "grep 1 code" });
+  expect((await box.call("overview")).runs).toMatchObject([{ winner: "alpha" }]);
+  box.write(box.lane("beta", "code"), "11\n");
+  expect((await box.call("overview")).runs).toMatchObject([{ winner: null, verdict: "Changed since the verdict" }]);
 });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use clap::Args;
 use serde::Deserialize;
 
-use super::compare::{CompareArgs, compare};
+use super::compare::{CompareArgs, NO_JUDGE, compare};
 use super::runs::Runs;
 use super::send::{SendArgs, send};
 use super::view::{Action, Actions};
@@ -35,7 +35,7 @@ pub fn revise(cx: &Context, args: ReviseArgs) -> Result<Actions> {
     run.select(&lanes)?;
     let compared = compare(
         cx,
-        CompareArgs { run: Some(run.id.clone()), judge: Some("none".into()), ..Default::default() },
+        CompareArgs { run: Some(run.id.clone()), judge: Some(NO_JUDGE.into()), ..Default::default() },
     )?;
     if compared.check.is_none() {
         let hint = "Run `multi-model compare --check COMMAND` first, or set `check` in the settings.";

@@ -20,13 +20,10 @@ impl Render for Concluded {
 impl Render for Overview {
     fn text(&self, _: usize) -> String {
         let lane = |lane: &LaneView| {
-            format!(
-                "{} · {}\n  {} · {}",
-                lane.name,
-                figures::state(lane),
-                figures::cost(lane.cost),
-                figures::changes(lane.changes)
-            )
+            let figures = lane
+                .tokens
+                .map(|_| format!("\n  {} · {}", figures::cost(lane.cost), figures::changes(lane.changes)));
+            format!("{} · {}{}", lane.name, figures::state(lane), figures.unwrap_or_default())
         };
         let run = |RunOverview { run, verdict, .. }: &RunOverview| {
             paragraph(

@@ -16,7 +16,7 @@ mod view;
 
 pub use attempt::Role;
 pub use details::Details;
-pub use request::CompareArgs;
+pub use request::{CompareArgs, NO_JUDGE};
 pub use view::{Cell, Compared, Comparison, Judgement, TestRow};
 
 use self::attempt::Attempts;
@@ -80,8 +80,10 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
 
 /// Runs the check on the base and on these lanes as they stand, so that a later comparison finds that done.
 pub fn check_ahead(cx: &Context, args: CompareArgs, lanes: &[LaneName]) -> Result<()> {
-    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    let runs = Runs::of(cx)?;
+    let run = runs.find(args.run.as_deref())?;
     let scratch = ScratchFolder::take(cx, &run)?;
+    let run = runs.reload_live(&run)?;
     let request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run)?)?;
     let attempts = Attempts::gather(cx, &run, &request, |lane| lanes.contains(&lane.name))?;
     Evidence::gather_ahead(cx, &scratch, &attempts, &request)

@@ -22,6 +22,9 @@ const DEFAULT_SECONDS: f64 = 600.0;
 /// Test runners use several processors each.
 const MOST_DEFAULT_JOBS: usize = 4;
 
+/// As the judge, it overrides the setting.
+pub const NO_JUDGE: &str = "none";
+
 #[derive(Debug, Clone, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -114,7 +117,7 @@ impl CompareRequest {
             time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
             judge: given(args.judge)
                 .or(given(settings.judge))
-                .filter(|model| model != "none")
+                .filter(|model| model != NO_JUDGE)
                 .map(|model| offered(cx, model))
                 .transpose()?,
             jobs,

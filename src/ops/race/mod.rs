@@ -111,7 +111,7 @@ pub fn race(cx: &Context, args: RaceArgs, chooser: Option<Chooser>) -> Result<Ra
     let models = lineup::models(&runs, &args, &settings, &available, chooser)?;
     let judge = args
         .judge
-        .map(|judge| if judge == "none" { Ok(judge) } else { models::expand(&judge, &available) })
+        .map(|judge| if judge == compare::NO_JUDGE { Ok(judge) } else { models::expand(&judge, &available) })
         .transpose()?;
     let mut comparing = CompareArgs { check: args.check, judge, html: args.html, ..Default::default() };
     let check = compare::rehearse(cx, comparing.clone(), settings)?;
@@ -156,7 +156,7 @@ pub fn race(cx: &Context, args: RaceArgs, chooser: Option<Chooser>) -> Result<Ra
 /// The judge is asked only once the rounds are over.
 fn finish(cx: &Context, runs: &Runs, comparing: CompareArgs, rounds: u8) -> Result<Raced> {
     let run = runs.find(comparing.run.as_deref())?;
-    let quietly = CompareArgs { judge: Some("none".into()), html: None, ..comparing.clone() };
+    let quietly = CompareArgs { judge: Some(compare::NO_JUDGE.into()), html: None, ..comparing.clone() };
     let mut view = follow::until_done(cx, runs, &run, &quietly)?;
     for round in 1..=rounds {
         let recommended = compare::compare(cx, quietly.clone())?.recommended;
@@ -171,7 +171,13 @@ fn finish(cx: &Context, runs: &Runs, comparing: CompareArgs, rounds: u8) -> Resu
             "No lane passes every test. Sending {} their failures, round {round} of {rounds}.",
             listed(&able)
         ));
-        send_shortfalls(cx, &run, &able)?;
+        let sent = send_shortfalls(cx, &run, &able)?.lanes;
+        let failures: Vec<_> =
+            sent.iter().filter_map(|lane| Some((&lane.name, lane.error.as_ref()?))).collect();
+        failures.iter().for_each(|(name, error)| cx.announce(format!("{name}: {}", error.message)));
+        if failures.len() == sent.len() {
+            break;
+        }
         view = follow::until_done(cx, runs, &run, &quietly)?;
     }
     Ok(Raced {

@@ -5,17 +5,17 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::lineup::last_used;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::lane::Windows;
+use crate::lane::{Windows, Work};
 use crate::names::LaneName;
 use crate::ops::compare::{CompareArgs, Comparison, compare};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
 use crate::ops::view::{RunView, State};
 use crate::ops::{RunArgs, settings_for};
-use crate::store::Run;
+use crate::store::{LastComparison, Run};
 use crate::{files, models, opencode};
 
 /// What a race from this folder would be, unless the user says otherwise.
@@ -100,7 +100,9 @@ pub fn overview(cx: &Context) -> Result<Overview> {
         .filter(|run| is_outside_lanes && known.caller.repository.is_some() && known.caller.owns(run))
         .collect();
     live.sort_by_key(|run| std::cmp::Reverse(run.created_at));
-    let runs = live.iter().map(|run| of_run(cx, run)).collect::<Result<Vec<_>>>()?;
+    let tell = |run: &Run, error: Error| cx.notice(format!("{}: {error}", run.name));
+    let runs: Vec<_> =
+        live.iter().filter_map(|run| of_run(cx, run).map_err(|error| tell(run, error)).ok()).collect();
     let is_moving = runs.iter().flat_map(|entry| &entry.run.lanes).any(|lane| lane.state.is_under_way());
     let took = began.elapsed().as_millis() as u64;
     Ok(Overview {
@@ -114,7 +116,10 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
     let is_over =
         view.lanes.iter().all(|lane| matches!(lane.state, State::Idle | State::Failed | State::Stopped));
     let has_worked = view.lanes.iter().any(|lane| lane.tokens.is_some());
-    let compared = run.last_comparison().filter(|_| is_over);
+    let mut compared = run.last_comparison().filter(|_| is_over);
+    if let Some(stale) = compared.as_mut().filter(|compared| !is_current(cx, run, compared)) {
+        (stale.winner, stale.verdict) = (None, "Changed since the verdict".into());
+    }
     Ok(RunOverview {
         run: view,
         conversations: run
@@ -125,6 +130,14 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
         verdict: compared.map(|compared| compared.verdict),
         has_pick: !run.picks.is_empty(),
         is_due: is_over && has_worked && run.origin.is_some() && !run.has_told_verdict(),
+    })
+}
+
+fn is_current(cx: &Context, run: &Run, compared: &LastComparison) -> bool {
+    let Ok(git) = Git::unstored(cx, run) else { return false };
+    run.each_lane().all(|lane| {
+        let now = Work::of(&git, lane).ok().map(|work| work.on_base);
+        now.as_ref() == compared.lanes.get(&lane.name).map(|result| &result.tree)
     })
 }
 
