@@ -1,6 +1,7 @@
 // The few things that are drawn. Text goes in as text, and the addon has made its control characters visible.
 
 import { createElement, insert, setProp } from "@opentui/solid";
+import { guarded } from "./guarded.js";
 
 /** @param {string} tag @param {Record<string, unknown>} props @param {unknown} content */
 function element(tag, props, content) {
@@ -11,7 +12,12 @@ function element(tag, props, content) {
 }
 
 /** Takes no room while the text is empty. @param {() => string} text @param {unknown} fg */
-export const live = (text, fg) => element("box", {}, () => (text() ? element("text", { fg }, text()) : null));
+export const live = (text, fg) =>
+  element(
+    "box",
+    {},
+    guarded(() => (text() ? element("text", { fg }, text()) : null)),
+  );
 
 /** In columns: a dialog's text on a screen of 80. */
 const NARROWEST = 70;

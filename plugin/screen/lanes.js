@@ -13,9 +13,11 @@ const LONGEST_TEXT = 3000;
 
 /** @param {Monitor} monitor */
 export async function lanes(monitor) {
-  await monitor.refresh();
+  const trouble = await monitor.refresh();
   const { surface, runs } = monitor;
-  if (runs.length === 0) return surface.toast("There is no run here. /race TASK starts one.", "info");
+  if (trouble) surface.toast(plain(trouble), "error");
+  else if (runs.length === 0) surface.toast("There is no run here. /race TASK starts one.", "info");
+  if (runs.length === 0) return;
   const options = runs.map(({ run, verdict }) => ({
     title: run.name,
     description: verdict ?? undefined,

@@ -1,6 +1,7 @@
 // Follows this repository's runs for as long as opencode is open: the sidebar's text, notices, and verdicts.
 
 import { call } from "../../lib/call.js";
+import { guarded } from "./guarded.js";
 
 /** @typedef {import("./types.js").Surface} Surface */
 /** @typedef {import("../../index.js").RunOverview} RunOverview */
@@ -50,18 +51,22 @@ export class Monitor {
 
   /** Lets no failure of ours reach opencode. @param {() => Promise<unknown>} task */
   safely(task) {
-    return void task().catch((error) => this.surface.toast(`multi-model: ${error?.message ?? error}`, "error"));
+    task().catch(
+      guarded((/** @type {Error} */ error) => this.surface.toast(`multi-model: ${error?.message ?? error}`, "error")),
+    );
   }
 
+  /** Returns what keeps the runs, or some of them, from being shown. @returns {Promise<string | undefined>} */
   async refresh() {
-    const result = await this.call("overview").catch(() => undefined);
+    const result = await this.call("overview").catch((error) => ({ ok: false, output: String(error?.message) }));
     clearTimeout(this.timer);
     if (this.stopping.signal.aborted) return;
-    this.timer = setTimeout(() => this.safely(() => this.refresh()), result?.restMs ?? 30_000).unref();
-    if (!result?.ok) return;
+    this.timer = setTimeout(() => this.safely(() => this.refresh()), result.restMs ?? 30_000).unref();
+    if (!result.ok) return result.output;
     [this.runs, this.summary] = [result.runs, result.output];
     this.paint(this.progress);
     for (const entry of this.runs) this.attend(entry);
+    return result.notices?.join("\n");
   }
 
   /** @param {RunOverview} entry */
@@ -78,6 +83,7 @@ export class Monitor {
   /** Compares, and passes the verdict on if it is news. @param {string} run */
   async conclude(run) {
     const result = await this.work("conclude", { run });
+    if (result.error?.code === "busy") this.handled.delete(run);
     if (result.conversation) {
       const verdict = this.runs.find((entry) => entry.run.id === run)?.verdict ?? "The verdict is in";
       this.surface.toast(`${verdict}. Finish it in /lanes.`, "success");

@@ -2,6 +2,7 @@
 
 import { createSignal, onCleanup } from "solid-js";
 import { live, pager } from "./elements.js";
+import { guarded } from "./guarded.js";
 import { lanes } from "./lanes.js";
 import { Monitor } from "./monitor.js";
 import { race } from "./race.js";
@@ -18,7 +19,7 @@ function surfaceOf(api) {
         ui.dialog.clear();
       };
       ui.dialog.replace(
-        () => render(give),
+        guarded(() => render(give)),
         () => resolve(undefined),
       );
     });
@@ -50,7 +51,7 @@ function surfaceOf(api) {
           Math.floor(api.renderer.height * 0.75) - 5,
         );
         onCleanup(api.keymap.registerLayer({ priority: 1, bindings: keys.map(({ key, run }) => ({ key, cmd: run })) }));
-        queueMicrotask(() => ui.dialog.setSize(size));
+        queueMicrotask(guarded(() => ui.dialog.setSize(size)));
         return view;
       });
     },
@@ -84,7 +85,9 @@ export async function start(api) {
       onSelect: () => monitor.safely(() => lanes(monitor)),
     },
   ]);
-  api.slots.register({ slots: { sidebar_content: () => live(() => texts().sidebar, api.theme.current.text) } });
+  api.slots.register({
+    slots: { sidebar_content: guarded(() => live(() => texts().sidebar, api.theme.current.text)) },
+  });
   monitor.safely(() => monitor.refresh());
   const stop = () => monitor.stop();
   api.lifecycle.onDispose(stop);

@@ -2,6 +2,7 @@
 
 import { createSignal } from "solid-js";
 import { live, pager } from "./elements.js";
+import { guarded } from "./guarded.js";
 import { lanes } from "./lanes.js";
 import { Monitor } from "./monitor.js";
 import { race } from "./race.js";
@@ -35,16 +36,19 @@ function surfaceOf(host) {
     prompt: (title) => ui.dialog.prompt({ title }),
     page: (title, text) =>
       new Promise((closed) => {
-        ui.dialog.show(() => {
-          const { size, view, keys } = pager(title, text, colourOf(host), host.renderer.height - 8);
-          host.keymap.layer(() => ({
-            mode: "modal",
-            priority: 1,
-            commands: keys.map(({ key, run }) => ({ bind: key, run })),
-          }));
-          queueMicrotask(() => ui.dialog.set({ size, centered: true }));
-          return view;
-        }, closed);
+        ui.dialog.show(
+          guarded(() => {
+            const { size, view, keys } = pager(title, text, colourOf(host), host.renderer.height - 8);
+            host.keymap.layer(() => ({
+              mode: "modal",
+              priority: 1,
+              commands: keys.map(({ key, run }) => ({ bind: key, run })),
+            }));
+            queueMicrotask(guarded(() => ui.dialog.set({ size, centered: true })));
+            return view;
+          }),
+          closed,
+        );
       }),
     toast: (message, variant) => ui.toast.show({ message, variant, duration: 8000 }),
     conversation: () => ui.router.current().sessionID,
@@ -77,19 +81,19 @@ export async function start(host) {
       run: () => monitor.safely(() => lanes(monitor)),
     },
   ];
-  host.ui.slot({
-    append: "app",
-    render() {
+  const line = () => (texts().line && host.renderer.width <= WITHOUT_SIDEBAR ? texts().line : "");
+  const slots = {
+    app() {
       host.keymap.layer(() => ({
         mode: "global",
         commands: commands.map((command) => ({ ...command, palette: true })),
       }));
       return null;
     },
-  });
-  host.ui.slot({ append: "sidebar.content", render: () => live(() => texts().sidebar, colourOf(host)) });
-  const line = () => (texts().line && host.renderer.width <= WITHOUT_SIDEBAR ? texts().line : "");
-  host.ui.slot({ append: "session.composer.top", render: () => live(line, colourOf(host)) });
+    "sidebar.content": () => live(() => texts().sidebar, colourOf(host)),
+    "session.composer.top": () => live(line, colourOf(host)),
+  };
+  for (const [append, render] of Object.entries(slots)) host.ui.slot({ append, render: guarded(render) });
   monitor.safely(() => monitor.refresh());
   return () => monitor.stop();
 }
