@@ -62,7 +62,7 @@ function lane(name: string, position: number, run = "test-session") {
       "git for-each-ref --format=%(refname) refs/heads/opencode",
     ],
     confirmSession: `tmux has-session -t =${run}:`,
-    finish: "git status --porcelain",
+    finish: "git status --porcelain --untracked-files=normal",
   };
   const upToTyping = [plan.check, plan.add, plan.open, ...ours.learn, plan.type];
   return { ...plan, ...ours, path, branch, upToTyping, all: [...upToTyping, ...ours.answer] };
