@@ -46,7 +46,8 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     });
     box.settings({ setup: `until [ -e "$HOME/go" ]; do sleep 0.05; done; ${report} >setup` });
     if (version === 2) await box.start(["opencode", "service", "start"]);
-    const { run } = await box.launchAgents(1, { prompt: "Work", samples: 2 }, { env: { CALLERS: "mine" } });
+    const env = { CALLERS: "mine", OPENCODE_FAST_BOOT: "1" };
+    const { run } = await box.launchAgents(1, { prompt: "Work", samples: 2 }, { env });
     expect(box.provider.billed).toEqual([]);
 
     box.write(join(box.home, "go"), "");

@@ -189,6 +189,8 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         env.insert("SHELL".into(), shell.display().to_string());
     }
     env.insert(INLINE_CONFIG.into(), with_plugins(config, ours));
+    // With this set, opencode shows its `--prompt` and never sends it.
+    env.insert("OPENCODE_FAST_BOOT".into(), String::new());
     Ok(Invocation { arguments, env })
 }
 
