@@ -8,61 +8,50 @@ import { fingerprint, heldRun } from "./rig/state.ts";
 
 const RUN = { run: "run" };
 
-test.each(Object.entries(FAULTS))(
-  "each command of a three-lane launch %s",
-  async (_, fault) => {
-    await using box = await heldRun(0);
-    box.terminal();
-    const sabotage = saboteur(box, fault);
-    const launch = { sessionName: "run", models: MODELS.slice(0, 3) };
-    const targets = await sabotage("execute", launch);
-    expect(targets.length).toBeGreaterThan(18);
-    await expectCleanToFinish(box, "");
+test.each(Object.entries(FAULTS))("each command of a three-lane launch %s", async (_, fault) => {
+  await using box = await heldRun(0);
+  box.terminal();
+  const sabotage = saboteur(box, fault);
+  const launch = { sessionName: "run", models: MODELS.slice(0, 3) };
+  const targets = await sabotage("execute", launch);
+  expect(targets.length).toBeGreaterThan(18);
+  await expectCleanToFinish(box, "");
 
-    for (const target of targets) {
-      await sabotage("execute", launch, target);
-      const made = ["alpha", "beta", "gamma"].filter((lane) => box.exists(box.lane(lane, ".git")));
-      for (const lane of made) box.write(box.lane(lane, "work"), target);
-      await expectCleanToFinish(box, target);
-      const kept = box.attempt([
-        "sh",
-        "-c",
-        'git grep -lF -e "$0" $(git for-each-ref --format="%(refname)" refs/multi-model)',
-        target,
-      ]);
-      expect([target, kept.stdout.split("\n").filter(Boolean).length]).toEqual([target, made.length]);
-      await box.call("prune", { olderThan: 0 });
-    }
-    expect(box.processes().filter(({ command }) => command.includes("sleep"))).toEqual([]);
-  },
-  300_000,
-);
+  for (const target of targets) {
+    await sabotage("execute", launch, target);
+    const made = ["alpha", "beta", "gamma"].filter((lane) => box.exists(box.lane(lane, ".git")));
+    for (const lane of made) box.write(box.lane(lane, "work"), target);
+    await expectCleanToFinish(box, target);
+    const kept = box.attempt([
+      "sh",
+      "-c",
+      'git grep -lF -e "$0" $(git for-each-ref --format="%(refname)" refs/multi-model)',
+      target,
+    ]);
+    expect([target, kept.stdout.split("\n").filter(Boolean).length]).toEqual([target, made.length]);
+    await box.call("prune", { olderThan: 0 });
+  }
+  expect(box.processes().filter(({ command }) => command.includes("sleep"))).toEqual([]);
+});
 
-test.each(Object.entries(FAULTS))(
-  "each command of a clean %s",
-  async (_, fault) => {
-    await using box = await heldRun(1);
-    box.terminal();
-    box.sh(
-      "echo 1 >a; git add a; git commit -qm One; echo 2 >a; git add a; echo 3 >a; echo new >new",
-      box.lane("alpha"),
-    );
-    const before = fingerprint(box, box.lane("alpha"));
-    const sabotage = saboteur(box, fault);
-    const bringBack = async (target: string) => {
-      await box.call("restore", RUN);
-      expect([target, fingerprint(box, box.lane("alpha"))]).toEqual([target, before]);
-      await box.call("resume", RUN);
-    };
-    const targets = await sabotage("clean", RUN);
-    expect(targets.length).toBeGreaterThan(18);
-    await bringBack("");
+test.each(Object.entries(FAULTS))("each command of a clean %s", async (_, fault) => {
+  await using box = await heldRun(1);
+  box.terminal();
+  box.sh("echo 1 >a; git add a; git commit -qm One; echo 2 >a; git add a; echo 3 >a; echo new >new", box.lane("alpha"));
+  const before = fingerprint(box, box.lane("alpha"));
+  const sabotage = saboteur(box, fault);
+  const bringBack = async (target: string) => {
+    await box.call("restore", RUN);
+    expect([target, fingerprint(box, box.lane("alpha"))]).toEqual([target, before]);
+    await box.call("resume", RUN);
+  };
+  const targets = await sabotage("clean", RUN);
+  expect(targets.length).toBeGreaterThan(18);
+  await bringBack("");
 
-    for (const target of targets) {
-      await sabotage("clean", RUN, target);
-      await expectCleanToFinish(box, target);
-      await bringBack(target);
-    }
-  },
-  300_000,
-);
+  for (const target of targets) {
+    await sabotage("clean", RUN, target);
+    await expectCleanToFinish(box, target);
+    await bringBack(target);
+  }
+});

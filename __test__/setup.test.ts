@@ -8,7 +8,7 @@ import { Sandbox } from "./rig/sandbox.ts";
 import { openScreen } from "./rig/screen.ts";
 
 function newcomer(version: 1 | 2) {
-  const box = new Sandbox({ version });
+  const box = new Sandbox({ version, hasCatalogue: true });
   box.env.PATH = `${box.home}/.local/bin:${box.env.PATH}`;
   const setUp = (...flags: string[]) => box.start([program("node"), join(ROOT, "scripts/install.js"), ...flags]);
   return {

@@ -36,7 +36,7 @@ export async function race(rounds: number, ours: () => Promise<number>, theirs: 
 
 /** A packed repository of files of about 2 kB, a hundred to a folder. */
 export function repositoryOf(files: number, setup: Setup = {}) {
-  const box = new Sandbox({ ...setup, files: null });
+  const box = new Sandbox({ ...setup, files: null, hasCatalogue: true });
   const entries = Array.from({ length: files }, (_, file) => {
     const lines = Array.from(
       { length: 50 },

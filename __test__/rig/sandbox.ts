@@ -22,6 +22,8 @@ export interface Setup {
   config?: object;
   /** The name of the home folder. */
   home?: string;
+  /** Leaves opencode its catalogue of other providers' models, which doubles the time that it takes to start. */
+  hasCatalogue?: boolean;
 }
 
 export class Sandbox {
@@ -35,7 +37,14 @@ export class Sandbox {
   readonly version: 1 | 2;
   readonly provider: ReturnType<typeof startProvider>;
 
-  constructor({ version = 1, script, files = { "README.md": "sample\n" }, config, home = "home" }: Setup = {}) {
+  constructor({
+    version = 1,
+    script,
+    files = { "README.md": "sample\n" },
+    config,
+    home = "home",
+    hasCatalogue,
+  }: Setup = {}) {
     this.version = version;
     this.provider = startProvider(script);
     this.home = join(this.root, home);
@@ -60,6 +69,7 @@ export class Sandbox {
     for (const feature of ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]) {
       this.env[`OPENCODE_DISABLE_${feature}`] = "1";
     }
+    if (!hasCatalogue) this.env.OPENCODE_MODELS_PATH = this.write("../catalogue.json", "{}");
     for (const folder of [this.repo, this.bin, this.env.TMPDIR]) fs.mkdirSync(folder);
     fs.symlinkSync(opencodeBinary(version), join(this.bin, "opencode"));
     this.configure(config);

@@ -2,7 +2,7 @@
 export async function until(
   condition: () => unknown,
   explain: () => string = () => "",
-  seconds = Number(process.env.TEST_PATIENCE ?? 60),
+  seconds = Number(process.env.TEST_PATIENCE ?? 120),
 ): Promise<any> {
   const deadline = Date.now() + seconds * 1000;
   for (let pause = 10; ; pause = Math.min(pause * 1.5, 200)) {
