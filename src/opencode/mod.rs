@@ -1,6 +1,7 @@
 //! opencode. Nothing outside this module knows that there are two major versions.
 
 mod conversation;
+mod locks;
 mod one;
 mod plugins;
 mod project;
@@ -14,7 +15,7 @@ mod two;
 mod version;
 
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -158,8 +159,8 @@ pub fn models(cx: &Context) -> Result<Vec<String>> {
     if let Some(known) = &cx.host.known_models {
         return Ok(known.clone());
     }
-    let ask = || cx.run(Command::new("opencode").arg("models").time_limit(Duration::from_secs(90)));
-    let began = SystemTime::now();
+    let models = || Command::new("opencode").arg("models").time_limit(Duration::from_secs(90));
+    let ask = || locks::run_leaving_no_lock(cx, models());
     let mut listed = ask();
     // opencode 2 waits five seconds for its plugins, which go on starting after it has given up.
     let is_early = |answer: &Output| {
@@ -171,7 +172,6 @@ pub fn models(cx: &Context) -> Result<Vec<String>> {
             listed = ask();
         }
     }
-    one::release_abandoned_locks(&cx.host, began);
     Ok(parse_models(&listed?.or_fail("list models with `opencode models`")?.text()))
 }
 

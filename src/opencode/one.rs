@@ -2,10 +2,11 @@
 //! trades files with us.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
+use super::locks::run_leaving_no_lock;
 use super::run_events::{RunEvent, RunEventKind};
 use super::{
     AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, Reply,
@@ -14,7 +15,7 @@ use super::{
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
 use crate::files;
-use crate::host::{Env, Host};
+use crate::host::Env;
 use crate::names::without_variant;
 use crate::store::{self, Lane};
 
@@ -98,9 +99,7 @@ impl Opencode for One {
     fn priced_models(&self, cx: &Context) -> Result<Vec<String>> {
         let command =
             Command::new("opencode").args(["models", "--verbose"]).time_limit(Duration::from_secs(90));
-        let (began, listed) = (SystemTime::now(), cx.run(command));
-        release_abandoned_locks(&cx.host, began);
-        let listed = listed?.or_fail("list the models' prices")?.text();
+        let listed = run_leaving_no_lock(cx, command)?.or_fail("list the models' prices")?.text();
         let read = |(start, _)| {
             serde_json::Deserializer::from_str(&listed[start..])
                 .into_iter::<PricedModel<Price>>()
@@ -129,11 +128,12 @@ impl Opencode for One {
             .args(["--model", without_variant(model)])
             .args(variant)
             .env(INLINE_CONFIG, Value::from(config).to_string());
-        let ended = cx.run(command.cwd(folder).input(*text).time_limit(TIME_TO_REPLY))?;
+        let ended = run_leaving_no_lock(cx, command.cwd(folder).input(*text).time_limit(TIME_TO_REPLY))?;
         let events: Vec<RunEvent> =
             ended.text().lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         if let Some(event) = events.first() {
-            let _ = cx.run(Command::new("opencode").args(["session", "delete", &event.session]).cwd(folder));
+            let delete = Command::new("opencode").args(["session", "delete", &event.session]);
+            let _ = run_leaving_no_lock(cx, delete.cwd(folder));
         }
         let mut reply = Reply::default();
         for event in events {
@@ -145,20 +145,6 @@ impl Opencode for One {
             }
         }
         ended.or_fail("ask opencode").map(|_| reply)
-    }
-}
-
-/// `opencode models` begins to install packages for a new settings folder and exits with the lock
-/// held. Every lane would then sit blank for the minute that opencode takes to give up on it.
-pub(super) fn release_abandoned_locks(host: &Host, taken_since: SystemTime) {
-    let locks = host.opencode_state().and_then(|state| files::list(&state.join("locks")));
-    for lock in locks.unwrap_or_default() {
-        let is_recent =
-            lock.metadata().and_then(|found| found.modified()).is_ok_and(|time| time >= taken_since);
-        let holder = files::read_json::<Value>(&lock.join("meta.json")).and_then(|meta| meta["pid"].as_i64());
-        if is_recent && holder.is_some_and(|pid| !crate::exec::is_running(pid as i32)) {
-            let _ = files::remove(&lock);
-        }
     }
 }
 
