@@ -25,8 +25,7 @@ impl Settings {
             return Some(given);
         }
         let has_virtualenv = self.has_virtualenv || cwd.join(".venv").is_dir();
-        let found =
-            ShellLine::usual_setup(cwd).filter(|found| !(has_virtualenv && found.line.contains("-m venv")));
+        let found = self.usual_setup(cwd).filter(|found| !(has_virtualenv && found.line.contains("-m venv")));
         notes.push(found.as_ref().map_or("No set-up is needed, or none is known.".into(), |found| {
             format!("The set-up is `{}`.", found.line)
         }));
@@ -35,7 +34,7 @@ impl Settings {
 
     pub fn assuming_auto(mut self, cwd: &Path) -> Self {
         self.setup.get_or_insert_with(|| AUTO.into());
-        self.check = self.check.or(ShellLine::usual_check(cwd).map(|_| AUTO.into()));
+        self.check = self.check.take().or(self.usual_check(cwd).map(|_| AUTO.into()));
         self
     }
 
@@ -49,25 +48,25 @@ impl Settings {
         let line = value.map(str::trim).filter(|line| !line.is_empty())?.to_owned();
         Some(ShellLine { line, folder: self.folders.get(key).cloned().unwrap_or_default() })
     }
-}
 
-impl ShellLine {
-    pub fn usual_setup(cwd: &Path) -> Option<Self> {
-        Self::usual(cwd, |usual| usual.setup)
+    pub fn usual_setup(&self, cwd: &Path) -> Option<ShellLine> {
+        self.usual(cwd, |usual| usual.setup)
     }
 
-    pub fn usual_check(cwd: &Path) -> Option<Self> {
-        Self::usual(cwd, |usual| usual.check)
+    pub fn usual_check(&self, cwd: &Path) -> Option<ShellLine> {
+        self.usual(cwd, |usual| usual.check)
     }
 
     /// From the nearest folder that has one, up to the top of the checkout.
-    fn usual(cwd: &Path, choose: fn(Usual) -> Option<String>) -> Option<Self> {
+    fn usual(&self, cwd: &Path, choose: fn(Usual) -> Option<String>) -> Option<ShellLine> {
         let (cwd, inside) = (files::resolved(cwd), below_top(cwd));
         let top = cwd.ancestors().nth(inside.iter().count())?;
+        let is_installed = |tool: &str| which::which_in(tool, self.search_path.as_ref(), &cwd).is_ok();
         inside.ancestors().find_map(|folder| {
             let read = |name: &str| files::read(&top.join(folder).join(name)).ok()?;
             let is_above = |name: &str| folder.ancestors().any(|above| top.join(above).join(name).exists());
-            Some(Self { line: choose(usual_commands(&read, &is_above))?, folder: folder.to_owned() })
+            let line = choose(usual_commands(&read, &is_above, &is_installed))?;
+            Some(ShellLine { line, folder: folder.to_owned() })
         })
     }
 }

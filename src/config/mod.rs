@@ -95,6 +95,9 @@ pub struct Settings {
     /// Whether the user has a virtualenv active, which lanes then get their own of.
     #[serde(skip)]
     has_virtualenv: bool,
+    /// The user's `PATH`, on which `auto` looks for a project's tools.
+    #[serde(skip)]
+    search_path: Option<String>,
     /// What the user should hear about those files.
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -137,6 +140,7 @@ impl Settings {
             notes,
             folders,
             has_virtualenv: host.var("VIRTUAL_ENV").is_some(),
+            search_path: host.var("PATH").map(String::from),
             ..settings
         })
     }

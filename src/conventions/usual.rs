@@ -10,7 +10,11 @@ pub struct Usual {
 
 /// `read` gives the text of a file in the project's folder. `is_above` says whether a file is there or in a
 /// folder above, where a workspace keeps its lock file. The first kind of project that has tests decides.
-pub fn usual_commands(read: &dyn Fn(&str) -> Option<String>, is_above: &dyn Fn(&str) -> bool) -> Usual {
+pub fn usual_commands(
+    read: &dyn Fn(&str) -> Option<String>,
+    is_above: &dyn Fn(&str) -> bool,
+    is_installed: &dyn Fn(&str) -> bool,
+) -> Usual {
     let has = |name: &str| read(name).is_some();
     let wrapper =
         |own: &str, installed: &str| if has(own) { format!("./{own}") } else { installed.to_owned() };
@@ -24,7 +28,8 @@ pub fn usual_commands(read: &dyn Fn(&str) -> Option<String>, is_above: &dyn Fn(&
         javascript(read, is_above),
         has("Cargo.toml").then(|| usual(Some("cargo fetch"), "cargo test --workspace --no-fail-fast".into())),
         has("go.mod").then(|| usual(Some("go mod download"), "go test ./...".into())),
-        python(read, is_above),
+        // pip can do the work of a tool that the project names and this user lacks.
+        python(read, &|tool| is_above(&format!("{tool}.lock")) && is_installed(tool)),
         has("pom.xml").then(|| usual(None, wrapper("mvnw", "mvn") + " -B test")),
         (has("build.gradle") || has("build.gradle.kts") || has("gradlew"))
             .then(|| usual(None, wrapper("gradlew", "gradle") + " test --continue")),
@@ -67,7 +72,7 @@ fn javascript(read: &dyn Fn(&str) -> Option<String>, is_above: &dyn Fn(&str) -> 
     Some(Usual { setup: Some(setup), check })
 }
 
-fn python(read: &dyn Fn(&str) -> Option<String>, is_above: &dyn Fn(&str) -> bool) -> Option<Usual> {
+fn python(read: &dyn Fn(&str) -> Option<String>, uses: &dyn Fn(&str) -> bool) -> Option<Usual> {
     let lists =
         ["requirements.txt", "requirements-dev.txt", "requirements-test.txt", "test-requirements.txt"];
     let is_package = read("setup.py").is_some()
@@ -89,9 +94,9 @@ fn python(read: &dyn Fn(&str) -> Option<String>, is_above: &dyn Fn(&str) -> bool
                 .any(|name| read(name).is_some_and(|text| text.contains("pytest")));
     let runner = if uses_pytest { "pytest" } else { "unittest" };
     wanted.extend(uses_pytest.then(|| "pytest".into()));
-    let (setup, python) = if is_above("uv.lock") {
+    let (setup, python) = if uses("uv") {
         (Some("uv sync".into()), "uv run python")
-    } else if is_above("poetry.lock") {
+    } else if uses("poetry") {
         (Some("poetry install".into()), "poetry run python")
     } else {
         let install =
@@ -125,6 +130,11 @@ mod tests {
                 "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements.txt -e . pytest",
                 r#"PATH="$PWD/.venv/bin:$PATH" python3 -m pytest"#,
             ),
+            (
+                &["pyproject.toml=[project]", "uv.lock=", "no uv"],
+                "python3 -m venv .venv && .venv/bin/python -m pip install -e .",
+                r#"PATH="$PWD/.venv/bin:$PATH" python3 -m unittest"#,
+            ),
             (&["pom.xml=", "mvnw="], "", "./mvnw -B test"),
             (&["build.gradle.kts="], "", "gradle test --continue"),
             (&["Makefile=all:\r\ncheck: all\r\n"], "", "make check"),
@@ -133,7 +143,9 @@ mod tests {
             let read = |name: &str| {
                 files.iter().find_map(|file| file.strip_prefix(&format!("{name}=")).map(String::from))
             };
-            let found = usual_commands(&read, &|name| read(name).is_some());
+            let found = usual_commands(&read, &|name| read(name).is_some(), &|tool| {
+                !files.contains(&&*format!("no {tool}"))
+            });
             assert_eq!(
                 [found.setup, found.check].map(Option::unwrap_or_default),
                 [setup, check],

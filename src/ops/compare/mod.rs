@@ -24,7 +24,7 @@ use self::evidence::Evidence;
 use self::reasons::Reasons;
 use self::request::CompareRequest;
 use super::view::RunView;
-use crate::config::{AUTO, Settings, ShellLine};
+use crate::config::{AUTO, Settings};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
@@ -92,9 +92,10 @@ pub fn check_ahead(cx: &Context, args: CompareArgs, lanes: &[LaneName]) -> Resul
 /// Refuses what `compare` would, before there is a run. Returns the check that it would use, if any.
 pub fn rehearse(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Option<String>> {
     let check = super::given(args.check.clone()).or(settings.check().map(|check| check.line));
+    let usual = settings.usual_check(&cx.host.cwd);
     CompareRequest::with_check(cx, args, None, &cx.host.cwd, settings)?;
     match check.as_deref() {
-        Some(AUTO) => Ok(Some(ShellLine::usual_check(&cx.host.cwd).ok_or(Error::NoUsualCheck)?.line)),
+        Some(AUTO) => Ok(Some(usual.ok_or(Error::NoUsualCheck)?.line)),
         _ => Ok(check),
     }
 }

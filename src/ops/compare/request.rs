@@ -95,7 +95,7 @@ impl CompareRequest {
         let mut notes = Vec::new();
         let setup = settings.setup(cwd, &mut notes);
         let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
-        match ShellLine::usual_check(cwd) {
+        match settings.usual_check(cwd) {
             usual if is_auto => check = Some(usual.ok_or(Error::NoUsualCheck)?),
             _ if check.is_some() => {}
             Some(usual) => notes.push(format!(
@@ -105,10 +105,11 @@ impl CompareRequest {
             None => notes
                 .push("Nothing was checked. Give --check COMMAND, or set `check` in the settings.".into()),
         }
+        let spare_setup = settings.usual_setup(cwd).filter(|_| is_auto && setup.is_none());
         let report_patterns = settings.test_reports.unwrap_or_default();
         Ok(Self {
             check,
-            spare_setup: (is_auto && setup.is_none()).then(|| ShellLine::usual_setup(cwd)).flatten(),
+            spare_setup,
             setup,
             reports: TestFiles::reports(&report_patterns)?,
             report_patterns,
