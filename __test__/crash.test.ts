@@ -1,14 +1,17 @@
-// Every git and tmux command of a launch and of a clean fails once, and has its caller killed before
-// and after it. Each time, no work may be lost, and clean must then leave nothing.
+// Every git and tmux command of a launch and of a clean meets a fault in turn. Each time, no work may be
+// lost, and clean must then leave nothing.
 
 import { expect, test } from "bun:test";
+import { inLongRun } from "./rig/programs.ts";
 import { expectCleanToFinish, FAULTS, saboteur } from "./rig/saboteur.ts";
 import { MODELS } from "./rig/sandbox.ts";
 import { fingerprint, heldRun } from "./rig/state.ts";
 
 const RUN = { run: "run" };
+const [FAILS, KILLED_BEFORE, KILLED_AFTER] = Object.entries(FAULTS);
+const TRIED = [KILLED_AFTER, ...inLongRun(FAILS, KILLED_BEFORE)];
 
-test.each(Object.entries(FAULTS))("each command of a three-lane launch %s", async (_, fault) => {
+test.each(TRIED)("each command of a three-lane launch %s", async (_, fault) => {
   await using box = await heldRun(0);
   box.terminal();
   const sabotage = saboteur(box, fault);
@@ -34,7 +37,7 @@ test.each(Object.entries(FAULTS))("each command of a three-lane launch %s", asyn
   expect(box.processes().filter(({ command }) => command.includes("sleep"))).toEqual([]);
 });
 
-test.each(Object.entries(FAULTS))("each command of a clean %s", async (_, fault) => {
+test.each(TRIED)("each command of a clean %s", async (_, fault) => {
   await using box = await heldRun(1);
   box.terminal();
   box.sh("echo 1 >a; git add a; git commit -qm One; echo 2 >a; git add a; echo 3 >a; echo new >new", box.lane("alpha"));

@@ -4,7 +4,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { createRunsTool } from "../.opencode/tools/multi-model.ts";
 import { shellQuote } from "../index.js";
-import { VERSIONS } from "./rig/programs.ts";
+import { inLongRun, VERSIONS } from "./rig/programs.ts";
 import { cases } from "./rig/projects.ts";
 import { MODELS, Sandbox } from "./rig/sandbox.ts";
 import { editedRun, reach } from "./rig/state.ts";
@@ -25,7 +25,7 @@ const QUESTION = {
   questions: [{ question: "Which?", header: "Choice", options: [{ label: "A", description: "This" }] }],
 };
 
-describe.each(VERSIONS)("opencode %i", (version) => {
+describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
   test("with no settings, a race goes through a second round to a winner, which pick takes", async () => {
     await using box = new Sandbox({
       version,
@@ -68,7 +68,9 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     );
     expect((await box.call("diff", { lane: "gamma" })).diff).toBe((await box.call("diff", { lane: "beta" })).diff);
   });
+});
 
+describe.each(VERSIONS)("opencode %i", (version) => {
   test("a race shows what a lane asks and waits for the answer, and Ctrl-C leaves the lanes at work", async () => {
     const steps: any[] = [{ shell: "echo >app.js 1" }, { call: ["question", QUESTION] }, { shell: "touch denied" }];
     await using box = new Sandbox({

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import fs from "node:fs";
 import { join } from "node:path";
 import { HOST_MODEL } from "./rig/host.ts";
-import { program } from "./rig/programs.ts";
+import { inLongRun, program } from "./rig/programs.ts";
 import { JAVASCRIPT, TASK } from "./rig/projects.ts";
 import { startRegistry } from "./rig/registry.ts";
 import { COST, MODELS, Sandbox } from "./rig/sandbox.ts";
@@ -34,11 +34,7 @@ function withoutTmux(box: Sandbox) {
   return `${box.bin}:${folder}`;
 }
 
-test.each([
-  [2, 160, "with"],
-  [2, 80, "without"],
-  [1, 160, "with"],
-] as const)(
+test.each([[2, 160, "with"], [1, 160, "with"], ...inLongRun([2, 80, "without"] as const)] as const)(
   "opencode %i at %i columns, %s tmux: from /race to an applied winner, with no turn of the user's model",
   async (version, columns, tmux) => {
     await using box = installed(version);

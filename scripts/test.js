@@ -1,4 +1,4 @@
-// Every check and every test. With `--fast`, all that needs no real opencode or tmux. With patterns,
+// The checks and the tests. With `--fast`, all that needs no real opencode or tmux. With patterns,
 // only the Bun test files whose path contains one.
 
 import { readdirSync } from "node:fs";

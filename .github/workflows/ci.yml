@@ -28,7 +28,7 @@ jobs:
       - name: Let bubblewrap make user namespaces
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm test
+      - run: npm run test:long
       - run: npm run test:sweep
 
   # Clippy does not notice every use of something newer than `rust-version`.

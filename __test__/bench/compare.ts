@@ -34,7 +34,7 @@ async function suites(lag: number) {
     await Bun.sleep(TIME_AT_WORK + (n === LANES.at(-1) ? lag : 0));
     ended = performance.now();
   };
-  await using box = new Sandbox({ version: 2, files, script });
+  await using box = new Sandbox({ version: 2, files, script, hasCatalogue: true });
   const check = "node --test --test-concurrency=1";
   await succeed(box.cli(["race", "Make n 2", ...launchFlags(LANES.length), "--check", check]));
   const wait = performance.now() - ended;

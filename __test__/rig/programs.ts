@@ -8,6 +8,9 @@ export const ROOT = join(import.meta.dirname, "../..");
 export const COMMAND = join(ROOT, "bin/multi-model.js");
 export const VERSIONS = [1, 2] as const;
 
+/** Slow variations on a case that always runs. `npm run test:long` adds them. */
+export const inLongRun = <Case>(...cases: Case[]) => (process.env.LONG_RUN ? cases : []);
+
 export function program(name: string) {
   const path = Bun.which(name);
   if (!path) throw new Error(`${name} is not installed; \`npm test\` installs it`);

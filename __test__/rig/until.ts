@@ -5,7 +5,8 @@ export async function until(
   seconds = Number(process.env.TEST_PATIENCE ?? 120),
 ): Promise<any> {
   const deadline = Date.now() + seconds * 1000;
-  for (let pause = 10; ; pause = Math.min(pause * 1.5, 200)) {
+  // Most conditions start a program, so a long wait asks seldom, and leaves the processor to what it waits for.
+  for (let pause = 10; ; pause = Math.min(pause * 1.3, 600)) {
     const value = await condition();
     if (value) return value;
     if (Date.now() > deadline) throw new Error(`Timed out waiting for ${condition}\n${explain()}`);
