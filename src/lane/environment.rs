@@ -1,6 +1,7 @@
 //! The caller's environment, turned towards a workplace: what pointed into the checkout, or at a build
 //! folder that lanes would share, points at the workplace's own.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Workplace, virtualenv};
@@ -64,7 +65,9 @@ impl Workplace<'_> {
         }
         relocation.add(checkout, &self.top);
         let paths = host.env().values().flat_map(|value| value.split(':')).map(Path::new);
-        for folder in paths.filter(|path| path.is_absolute()).flat_map(Path::ancestors) {
+        let folders: BTreeSet<_> =
+            paths.filter(|path| path.is_absolute()).flat_map(Path::ancestors).collect();
+        for folder in folders {
             if folder.canonicalize().is_ok_and(|real| real == checkout) {
                 relocation.add(folder, &self.top);
             }
