@@ -35,6 +35,20 @@ describe.each(["dash", "bash", ...(process.env.MORE_SHELLS?.split(" ") ?? [])])(
     expect(await reach(box, "failed")).toMatchObject([{ error: { code: "setup-failed" } }]);
   });
 
+  test("the lane's state follows the user's own window format, once however often it starts", async () => {
+    const { box } = startingWith(shell);
+    await using _ = box;
+    const format = "#[fg=red]#I ## %H #{?window_active,a,b}";
+    box.write(join(box.home, ".tmux.conf"), `set -gw window-status-format '${format}'\n`);
+    box.settings({ setup: "false" });
+    for (const start of [() => box.launch(), () => box.call("resume")]) {
+      await start();
+      await reach(box, "failed");
+      await box.until(() => box.panes("#{@multi-model-state}").includes("failed"));
+      expect(box.panes("#{window-status-format}")).toEqual([`${format}(#{@multi-model-state})`]);
+    }
+  });
+
   test("opencode carries on after each Ctrl-Z, and its death shows no secret", async () => {
     const { box, press } = startingWith(shell);
     await using _ = box;

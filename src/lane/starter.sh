@@ -11,16 +11,18 @@ mm_attempt=$1 mm_shell=$2 mm_tools=$3
 
 mm_tool() { PATH=$mm_tools "$@"; }
 mm_phase() { echo "$$ $*" >>"$mm_phase_file"; }
-mm_answer() { "$mm_tmux" -S "$mm_socket" wait-for -S "$mm_channel-$mm_attempt"; }
-mm_window() { "$mm_tmux" -S "$mm_socket" set-option -w -t "$mm_pane" "$@"; }
+mm_answer() { "$mm_tmux" -S "$mm_socket" wait-for -S "$mm_channel-$mm_attempt" "$@"; }
 
 # Adds the lane's state to the user's own format, for this window alone. A plugin keeps it up to date.
-mm_label_window() {
+# The commands go with the answer, since each call of tmux would hold the agent up.
+mm_answer_and_label_window() {
   printf '%s\n' "$mm_tmux" "$mm_socket" "$mm_pane" >"$mm_window_file"
+  set -- ';' set-option -w -t "$mm_pane" @multi-model-state starting
   for mm_option in window-status-format window-status-current-format; do
-    mm_window "$mm_option" "$("$mm_tmux" -S "$mm_socket" show-options -gwv "$mm_option")(#{@multi-model-state})"
+    set -- "$@" ';' set-option -wu -t "$mm_pane" "$mm_option"
+    set -- "$@" ';' set-option -wF -t "$mm_pane" "$mm_option" "#{$mm_option}(##{@multi-model-state})"
   done
-  mm_window @multi-model-state starting
+  mm_answer "$@"
 }
 
 # Only one rename of a ticket can succeed: this one, or the launch's as it tries another way.
@@ -87,16 +89,15 @@ mm_work() {
 }
 
 mm_phase setup
-mm_answer
 if [ -z "$mm_pane" ]; then
   mm_work
   exit 0
 fi
 trap : INT QUIT TERM
-mm_label_window
+mm_answer_and_label_window
 mm_work
 mm_tool rm -f "$mm_window_file"
-mm_window @multi-model-state "${mm_end:-stopped}"
+"$mm_tmux" -S "$mm_socket" set-option -w -t "$mm_pane" @multi-model-state "${mm_end:-stopped}"
 
 unset MULTI_MODEL_AGENT
 if [ -n "$mm_strays" ]; then
