@@ -107,7 +107,7 @@ fn run(
 /// Gives the child a session of its own, so that it cannot prompt on the host's terminal and can be
 /// ended with all that it starts; and none of the host's descriptors, which a tmux server would keep.
 #[expect(unsafe_code)]
-fn detach(process: &mut process::Command) -> &mut process::Command {
+pub(super) fn detach(process: &mut process::Command) -> &mut process::Command {
     // SAFETY: both calls are async-signal-safe; they neither allocate nor take locks.
     unsafe {
         process.pre_exec(|| {

@@ -37,11 +37,12 @@ mod tests {
     use std::process::{Command, Stdio};
 
     use super::*;
+    use crate::exec::system::detach;
 
     #[test]
-    fn a_child_is_listed_with_its_folder_and_its_whole_variables() {
+    fn a_child_is_listed_with_its_folder_its_session_and_its_whole_variables() {
         let folder = tempfile::tempdir().unwrap();
-        let mut child = Command::new("node")
+        let mut child = detach(&mut Command::new("node"))
             .args(["-e", "console.log(); process.stdin.resume()"])
             .env("TOOLS", "/Applications/My Editor/bin")
             .current_dir(&folder)
@@ -56,6 +57,7 @@ mod tests {
         let found = found.unwrap();
         assert_eq!(found.env["TOOLS"], "/Applications/My Editor/bin");
         assert_eq!(found.parent.unsigned_abs(), std::process::id());
-        assert!(found.is_in(&folder.path().canonicalize().unwrap()) && found.session > 0);
+        assert_eq!(found.folder, Some(folder.path().canonicalize().unwrap()));
+        assert_eq!(found.session, found.pid);
     }
 }
