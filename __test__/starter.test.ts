@@ -39,13 +39,14 @@ describe.each(["dash", "bash", ...(process.env.MORE_SHELLS?.split(" ") ?? [])])(
     const { box } = startingWith(shell);
     await using _ = box;
     const format = "#[fg=red]#I ## %H #{?window_active,a,b}";
-    box.write(join(box.home, ".tmux.conf"), `set -gw window-status-format '${format}'\n`);
+    const options = ["window-status-format", "window-status-current-format"];
+    box.write(join(box.home, ".tmux.conf"), options.map((option) => `set -gw ${option} '${format}'\n`).join(""));
     box.settings({ setup: "false" });
     for (const start of [() => box.launch(), () => box.call("resume")]) {
       await start();
       await reach(box, "failed");
       await box.until(() => box.panes("#{@multi-model-state}").includes("failed"));
-      expect(box.panes("#{window-status-format}")).toEqual([`${format}(#{@multi-model-state})`]);
+      for (const option of options) expect(box.panes(`#{${option}}`)).toEqual([`${format}(#{@multi-model-state})`]);
     }
   });
 
