@@ -1,6 +1,7 @@
 // race, second rounds and being asked, on both real opencodes.
 
 import { describe, expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createRunsTool } from "../.opencode/tools/multi-model.ts";
 import { shellQuote } from "../index.js";
@@ -19,8 +20,9 @@ const write = (files: Record<string, string>) => ({
     .map(([name, text]) => `printf %s ${shellQuote(text)} >${name}`)
     .join("; "),
 });
-const half = (name: string) =>
-  write({ "app.js": `exports.${name} = 1;`, [`test/${name}.test.js`]: cases({ [name]: `app.${name} === 1` }) });
+const LEAVE_A_MARK = 'require("fs").writeFileSync(process.env.HOME + "/checked", "");';
+const half = (name: string, more = "") =>
+  write({ "app.js": `exports.${name} = 1;${more}`, [`test/${name}.test.js`]: cases({ [name]: `app.${name} === 1` }) });
 const QUESTION = {
   questions: [{ question: "Which?", header: "Choice", options: [{ label: "A", description: "This" }] }],
 };
@@ -30,9 +32,12 @@ describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
     await using box = new Sandbox({
       version,
       files: BASE,
-      script({ model, prompts, results }) {
+      async script({ model, prompts, results }) {
         if (results.length > 0) return;
-        if (prompts.length === 1) return half(model === "alpha" ? "left" : "right");
+        if (prompts.length === 1 && model === "alpha") return half("left", LEAVE_A_MARK);
+        // One lane is checked while the other still works.
+        await box.until(() => existsSync(join(box.home, "checked")));
+        if (prompts.length === 1) return half("right");
         if (model === "alpha") return write({ "app.js": "exports.left = exports.right = 1;" });
       },
     });

@@ -1,5 +1,6 @@
 //! `compare`: snapshots the lanes, gathers evidence on each distinct result, and ranks them.
 
+mod ahead;
 mod attempt;
 mod blend;
 mod cache;
@@ -14,6 +15,7 @@ mod scores;
 mod summing_up;
 mod view;
 
+pub use ahead::{check_base, check_lanes};
 pub use attempt::Role;
 pub use details::Details;
 pub use request::{CompareArgs, NO_JUDGE};
@@ -29,7 +31,6 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::{ScratchFolder, Windows, mend_shared};
-use crate::names::LaneName;
 use crate::ops::runs::Runs;
 use crate::rank;
 
@@ -76,17 +77,6 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
             Some(Details::gather(cx, &attempts, comparison.cells.iter().map(|cell| &cell.log))?);
     }
     Ok(comparison)
-}
-
-/// Runs the check on the base and on these lanes as they stand, so that a later comparison finds that done.
-pub fn check_ahead(cx: &Context, args: CompareArgs, lanes: &[LaneName]) -> Result<()> {
-    let runs = Runs::of(cx)?;
-    let run = runs.find(args.run.as_deref())?;
-    let scratch = ScratchFolder::take(cx, &run)?;
-    let run = runs.reload_live(&run)?;
-    let request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run)?)?;
-    let attempts = Attempts::gather(cx, &run, &request, |lane| lanes.contains(&lane.name))?;
-    Evidence::gather_ahead(cx, &scratch, &attempts, &request)
 }
 
 /// Refuses what `compare` would, before there is a run. Returns the check that it would use, if any.

@@ -1,13 +1,13 @@
 //! Waits for a race's lanes, tells the user their news, and checks what is ready meanwhile.
 
 use std::collections::BTreeSet;
-use std::thread::ScopedJoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::queue::CheckQueue;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Cancel, Context};
 use crate::lane::Windows;
-use crate::ops::compare::{CompareArgs, check_ahead};
+use crate::ops::compare::{CompareArgs, check_base, check_lanes};
 use crate::ops::runs::Runs;
 use crate::ops::view::{LaneView, RunView, State};
 use crate::ops::wait::Patience;
@@ -15,8 +15,6 @@ use crate::store::Run;
 use crate::text::{excerpt, listed};
 
 const REST: Duration = Duration::from_millis(500);
-/// Lanes that end within this of each other are checked together, which keeps every worker busy.
-const TOGETHER: Duration = Duration::from_secs(2);
 
 /// A lane that needs input is waited for too.
 pub(super) fn until_done(cx: &Context, runs: &Runs, run: &Run, comparing: &CompareArgs) -> Result<RunView> {
@@ -25,8 +23,8 @@ pub(super) fn until_done(cx: &Context, runs: &Runs, run: &Run, comparing: &Compa
     std::thread::scope(|scope| {
         let _stop_on_any_exit = stop.on_drop();
         let (mut told, mut patience) = (BTreeSet::new(), Patience::new());
-        let (mut checked, mut checking) = (None, None::<ScopedJoinHandle<Result<()>>>);
-        let (mut seen, mut seen_since) = (Vec::new(), Instant::now());
+        let mut checking = Some(scope.spawn(|| check_base(checking_cx, comparing.clone())));
+        let mut queue = CheckQueue::default();
         loop {
             let run = runs.reload_live(run)?;
             let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
@@ -48,19 +46,12 @@ pub(super) fn until_done(cx: &Context, runs: &Runs, run: &Run, comparing: &Compa
             if !is_busy && checking.is_none() {
                 return Ok(view);
             }
-            let done: Vec<_> = view
-                .lanes
-                .iter()
-                .filter(|lane| lane.state == State::Idle)
-                .map(|lane| lane.name.clone())
-                .collect();
-            if done != seen {
-                (seen, seen_since) = (done.clone(), Instant::now());
-            }
-            let is_settled = done.is_empty() || seen_since.elapsed() > TOGETHER;
-            if checking.is_none() && is_settled && checked.as_ref() != Some(&done) {
-                checked = Some(done.clone());
-                checking = Some(scope.spawn(move || check_ahead(checking_cx, comparing.clone(), &done)));
+            let done = view.lanes.iter().filter(|lane| lane.state == State::Idle);
+            queue.offer(done.map(|lane| lane.name.clone()).collect());
+            if checking.is_none()
+                && let Some(lanes) = queue.reopen()
+            {
+                checking = Some(scope.spawn(|| check_lanes(checking_cx, comparing.clone(), lanes)));
             }
             let also = if checking.is_some() { "; checking" } else { "" };
             cx.progress(listed(view.lanes.iter().map(progress)) + also);

@@ -2,6 +2,7 @@
 
 mod follow;
 mod lineup;
+mod queue;
 mod screen;
 
 use std::path::PathBuf;

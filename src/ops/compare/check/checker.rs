@@ -90,15 +90,14 @@ impl<'a> Checker<'a> {
 
     /// In the order of the jobs.
     pub fn check_all(&mut self, cx: &Context, jobs: &[Job], label: &str) -> Result<Vec<Checked>> {
-        jobs.iter().for_each(|job| self.recall(job));
+        for job in jobs {
+            if !self.known.contains_key(job) {
+                self.known.extend(self.cached(job).map(|checked| (job.clone(), checked)));
+            }
+        }
         let mut unknown: Vec<_> = jobs.iter().filter(|job| !self.known.contains_key(job)).collect();
         unknown.sort();
         unknown.dedup();
-        if !unknown.is_empty() && self.idle.lock().is_empty() {
-            let ports = Store::of(&cx.host)?.lend_ports(cx, self.scratch.run, self.request.jobs)?;
-            let worker = |(port, number)| Worker::new(self.scratch, self.request, number, port);
-            self.idle.lock().extend(ports.into_iter().zip(1..).map(worker));
-        }
 
         let (times, has_failed) = (Mutex::new(Vec::new()), AtomicBool::new(false));
         let tell = || cx.progress(progress(label, &times.lock(), unknown.len(), self.request.jobs));
@@ -115,6 +114,11 @@ impl<'a> Checker<'a> {
         self.known.extend(results.into_iter().flatten().collect::<Result<Vec<_>>>()?);
         self.ran += unknown.len();
         Ok(jobs.iter().map(|job| self.known[job].clone()).collect())
+    }
+
+    /// Only fills the cache. It may be called on as many threads as there are workers.
+    pub fn check_for_later(&self, cx: &Context, job: &Job) -> Result<()> {
+        if self.cached(job).is_some() { Ok(()) } else { self.check_on_a_worker(cx, job).map(drop) }
     }
 
     /// Forgets the runs so far, and from now on leaves the check's environment as the user has it.
@@ -134,27 +138,34 @@ impl<'a> Checker<'a> {
     }
 
     /// Running out of time says nothing about a longer limit.
-    fn recall(&mut self, job: &Job) {
-        if self.request.rerun || self.known.contains_key(job) {
-            return;
+    fn cached(&self, job: &Job) -> Option<Checked> {
+        if self.request.rerun {
+            return None;
         }
         let holds = |cached: &Checked| {
             cached.trial.verdict != Verdict::TimedOut || cached.time_limit >= self.request.time_limit
         };
-        if let Some(cached) = self.entry(job).read().filter(holds) {
-            self.known.insert(job.clone(), Checked { log: self.entry(job).log(), ..cached });
-        }
+        let entry = self.entry(job);
+        entry.read().filter(holds).map(|cached| Checked { log: entry.log(), ..cached })
     }
 
-    /// There are as many workers as threads, so one is always idle. The time is without that of a set-up.
+    /// There are as many workers as threads, so none is idle only before the first is needed.
+    fn take_worker(&self, cx: &Context, packages: &TreeId) -> Result<Worker<'a>> {
+        let mut idle = self.idle.lock();
+        if idle.is_empty() {
+            let ports = Store::of(&cx.host)?.lend_ports(cx, self.scratch.run, self.request.jobs)?;
+            let worker = |(port, number)| Worker::new(self.scratch, self.request, number, port);
+            idle.extend(ports.into_iter().zip(1..).map(worker));
+        }
+        let suited = idle.iter().position(|worker| worker.packages.as_ref() == Some(packages));
+        let unused = idle.iter().position(|worker| worker.packages.is_none());
+        Ok(idle.remove(suited.or(unused).unwrap_or(0)))
+    }
+
+    /// The time is without that of a set-up.
     fn check_on_a_worker(&self, cx: &Context, job: &Job) -> Result<(Checked, Duration)> {
         let packages = job.packages.as_ref().unwrap_or(self.base);
-        let mut worker = {
-            let mut idle = self.idle.lock();
-            let suited = idle.iter().position(|worker| worker.packages.as_ref() == Some(packages));
-            let unused = idle.iter().position(|worker| worker.packages.is_none());
-            idle.remove(suited.or(unused).unwrap_or(0))
-        };
+        let mut worker = self.take_worker(cx, packages)?;
         let failed_setup = self.prepare(cx, &mut worker, job, packages);
         let began = Instant::now();
         let ran = failed_setup
