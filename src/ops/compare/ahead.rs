@@ -9,52 +9,36 @@ use super::attempt::Attempts;
 use super::blend::Blend;
 use super::check::Checker;
 use super::evidence::Evidence;
-use super::request::{CompareArgs, CompareRequest};
+use super::request::CompareArgs;
+use super::with_scratch;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
-use crate::lane::ScratchFolder;
 use crate::names::LaneName;
-use crate::ops::runs::Runs;
-use crate::ops::settings_of;
 
 /// Fails as `compare` would, if the check cannot run.
 pub fn check_base(cx: &Context, args: CompareArgs) -> Result<()> {
-    with_scratch(cx, args, |scratch, request| {
-        let none = Attempts::gather(cx, scratch.run, request, |_| false)?;
-        Evidence::gather_ahead(cx, scratch, &none, request)
+    with_scratch(cx, args, |_, run, scratch, request| {
+        let none = Attempts::gather(cx, run, &request, |_| false)?;
+        Evidence::gather_ahead(cx, scratch, &none, &request)
     })
 }
 
 /// A lane is checked as soon as a worker is free. Ends once none is left and no worker is busy.
 pub fn check_lanes(cx: &Context, args: CompareArgs, lanes: Receiver<LaneName>) -> Result<()> {
-    with_scratch(cx, args, |scratch, request| {
+    with_scratch(cx, args, |_, run, scratch, request| {
         let Some(check) = &request.check else { return Ok(()) };
-        let run = scratch.run;
         let base = Git::of(cx, run)?.tree_of(&run.basis()?.base)?;
-        let checker = Checker::new(cx, scratch, &base, request, check);
+        let checker = Checker::new(cx, scratch, &base, &request, check);
         let begun = Mutex::new(BTreeSet::new());
         cx.as_they_come(request.jobs, lanes, |cx, name| {
-            let attempts = Attempts::gather(cx, run, request, |lane| lane.name == name)?;
+            let attempts = Attempts::gather(cx, run, &request, |lane| lane.name == name)?;
             if attempts.distinct.is_empty() || attempts.are_answers {
                 return Ok(());
             }
-            let job = Blend::whole(Some(0)).job(&Git::of(cx, run)?, &attempts, request)?;
+            let job = Blend::whole(Some(0)).job(&Git::of(cx, run)?, &attempts, &request)?;
             let is_first = begun.lock().insert(job.clone());
             if is_first { checker.check_for_later(cx, &job) } else { Ok(()) }
         })
     })
-}
-
-fn with_scratch(
-    cx: &Context,
-    args: CompareArgs,
-    work: impl FnOnce(&ScratchFolder, &CompareRequest) -> Result<()>,
-) -> Result<()> {
-    let runs = Runs::of(cx)?;
-    let run = runs.find(args.run.as_deref())?;
-    let scratch = ScratchFolder::take(cx, &run)?;
-    // The wait for that may have been behind a clean.
-    let run = runs.reload_live(&run)?;
-    work(&scratch, &CompareRequest::new(cx, args, &run, settings_of(cx, &run)?)?)
 }
