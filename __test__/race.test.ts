@@ -1,7 +1,6 @@
 // race, second rounds and being asked, on both real opencodes.
 
 import { describe, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createRunsTool } from "../.opencode/tools/multi-model.ts";
 import { shellQuote } from "../index.js";
@@ -36,7 +35,7 @@ describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
         if (results.length > 0) return;
         if (prompts.length === 1 && model === "alpha") return half("left", LEAVE_A_MARK);
         // One lane is checked while the other still works.
-        await box.until(() => existsSync(join(box.home, "checked")));
+        await box.until(() => box.exists(join(box.home, "checked")));
         if (prompts.length === 1) return half("right");
         if (model === "alpha") return write({ "app.js": "exports.left = exports.right = 1;" });
       },
