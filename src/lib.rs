@@ -30,9 +30,11 @@ mod rank;
 mod models;
 mod results;
 
+mod digest;
 mod files;
 mod host;
 mod names;
+mod secrets;
 mod text;
 
 mod error;

@@ -1,5 +1,6 @@
 //! git, through its own command, so that the user's hooks, filters and settings apply.
 
+mod admin;
 mod changes;
 mod checkout;
 mod diff;
@@ -11,6 +12,7 @@ mod nested;
 mod operation;
 mod refs;
 mod repository;
+mod retain;
 mod snapshot;
 mod stash;
 mod submodules;

@@ -1,8 +1,11 @@
 //! Branches, refs and commits.
 
+use std::collections::BTreeMap;
+
 use super::Git;
 use crate::error::{Error, Result};
 use crate::names::{CommitId, TreeId};
+use crate::plan::BRANCH_PREFIX;
 
 impl Git<'_> {
     /// The commit that `revision` names, if it names one.
@@ -45,6 +48,16 @@ impl Git<'_> {
         Ok(names.find(|other| below(branch, other) || below(other, branch)).map(str::to_owned))
     }
 
+    /// The tip of each branch that is no lane's.
+    pub fn users_branches(&self) -> Result<BTreeMap<String, CommitId>> {
+        let command =
+            self.command(["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]);
+        let listed = self.must("list the branches", command)?.text();
+        let all = listed.lines().filter_map(|line| line.split_once(' '));
+        let users = all.filter(|(_, name)| !name.starts_with(&format!("{BRANCH_PREFIX}/")));
+        users.map(|(tip, name)| Ok((name.to_owned(), tip.to_owned().try_into()?))).collect()
+    }
+
     /// `prefix` itself and the refs below it.
     pub fn refs(&self, prefixes: &[String]) -> Result<Vec<String>> {
         let listed =
@@ -63,7 +76,7 @@ impl Git<'_> {
     }
 
     /// Deletes these and every ref below them, all or none.
-    pub fn delete_refs(&self, prefixes: &[String]) -> Result<()> {
+    pub(super) fn delete_refs(&self, prefixes: &[String]) -> Result<()> {
         if prefixes.is_empty() {
             return Ok(());
         }

@@ -63,6 +63,11 @@ impl Run {
         self.basis.as_ref().ok_or_else(|| Error::NoWorktree(self.lanes[0].name.to_string()))
     }
 
+    /// Unknown only during a launch from `HEAD`, until the first worktree exists.
+    pub fn base(&self) -> Option<&CommitId> {
+        self.basis.as_ref().map(|basis| &basis.base).or(self.lanes[0].start.as_ref())
+    }
+
     /// The user's checkout.
     pub fn checkout(&self) -> &Path {
         self.basis.as_ref().map_or(&self.cwd, |basis| &basis.root)
@@ -88,6 +93,11 @@ impl Run {
         self.own_folder.join("shared")
     }
 
+    /// Holds the user's files as they were before and after each pick and undo.
+    pub fn picks_folder(&self) -> PathBuf {
+        self.own_folder.join("picks")
+    }
+
     /// opencode 2 loads what is here for every folder below the run's.
     pub fn opencode_folder(&self) -> PathBuf {
         self.folder.join(".opencode")
@@ -108,7 +118,7 @@ impl Run {
         self.own_folder.join("check.json")
     }
 
-    /// The name of a ref that keeps something of this run from git's garbage collection.
+    /// The name of a ref of this run's.
     pub fn ref_name(&self, what: &str) -> String {
         format!("{REFS}/{}-{}/{what}", self.name, self.id)
     }
@@ -169,11 +179,6 @@ impl Lane<'_> {
 
     pub fn branch(&self) -> String {
         plan::branch(&self.run.name, &self.name)
-    }
-
-    /// Holds what `clean` has kept of it.
-    pub fn kept_ref(&self) -> String {
-        self.run.ref_name(&format!("lanes/{}", self.name))
     }
 
     pub fn files(&self) -> LaneFiles {

@@ -90,7 +90,8 @@ fn commit_of_work(cx: &Context, parent: Lane) -> Result<CommitId> {
     let git = Git::of(cx, parent.run)?;
     let tree = Work::of(&git, parent)?.on_base;
     let commit = git.commit_tree(&tree, [&parent.run.basis()?.base], "An earlier attempt at the task")?;
-    git.set_ref(&parent.run.ref_name(&format!("starts/{}", &commit[..12])), &commit).map(|()| commit)
+    git.retain(parent.run, [&commit])?;
+    Ok(commit)
 }
 
 fn briefing(cx: &Context, run: &Run, parent: Lane) -> Result<String> {
