@@ -53,17 +53,15 @@ test.each([
     "",
   ],
   ["a sparse checkout", "git sparse-checkout set in; echo 1 >in/c; echo new >in/new", ""],
-])("%s come back after clean and gc", async (name, work, afterwards) => {
+])("%s come back after clean and gc", async (_, work, afterwards) => {
   await using box = await heldRun(1, FILES);
   box.sh(work, box.lane("alpha"));
   const before = fingerprint(box, box.lane("alpha"));
   const cleaned = await box.call("clean", RUN);
-  expect([cleaned.output, box.leftovers()]).toEqual([expect.stringContaining("ignored files"), []]);
+  expect([cleaned.output, box.leftovers()]).toEqual([expect.stringContaining("brings the lanes back"), []]);
   collectGarbage(box);
 
   expect(await box.call("restore", RUN)).toMatchObject({ ok: true, partial: false });
-  // A lane's own sparse patterns are settings, not work; the files that they hid return.
-  if (name === "a sparse checkout") before.files["out/d"] = "644 d\n";
   expect(fingerprint(box, box.lane("alpha"))).toEqual(before);
   box.sh(`${afterwards}\ngit fsck --no-dangling`, box.lane("alpha"));
 });

@@ -69,7 +69,7 @@ test("source that only the lane ignores is named by pick, and kept by clean with
   expect((await box.call("pick", LANE)).output).toContain("hides them and yours does not: src/lib/.");
   await box.call("undo");
 
-  expect((await box.call("clean")).notes).toContain("Discarded from alpha, as ignored: run.log.");
+  await box.call("clean");
   expect(box.git("log", "--all", "-p")).not.toContain("secret");
   await box.call("restore");
   expect(["src/lib/new.js", ".env"].map((name) => box.read(box.lane("alpha", name)))).toEqual(["new", "KEY=secret 2"]);
@@ -139,18 +139,6 @@ test("a binary file counts as changed when its content is, and not when only its
   expect((await box.call("status")).run.lanes[0].changes.files).toBe(2);
 });
 
-test("clean keeps an edit in a folder that was copied in, and names such a folder that was built into", async () => {
-  await using box = await heldRun(0, { ".gitignore": "local/\nbuild/\n", ".worktreeinclude": "local/\nbuild/\n" });
-  for (const file of ["local/edited", "local/same", "build/old"]) box.write(file, "user's");
-  await box.launch();
-  await box.call("stop");
-  await Bun.sleep(20);
-  box.sh("echo lane >local/edited; for n in $(seq 101); do : >build/$n; done", box.lane("alpha"));
-  expect((await box.call("clean")).output).toContain("Discarded from alpha, as ignored: build.");
-  await box.call("restore", { run: "run" });
-  expect(["edited", "same"].map((name) => box.read(box.lane("alpha", `local/${name}`)))).toEqual(["lane\n", "user's"]);
-});
-
 test("a .gitignore that ignores itself hides nothing from clean", async () => {
   await using box = await editedRun({ app: "" }, [{ ".gitignore": ".gitignore\nnotes\n", notes: "work" }]);
   await box.call("clean");
@@ -158,9 +146,9 @@ test("a .gitignore that ignores itself hides nothing from clean", async () => {
   expect(box.read(box.lane("alpha", "notes"))).toBe("work");
 });
 
-test("a hooks folder in the user's home, set during a run, is left as it is", async () => {
-  await using box = await editedRun({ app: "" }, [{}]);
-  box.git("config", "core.hooksPath", "~/hooks");
+test.each(["~/hooks", ".githooks"])("core.hooksPath set to %s during a run is left as it is", async (folder) => {
+  await using box = await editedRun({ app: "" }, [{}], {}, { sandbox: false });
+  box.git("config", "core.hooksPath", folder);
   await box.call("status");
-  expect(box.git("config", "core.hooksPath")).toBe("~/hooks");
+  expect(box.git("config", "core.hooksPath")).toBe(folder);
 });

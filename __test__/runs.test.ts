@@ -46,7 +46,7 @@ test("a name means this repository's run first, and an id reaches any run", asyn
     stdout: `${box.lane("alpha")}\n`,
     stderr: expect.stringContaining(`the repository ${box.repo}.`),
   });
-  expect((await box.call("prune", { olderThan: 0 })).output).toContain(`run, of ${other}`);
+  expect((await box.call("prune", { olderThan: 0, all: true })).output).toContain(`run, of ${other}`);
 });
 
 test("the run may be left out where there is only one", async () => {

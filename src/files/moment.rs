@@ -2,7 +2,7 @@
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::{At, Result};
 
@@ -25,11 +25,8 @@ impl Moment {
         Self(found.ctime(), found.ctime_nsec())
     }
 
+    /// A file's own time is asked too, since removing another link to it moves the first.
     pub fn precedes(self, found: &Metadata) -> bool {
-        self < Self::of(found)
-    }
-
-    pub fn changed_below(self, folder: &Path) -> Vec<PathBuf> {
-        super::below(folder).filter(|(_, found)| self.precedes(found)).map(|(file, _)| file).collect()
+        self < Self::of(found) && self < Self(found.mtime(), found.mtime_nsec())
     }
 }

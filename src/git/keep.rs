@@ -39,6 +39,7 @@ impl Git<'_> {
         let kept = Kept {
             tip,
             branch_stayed: false,
+            is_whole: true,
             head: head.unwrap_or_else(|| fallback.clone()),
             head_branch,
             files,
@@ -49,34 +50,28 @@ impl Git<'_> {
         Ok((kept, visited.lines().filter_map(|line| line.to_owned().try_into().ok()).collect()))
     }
 
-    /// Points `ref_name` at a commit whose tree is the files, and from which all the rest can be
-    /// reached, along with whatever `ref_name` held before.
-    pub fn keep(&self, ref_name: &str, kept: &Kept, also: Vec<CommitId>) -> Result<()> {
-        let mut parents: BTreeSet<_> =
-            also.into_iter().chain(kept.tip.clone()).chain(self.commit(ref_name)?).collect();
+    /// A commit whose tree is the files, and from which all the rest can be reached.
+    pub fn commit_of(&self, kept: &Kept, also: Vec<CommitId>) -> Result<CommitId> {
+        let mut parents: BTreeSet<_> = also.into_iter().chain(kept.tip.clone()).collect();
         for tree in [&kept.staged].into_iter().chain(&kept.conflicts) {
             parents.insert(self.commit_tree(tree, [&kept.head], "Index of a cleaned lane")?);
         }
         parents.remove(&kept.head);
-        self.set_ref(
-            ref_name,
-            &self.commit_tree(
-                &kept.files,
-                [&kept.head].into_iter().chain(&parents),
-                "Files of a cleaned lane",
-            )?,
-        )
+        self.commit_tree(&kept.files, [&kept.head].into_iter().chain(&parents), "Files of a cleaned lane")
     }
 
-    /// Fills a new worktree that is detached at `kept.head`, and puts it on `branch`.
-    pub fn put_together(&self, kept: &Kept, branch: Option<&str>, operation: &Path) -> Result<()> {
-        let action = "restore the index";
+    /// Puts a new worktree that is detached at `kept.head` on its branch, in the middle of its operation.
+    pub fn take_up(&self, branch: Option<&str>, operation: &Path) -> Result<()> {
         if let Some(branch) = branch {
-            self.must(
-                "check the branch out",
-                self.command(["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]),
-            )?;
+            let command = self.command(["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]);
+            self.must("check the branch out", command)?;
         }
+        self.load_operation(operation)
+    }
+
+    /// Fills a new worktree that is detached at `kept.head`, where its own folder was not kept.
+    pub fn put_together(&self, kept: &Kept) -> Result<()> {
+        let action = "restore the index";
         // A post-checkout hook may have written files that the lane has its own versions of.
         self.switch_files("--reset", &kept.head, &kept.files)?;
         self.must(action, self.command(["read-tree", "--reset", "--no-recurse-submodules", &kept.staged]))?;
@@ -84,7 +79,7 @@ impl Git<'_> {
             let listed = self.must(action, self.command(["ls-tree", "-r", "-z", conflicts]));
             self.set_entries(fields(&listed?.stdout).filter_map(unmerged_entry))?;
         }
-        self.load_operation(operation)
+        Ok(())
     }
 
     pub(super) fn head(&self) -> Result<(Option<CommitId>, Option<String>)> {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -31,11 +32,6 @@ pub(super) struct TempIndex<'a> {
 }
 
 impl TempIndex<'_> {
-    pub fn duplicate(&self) -> Result<Self> {
-        let copy = self.git.empty_index()?;
-        copy_with_time(&self.file(), &copy.file()).at("write", copy.file()).map(|()| copy)
-    }
-
     fn file(&self) -> PathBuf {
         self.folder.path().join(INDEX)
     }
@@ -93,9 +89,13 @@ impl<'a> Git<'a> {
         is_there && !files::is_past_link(&self.folder, file)
     }
 
-    pub(super) fn temporary_folder(&self) -> Result<TempDir> {
-        let (parent, prefix) = (self.cx.host.temporary(), format!("{TEMPORARY}{}-", std::process::id()));
-        TempDir::with_prefix_in(prefix, parent).at("create a folder in", parent)
+    pub fn temporary_folder(&self) -> Result<TempDir> {
+        let parent = self.cx.host.temporary();
+        tempfile::Builder::new()
+            .prefix(&format!("{TEMPORARY}{}-", std::process::id()))
+            .permissions(fs::Permissions::from_mode(0o700))
+            .tempdir_in(parent)
+            .at("create a folder in", parent)
     }
 
     pub(super) fn empty_index(&self) -> Result<TempIndex<'a>> {

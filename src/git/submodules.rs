@@ -25,7 +25,7 @@ impl Git<'_> {
         Ok(empty)
     }
 
-    fn submodules(&self) -> Result<Vec<(String, PathBuf)>> {
+    pub(super) fn submodules(&self) -> Result<Vec<(String, PathBuf)>> {
         if !self.folder.join(".gitmodules").is_file() {
             return Ok(Vec::new());
         }

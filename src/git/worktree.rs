@@ -20,6 +20,8 @@ pub enum Checkout<'a> {
     NewBranch(&'a str, Option<&'a CommitId>),
     Branch(&'a str),
     Detached(&'a CommitId),
+    /// As `Detached`, with no files and no index.
+    Empty(&'a CommitId),
 }
 
 /// The folder where git keeps a linked worktree's `HEAD` and index, once the worktree is registered.
@@ -74,6 +76,7 @@ impl Git<'_> {
             Checkout::NewBranch(branch, start) => command.args(["-b", branch]).arg(folder).args(start),
             Checkout::Branch(branch) => command.arg(folder).arg(branch),
             Checkout::Detached(commit) => command.arg("--detach").arg(folder).arg(commit),
+            Checkout::Empty(commit) => command.args(["--detach", "--no-checkout"]).arg(folder).arg(commit),
         };
         let command = if self.is_alone { self.on_every_processor(command) } else { command };
         let (running, ended) = mpsc::channel::<()>();
@@ -116,8 +119,9 @@ impl Git<'_> {
     }
 
     pub fn registered(&self, folder: &Path) -> Result<Option<Registered>> {
+        // git has the path as it was when the worktree was added; a link may stand there since.
         let folder = files::resolved(folder);
-        Ok(self.worktrees()?.into_iter().find(|entry| entry.folder == folder))
+        Ok(self.worktrees()?.into_iter().find(|entry| files::resolved(&entry.folder) == folder))
     }
 
     /// Drops the entry of a worktree whose folder is gone. `worktree prune` would drop the user's too.

@@ -31,14 +31,16 @@ impl Provided {
             after.iter().filter(|path| !before.covers(path)).cloned().collect::<PathSet>()
         };
         let mut made = PathSet::read(&own.made());
-        made.extend(new(&after.0, &before.0).iter().cloned());
+        made.extend(new(&after.0, &before.0));
+        let mut edited = PathSet::read(&own.edited());
+        edited.extend(new(&after.1, &before.1));
         Self {
             top: lane.path(),
             checkout: lane.run.checkout().to_owned(),
             copied_at: modified(&own.copied()),
             copied: PathSet::read(&own.copied()),
             made,
-            edited: new(&after.1, &before.1),
+            edited,
             set_up_at: modified(&own.after_set_up()),
         }
     }
@@ -47,7 +49,10 @@ impl Provided {
     pub(super) fn begin_set_up(lane: Lane) -> Result<()> {
         let own = lane.files();
         if own.after_set_up().exists() {
-            Self::of(lane).made.write(&own.made())?;
+            let known = Self::of(lane);
+            known.made.write(&own.made())?;
+            let untouched = known.edited.iter().filter(|file| !known.is_newer_than_set_up(file));
+            untouched.cloned().collect::<PathSet>().write(&own.edited())?;
         }
         files::remove(&own.after_set_up())
     }
@@ -66,7 +71,7 @@ impl Provided {
     }
 
     /// The copied files that are not as the checkout has them, whichever side changed.
-    pub fn differing_copies(&self) -> Vec<PathBuf> {
+    fn differing_copies(&self) -> Vec<PathBuf> {
         let differs = |file: &&PathBuf| {
             let [own, users] = [&self.top, &self.checkout].map(|top| top.join(file));
             let stamp = |file: &Path| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
@@ -75,14 +80,12 @@ impl Provided {
         self.copied.iter().filter(differs).cloned().collect()
     }
 
-    /// Each folder that was copied whole, with the files in it that have been written since set-up.
-    pub(super) fn written_in_copied_folders(&self) -> impl Iterator<Item = (&PathBuf, Vec<PathBuf>)> {
-        let since = self.copied_at.max(self.set_up_at);
-        self.copied.iter().filter(|path| self.top.join(path).is_dir()).map(move |folder| {
-            let own = self.top.join(folder);
-            let written = files::below(&own).filter(|(_, found)| found.modified().ok() > since);
-            (folder, written.map(|(file, _)| folder.join(file)).collect())
-        })
+    /// Whether set-up made this folder, and nothing in it has been written, added or removed since.
+    pub(super) fn is_as_set_up(&self, folder: &Path) -> bool {
+        let is_untouched = |entry: walkdir::Result<walkdir::DirEntry>| {
+            entry.is_ok_and(|entry| modified(entry.path()).is_some_and(|time| Some(time) <= self.set_up_at))
+        };
+        self.made.covers(folder) && walkdir::WalkDir::new(self.top.join(folder)).into_iter().all(is_untouched)
     }
 
     /// The copied files that the agent changed.
@@ -114,12 +117,12 @@ impl Provided {
     }
 
     fn is_newer_than_set_up(&self, path: &Path) -> bool {
-        modified(&self.top.join(path)) > self.set_up_at
+        self.set_up_at.is_some() && modified(&self.top.join(path)) > self.set_up_at
     }
 }
 
 /// The folders that ignore themselves, which git lists entry by entry.
-pub(super) fn self_ignoring(ignored: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+fn self_ignoring(ignored: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let folders = ignored.iter().filter(|path| path.ends_with(".gitignore")).filter_map(|path| path.parent());
     folders.filter(|folder| *folder != "").map(Path::to_owned)
 }

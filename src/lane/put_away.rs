@@ -1,127 +1,124 @@
 //! Keeps a lane's work, then removes its worktree and its branch. Every step can be repeated.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use walkdir::WalkDir;
-
-use super::aside::set_aside;
-use super::{PhaseEntry, Provided};
+use super::remains::{disposable, remove_large, save_git_state};
+use super::{PhaseEntry, Provided, sandbox};
 use crate::error::{Error, Result};
 use crate::exec::{Context, processes};
-use crate::files;
+use crate::files::{self, Moment};
 use crate::git::{Git, admin_folder};
 use crate::store::{Kept, Lane, Locked, Stage, Store};
 
 /// How long a program whose folder is in a lane gets to show that it writes there.
 const TIME_TO_WRITE: Duration = Duration::from_millis(700);
-const DELETERS: usize = 4;
 
-pub struct PutAway {
-    pub done: &'static str,
-    /// The ignored paths that the lane had made.
-    pub discarded: Vec<PathBuf>,
-}
-
-pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<PutAway> {
+/// Returns a word or two for what was done.
+pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<&'static str> {
     if matches!(lane.stage, Stage::Planned | Stage::Cleaned) {
-        return Ok(PutAway { done: "nothing to remove", discarded: Vec::new() });
+        return Ok("nothing to remove");
     }
     cx.progress(format!("{}: keeping its work", lane.name));
-    let trash = lane.files().trash();
-    files::remove(&trash)?;
+    let own = lane.files();
+    files::create_private_folder(own.folder())?;
     let git = Git::of(cx, lane.run).ok();
-    files::create_private_folder(lane.files().folder())?;
-    let began = files::Moment::now(lane.files().folder())?;
-    let kept = git.as_ref().map(|git| keep(cx, git, lane)).transpose()?.flatten();
-    let is_snapshot = admin_folder(&lane.path()).is_some() && kept.is_some();
-    let discarded =
-        if is_snapshot && lane.stage != Stage::Restoring { set_aside(cx, lane)? } else { Vec::new() };
-    locked.update_lane(lane.index, |lane| lane.kept = kept.or(lane.kept.take()))?;
-
-    // One rename, so that the next clean finds the folder whole or not at all.
-    if is_snapshot {
-        files::rename(&lane.path(), &trash)?;
-        if let Some(file) = written_since(cx, lane, &trash, began)? {
-            files::rename(&trash, &lane.path())?;
-            locked.update_lane(lane.index, |lane| lane.kept = None)?;
-            return Err(Error::StillWriting(lane.path().join(file)));
-        }
-    } else if files::exists(&lane.path()) && std::fs::remove_dir(lane.path()).is_err() {
-        files::rename(&lane.path(), &lane.files().kept_worktree())?;
+    match &git {
+        Some(git) if admin_folder(&lane.path()).is_some() => put_worktree_away(cx, git, locked, lane)?,
+        Some(git) => keep_commits(git, locked, lane)?,
+        None => {}
+    }
+    // git no longer knows what is still there.
+    if files::exists(&lane.path()) && std::fs::remove_dir(lane.path()).is_err() {
+        files::rename(&lane.path(), &own.kept_worktree())?;
     }
     let has_lent_branch = git.map(|git| release(cx, &git, lane)).transpose()?.unwrap_or(false);
-    remove_large(cx, &trash)?;
-    files::remove(&lane.files().set_up())?;
-    files::remove(&lane.files().built())?;
+    files::remove(&own.set_up())?;
+    files::remove(&own.sandbox())?;
+    remove_large(cx, &own.built())?;
     locked.update_lane(lane.index, |lane| {
         lane.stage = Stage::Cleaned;
-        lane.kept.iter_mut().for_each(|kept| kept.branch_stayed = has_lent_branch);
+        if let Some(kept) = &mut lane.kept {
+            kept.branch_stayed = has_lent_branch;
+        }
     })?;
-    let done =
-        if has_lent_branch { "cleaned; its branch is checked out elsewhere and stays" } else { "cleaned" };
-    Ok(PutAway { done, discarded })
+    Ok(if has_lent_branch { "cleaned; its branch is checked out elsewhere and stays" } else { "cleaned" })
 }
 
-/// Deleting mostly waits for the disk, so it goes faster on more threads than there are processors.
-fn remove_large(cx: &Context, folder: &Path) -> Result<()> {
-    let inside =
-        WalkDir::new(folder).follow_root_links(false).min_depth(2).max_depth(2).into_iter().flatten();
-    let parts: Vec<_> = inside.filter(|entry| entry.file_type().is_dir()).collect();
-    cx.parallel(DELETERS, parts, |_, part| std::fs::remove_dir_all(part.path()).ok());
-    files::remove(folder)
+fn put_worktree_away(cx: &Context, git: &Git, locked: &Locked, lane: Lane) -> Result<()> {
+    let own = lane.files();
+    let began = Moment::now(own.folder())?;
+    let tip = git.branch_tip(&lane.branch())?;
+    let start = lane.start().map(|start| git.commit(start)).transpose()?.flatten();
+    let Some(fallback) = start.clone().or(tip.clone()) else { return Ok(()) };
+
+    // After a restore that was cut short, the record still has the truth about the commits and the index.
+    let is_half_restored = lane.stage == Stage::Restoring;
+    let operation = if is_half_restored { own.trash() } else { own.kept_operation() };
+    let inside = Git::new(cx, lane.path()).leaving_out(Provided::of(lane).paths());
+    let (kept, mut also) = inside.take_apart(tip, &fallback, &operation)?;
+    also.extend(start);
+    also.extend(sandbox::stashed(lane));
+    let commit = git.commit_of(&kept, also)?;
+    git.retain(lane.run, [&commit])?;
+
+    if is_half_restored {
+        files::remove(&own.trash())?;
+        let has_own_files = lane.kept.as_ref().is_some_and(|kept| kept.is_whole) && !own.remains().exists();
+        files::rename(&lane.path(), &if has_own_files { own.remains() } else { own.trash() })?;
+        return remove_large(cx, &own.trash());
+    }
+
+    save_git_state(&inside, lane, &commit)?;
+    let disposable = disposable(&inside, lane)?;
+    locked.update_lane(lane.index, |lane| lane.kept = Some(kept))?;
+    // One rename, so that the next clean finds the folder whole or not at all.
+    files::rename(&lane.path(), &own.remains())?;
+    if let Some(file) = written_since(cx, lane, began)? {
+        files::rename(&own.remains(), &lane.path())?;
+        locked.update_lane(lane.index, |lane| lane.kept = None)?;
+        return Err(Error::StillWriting(lane.path().join(file)));
+    }
+    disposable.iter().try_for_each(|folder| remove_large(cx, &own.remains().join(folder)))
 }
 
 /// Once the folder has been moved, only a program that is inside it can still write there.
-fn written_since(cx: &Context, lane: Lane, folder: &Path, began: files::Moment) -> Result<Option<PathBuf>> {
-    let inside = files::resolved(folder);
+fn written_since(cx: &Context, lane: Lane, began: Moment) -> Result<Option<PathBuf>> {
+    let folder = files::resolved(&lane.files().remains());
     let prompt = PhaseEntry::of(lane).map(|entry| entry.pid as i32);
-    if processes().iter().any(|process| process.is_in(&inside) && Some(process.pid) != prompt) {
-        cx.uncancellable().sleep(TIME_TO_WRITE)?;
+    if !processes().iter().any(|process| process.is_in(&folder) && Some(process.pid) != prompt) {
+        return Ok(None);
     }
-    Ok(began.changed_below(folder).into_iter().next())
+    cx.uncancellable().sleep(TIME_TO_WRITE)?;
+    Ok(files::below(&folder).find(|(_, found)| began.precedes(found)).map(|(file, _)| file))
 }
 
-/// Stores all that is left of the lane under its ref, and says what a restore should bring back.
-fn keep(cx: &Context, git: &Git, lane: Lane) -> Result<Option<Kept>> {
+/// For a lane whose worktree is gone: keeps its branch, and the commit that it was on.
+fn keep_commits(git: &Git, locked: &Locked, lane: Lane) -> Result<()> {
     let tip = git.branch_tip(&lane.branch())?;
-    let base = lane.start().map(|start| git.commit(start)).transpose()?.flatten();
-    let is_half_restored = lane.stage == Stage::Restoring;
-
-    let (kept, mut also) = if admin_folder(&lane.path()).is_some() {
-        let Some(fallback) = base.as_ref().or(tip.as_ref()).cloned() else { return Ok(None) };
-        let operation = if is_half_restored { lane.files().trash() } else { lane.files().kept_operation() };
-        let taken = Git::new(cx, lane.path())
-            .leaving_out(Provided::of(lane).copied)
-            .take_apart(tip, &fallback, &operation)?;
-        files::remove(&lane.files().trash())?;
-        taken
-    } else if lane.kept.as_ref().is_some_and(|kept| tip.is_none() || tip == kept.tip) {
-        return Ok(lane.kept.clone());
-    } else {
-        let entry = git.registered(&lane.path())?.filter(|entry| entry.head.is_some());
-        let (head, head_branch) =
-            entry.map_or((tip.clone(), Some(lane.branch())), |entry| (entry.head, entry.branch));
-        let Some(head) = head else { return Ok(None) };
-        let tree = git.tree_of(&head)?;
-        let (files, staged) = (tree.clone(), tree);
-        (
-            Kept {
-                tip,
-                branch_stayed: false,
-                head,
-                head_branch,
-                files,
-                staged,
-                conflicts: None,
-                unknown: Default::default(),
-            },
-            Vec::new(),
-        )
+    if lane.kept.as_ref().is_some_and(|kept| tip.is_none() || tip == kept.tip) {
+        return Ok(());
+    }
+    let entry = git.registered(&lane.path())?.filter(|entry| entry.head.is_some());
+    let (head, head_branch) = match entry {
+        Some(entry) => (entry.head, entry.branch),
+        None => (tip.clone(), Some(lane.branch())),
     };
-    also.extend(base);
-    git.keep(&lane.kept_ref(), &kept, also)?;
-    Ok(if is_half_restored { lane.kept.clone() } else { Some(kept) })
+    let Some(head) = head else { return Ok(()) };
+    git.retain(lane.run, [&head].into_iter().chain(&tip))?;
+    let tree = git.tree_of(&head)?;
+    let kept = Kept {
+        tip,
+        branch_stayed: false,
+        is_whole: lane.files().remains().exists(),
+        head,
+        head_branch,
+        files: tree.clone(),
+        staged: tree,
+        conflicts: None,
+        unknown: Default::default(),
+    };
+    locked.update_lane(lane.index, |lane| lane.kept = Some(kept))
 }
 
 /// Removes the worktree's entry and the branch. Says whether the branch had to stay.
@@ -131,7 +128,7 @@ fn release(cx: &Context, git: &Git, lane: Lane) -> Result<bool> {
     let branch = lane.branch();
     let is_lent = git.worktrees()?.iter().any(|entry| {
         entry.branch.as_ref() == Some(&branch)
-            && !entry.folder.starts_with(files::resolved(lane.run.folder()))
+            && !files::resolved(&entry.folder).starts_with(files::resolved(lane.run.folder()))
     });
     if !is_lent && git.branch_exists(&branch)? {
         git.delete_branch(&branch)?;

@@ -23,10 +23,6 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 /// The longest first line of a script that every system reads.
 const LONGEST_SHEBANG: usize = 127;
 
-pub(super) fn is_ours(folder: &Path) -> bool {
-    folder.join(FINISHED).is_file()
-}
-
 pub(super) fn activate(env: &mut Env, venv: &Path) {
     if venv.join(SETTINGS).is_file() {
         let path = format!("{}/bin:{}", venv.display(), env.get("PATH").map_or("", String::as_str));

@@ -10,7 +10,7 @@ use crate::exec::{Context, default_jobs};
 use crate::git::remove_abandoned_folders;
 use crate::lane::{ScratchFolder, Windows, end_agents, mend_shared, put_away};
 use crate::store::{self, Lane, Run};
-use crate::text::listed;
+
 use crate::tmux::Tmux;
 
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
@@ -25,17 +25,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
 
     let results = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| put_away(cx, &locked, lane));
     cx.check_cancelled()?;
-    let mut lanes = Vec::new();
-    for (lane, result) in run.each_lane().zip(results) {
-        if let Some(away) = result.as_ref().ok().filter(|away| !away.discarded.is_empty()) {
-            notes.push(format!(
-                "Discarded from {}, as ignored: {}.",
-                lane.name,
-                listed(away.discarded.iter().map(|path| path.display()))
-            ));
-        }
-        lanes.push(Action::new(lane, result.map(|away| away.done)));
-    }
+    let lanes: Vec<_> = run.each_lane().zip(results).map(|(lane, done)| Action::new(lane, done)).collect();
 
     // The caller may be in one of these windows, and is hung up on when it closes.
     let cx = &cx.uncancellable();
@@ -53,7 +43,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let has_folders = run.each_lane().any(|lane| lane.files().kept_worktree().exists());
     let archived = runs.store.archive(locked)?;
     notes.push(format!(
-        "`multi-model restore {}` brings the lanes back, all but their ignored files.",
+        "`multi-model restore {}` brings the lanes back. Their files take up disk until `multi-model prune`.",
         run.name
     ));
     notes.extend(has_folders.then(|| {

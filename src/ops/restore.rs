@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
-use crate::lane::{furnish, put_away, require_unclaimed, return_files, return_large_files};
+use crate::lane::{furnish, put_away, require_unclaimed, return_files, return_folder, return_large_files};
 use crate::store::{Kept, Lane, Locked, Run, Stage, Store};
 use crate::tmux::Tmux;
 
@@ -79,14 +79,13 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
         git.create_branch(&lane.branch(), tip)?;
     }
     let (stage, done) = match &lane.kept {
-        _ if lane.files().kept_worktree().exists() => {
+        _ if lane.files().kept_worktree().exists() && !lane.files().remains().exists() => {
             files::rename(&lane.files().kept_worktree(), &lane.path())?;
             (Stage::Ready, "restored as a plain folder")
         }
         Some(kept) => {
             return_large_files(lane)?;
             rebuild(cx, &git?, lane, kept)?;
-            return_files(lane)?;
             let prepared = furnish(cx, lane);
             notes.extend(prepared.err().map(|error| format!("{}: {error}", lane.name)));
             (Stage::Ready, "restored")
@@ -94,6 +93,7 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
         None => (Stage::Planned, "nothing was left to keep"),
     };
     locked.update_lane(index, |lane| (lane.stage, lane.kept) = (stage, None))?;
+    files::remove(&lane.files().kept_git_state())?;
     Ok(done)
 }
 
@@ -107,6 +107,14 @@ fn rebuild(cx: &Context, git: &Git, lane: Lane, kept: &Kept) -> Result<()> {
     {
         branch = None;
     }
-    git.add_worktree(&lane.path(), Checkout::Detached(&kept.head), lock)?;
-    Git::new(cx, lane.path()).put_together(kept, branch, &lane.files().kept_operation())
+    let inside = Git::new(cx, lane.path());
+    if lane.files().remains().exists() {
+        git.add_worktree(&lane.path(), Checkout::Empty(&kept.head), lock)?;
+        return_folder(&inside, lane)?;
+    } else {
+        git.add_worktree(&lane.path(), Checkout::Detached(&kept.head), lock)?;
+        inside.put_together(kept)?;
+        return_files(lane)?;
+    }
+    inside.take_up(branch, &lane.files().kept_operation())
 }

@@ -25,6 +25,8 @@ pub struct RunView {
     /// Milliseconds since 1970.
     pub created_at: u64,
     pub lanes: Vec<LaneView>,
+    /// The bytes that it takes on disk. Only `list` measures them.
+    pub size: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -67,11 +69,15 @@ pub struct CleanedRun {
     /// Milliseconds since 1970.
     pub cleaned_at: u64,
     pub folder: PathBuf,
+    /// The bytes that `prune` would free.
+    pub size: u64,
 }
 
 impl CleanedRun {
-    pub fn new(Archived { name, cleaned_at, folder }: Archived, run: &Run) -> Self {
-        Self { id: run.id.clone(), name, repository: run.checkout().to_owned(), cleaned_at, folder }
+    pub fn new(entry: Archived, run: &Run) -> Self {
+        let size = entry.size();
+        let Archived { name, cleaned_at, folder } = entry;
+        Self { id: run.id.clone(), name, repository: run.checkout().to_owned(), cleaned_at, folder, size }
     }
 }
 
@@ -81,8 +87,9 @@ impl RunView {
             id: run.id.clone(),
             name: run.name.clone(),
             repository: run.checkout().to_owned(),
-            base: run.basis.as_ref().map(|basis| basis.base.clone()).or_else(|| run.lanes[0].start.clone()),
+            base: run.base().cloned(),
             created_at: run.created_at,
+            size: None,
             lanes,
         }
     }

@@ -33,6 +33,10 @@ pub fn tokens(tokens: Option<u64>) -> String {
     })
 }
 
+pub fn size(bytes: Option<u64>) -> String {
+    known(bytes, |bytes| indicatif::DecimalBytes(bytes).to_string())
+}
+
 pub fn time(seconds: Option<f64>) -> String {
     known(seconds, duration)
 }

@@ -45,23 +45,49 @@ impl Render for Listing {
             let age = since(run.created_at);
             let cost =
                 figures::cost(run.lanes.iter().filter_map(|lane| lane.cost).reduce(|sum, cost| sum + cost));
-            [run.name.to_string(), tally(&run.lanes), age, cost, run.repository.display().to_string()]
+            [
+                run.name.to_string(),
+                tally(&run.lanes),
+                age,
+                cost,
+                figures::size(run.size),
+                run.repository.display().to_string(),
+            ]
         };
         let runs = match self.runs.len() {
             0 => "No runs. `multi-model launch` starts one.".into(),
-            _ => table(["RUN", "LANES", "AGE", "COST", "REPOSITORY"], self.runs.iter().map(row), 0, width),
+            _ => table(
+                ["RUN", "LANES", "AGE", "COST", "SIZE", "REPOSITORY"],
+                self.runs.iter().map(row),
+                0,
+                width,
+            ),
         };
         let cleaned = |run: &CleanedRun| {
             [
                 run.name.to_string(),
                 run.id.clone(),
                 since(run.cleaned_at),
+                figures::size(Some(run.size)),
                 run.repository.display().to_string(),
             ]
         };
+        let freed = match self.cleaned.iter().map(|run| run.size).reduce(|sum, size| sum + size) {
+            None => String::new(),
+            size => format!(
+                "`multi-model prune --all --older-than 0` would free {}, for good.",
+                figures::size(size)
+            ),
+        };
         page([
             runs,
-            table(["CLEANED", "ID", "SINCE", "REPOSITORY"], self.cleaned.iter().rev().map(cleaned), 0, width),
+            table(
+                ["CLEANED", "ID", "SINCE", "SIZE", "REPOSITORY"],
+                self.cleaned.iter().rev().map(cleaned),
+                0,
+                width,
+            ),
+            freed,
             paragraph(self.unreadable.iter().map(problem)),
         ])
     }

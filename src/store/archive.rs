@@ -9,6 +9,8 @@ use crate::exec::Context;
 use crate::files;
 use crate::names::RunName;
 
+const SIZE_FILE: &str = "size";
+
 /// Known from its folder's name, `<run>.<time>`, so that finding one reads no records.
 #[derive(Debug, Clone)]
 pub struct Archived {
@@ -16,6 +18,18 @@ pub struct Archived {
     /// Milliseconds since 1970.
     pub cleaned_at: u64,
     pub folder: PathBuf,
+}
+
+impl Archived {
+    /// In bytes. It is measured once, since a cleaned run hardly changes.
+    pub fn size(&self) -> u64 {
+        let note = self.folder.join(SIZE_FILE);
+        files::read_json(&note).unwrap_or_else(|| {
+            let size = files::disk_use(&self.folder);
+            let _ = files::write_json(&note, &size);
+            size
+        })
+    }
 }
 
 impl Store {
@@ -48,6 +62,7 @@ impl Store {
         let time = latest.map_or(0, |entry| entry.cleaned_at + 1).max(now());
         let archived = self.root.join(".archive").join(format!("{}.{time}", current.name));
         files::remove(&current.opencode_folder())?;
+        files::remove(&current.own_folder().join(SIZE_FILE))?;
         files::rename(current.own_folder(), &archived)?;
         current.remove_folder();
         Ok(archived)

@@ -1,5 +1,5 @@
 //! The files that a lane has outside its worktree. The starter and the bridge are told these paths,
-//! so no name is written twice. An agent that an older release started still uses them, so none may change.
+//! so no name is written twice. Stored runs have these files, so none may be renamed.
 
 use std::path::{Path, PathBuf};
 
@@ -32,8 +32,12 @@ lane_files! {
 
     /// The paths that were copied into the worktree.
     copied = "copied";
+    /// The rules by which the agent's git ignores those.
+    ignore_rules = "ignore";
     /// The untracked paths that earlier runs of set-up made.
     made = "made";
+    /// The tracked files that earlier runs of set-up edited, and nobody since.
+    edited = "edited";
     /// git's status as the latest set-up began.
     before_set_up = "before-set-up";
     /// git's status as it ended.
@@ -70,7 +74,11 @@ lane_files! {
     kept_worktree = "folder";
     /// git's notes on a merge or a rebase that was under way in a cleaned worktree.
     kept_operation = "operation";
-    /// The files of a cleaned worktree that may be work, and that no snapshot holds.
+    /// A cleaned worktree's own folder.
+    remains = "remains";
+    /// Its index, sparse-checkout patterns and submodules.
+    kept_git_state = "git";
+    /// Where that folder was not kept, the files that may be work and that no snapshot holds.
     kept_files = "files";
     /// The contents of its large files, as git-lfs lays them out.
     kept_large_files = "large-files";

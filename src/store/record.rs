@@ -148,7 +148,7 @@ pub enum Stage {
     Restoring,
 }
 
-/// A worktree in terms of git objects, which a ref keeps alive.
+/// A worktree in terms of git objects, which the repository keeps until the run is pruned.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Kept {
@@ -156,6 +156,9 @@ pub struct Kept {
     pub tip: Option<CommitId>,
     /// That branch was checked out elsewhere, so `clean` left it.
     pub branch_stayed: bool,
+    /// The worktree's own folder was moved among the lane's files, so its files are not made from `files`.
+    #[serde(default)]
+    pub is_whole: bool,
     pub head: CommitId,
     /// The branch that was checked out, which need not be the lane's.
     pub head_branch: Option<String>,

@@ -46,6 +46,9 @@ pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
 
 pub fn list(cx: &Context) -> Result<Listing> {
     let (runs, mut listing) = (Runs::of(cx)?, list_live(cx)?);
+    for run in &mut listing.runs {
+        run.size = Some(crate::files::disk_use(&runs.store.root().join(&*run.name)));
+    }
     for entry in runs.store.archived()? {
         match runs.load_cleaned(&entry) {
             Ok(run) => listing.cleaned.push(CleanedRun::new(entry, &run)),
