@@ -111,12 +111,13 @@ test("no pick writes over a submodule, whether the base has it or the user added
   box.settings({ setup: "sleep 600" });
   await box.launch(1);
   box.sh("rm -r library; ln -s file library; echo lane >file", box.lane("alpha"));
-  expect(await pick(box)).toMatchObject({
+  expect((await pick(box)).error.code).toBe("work-left-out");
+  expect(await pick(box, { paths: ["."] })).toMatchObject({
     files: ["file"],
     notes: expect.arrayContaining([expect.stringContaining("library")]),
   });
   expect(box.read("library/mine")).toBe("precious\n");
-  await pick(box, { branch: "taken" });
+  await pick(box, { branch: "taken", paths: ["."] });
   expect(box.git("diff", "--name-only", "HEAD", "taken")).toBe("file");
 });
 
@@ -200,9 +201,8 @@ test("line endings and a sparse checkout stay as the user has them, and opencode
   await using box = await editedRun({ "in/a": "1\n", "out/b": "2\n", "opencode.json": "{}" }, [
     { "in/a": "lane\n", "opencode.json": '{"$schema": "https://opencode.ai/config.json"}' },
   ]);
-  box.sh("git config core.autocrlf true; git sparse-checkout set in; git init -q nested", box.repo);
-  box.sh("git init -q vendor", box.lane("alpha"));
-  expect(await pick(box)).toMatchObject({ files: ["in/a"], notes: [expect.stringContaining("vendor")] });
+  box.sh("git config core.autocrlf true; git sparse-checkout set in; rm in/a; git checkout in; git init -q nested", box.repo);
+  expect((await pick(box)).files).toEqual(["in/a"]);
   expect([box.read("in/a"), box.exists("out/b"), box.git("status", "--porcelain")]).toEqual([
     "lane\r\n",
     false,
@@ -219,35 +219,31 @@ test("a write that fails half way is taken back", async () => {
   expect([state(box), (await undo(box)).error.code]).toEqual([before, "nothing-to-undo"]);
 });
 
-test("a write that fills the disk is taken back without storing anything", async () => {
-  await using box = await editedRun({ a: "1", gone: "2" }, [{ a: "lane", gone: null, "new/file": "3" }]);
+test("a file that cannot be written takes the others back", async () => {
+  await using box = await editedRun({ a: "1", gone: "2", "z/kept": "" }, [{ a: "lane", gone: null, "z/new": "3" }]);
+  box.sh("chmod 555 z");
+  box.leaveRoot();
   const before = state(box);
-  const full = `[ -e ../full ] && [ "$1" != checkout-index ] && exit 128`;
-  box.wrap("git", `${full}\ncase "$*" in "read-tree -m"*) "$REAL" "$@"; : >a; : >../full; exit 128;; esac`);
-  expect((await pick(box)).error.code).toBe("command-failed");
-  expect([state(box), box.exists("new")]).toEqual([before, false]);
-});
-
-test("a write that cannot be taken back says how to get the files, and can be undone", async () => {
-  await using box = await editedRun({ a: "1" }, [{ a: "lane" }]);
-  box.wrap("git", `case "$*" in "read-tree -m"*) "$REAL" "$@"; exit 128;; checkout-index*) exit 128;; esac`);
-  const { error } = await pick(box);
-  fs.rmSync(join(box.bin, "git"));
-  expect([error.code, box.git("show", `${error.hint.match(/--source=(\w+)/)[1]}:a`)]).toEqual(["half-written", "1"]);
-  expect([(await undo(box)).ok, box.read("a")]).toEqual([true, "1"]);
+  expect((await box.cli(["pick", "alpha"])).stderr).toContain("Permission denied");
+  expect([state(box), (await box.cli(["undo"])).stderr]).toEqual([before, expect.stringContaining("no pick")]);
 });
 
 test.each([
-  ["Ctrl-C before the write changes nothing", "merge-tree", "kill -INT $PPID; sleep 600", 1],
-  ["Ctrl-C during the write lets it finish", "read-tree -m", "kill -INT $PPID", 0],
-  ["a pick that is killed after its write can be undone", "read-tree -m", '"$REAL" "$@"; kill -9 $PPID; exit', 137],
-  ["an edit during the merge is kept", "update-ref", "echo mine >a", 1],
-])("%s", async (_, at, fault, expected) => {
+  ["Ctrl-C before the write changes nothing", "merge-tree", "kill -INT $PPID; sleep 600"],
+  ["an edit during the merge is kept", "commit-tree", "echo mine >a"],
+  ["an edit just before the write is kept", "pack-objects", "echo mine >a"],
+])("%s", async (_, at, fault) => {
   await using box = await editedRun({ a: "1\n" }, [{ a: "lane\n", b: "lane\n" }]);
   box.wrap("git", `case "$*" in "${at}"*) ${fault};; esac`);
-  expect((await box.cli(["pick", "run", "alpha"])).status).toBe(expected);
-  fs.rmSync(join(box.bin, "git"));
-  expect(box.exists("b")).toBe(expected !== 1);
+  expect((await box.cli(["pick", "run", "alpha"])).status).toBe(1);
+  expect([box.read("a"), box.exists("b")]).toEqual([at === "merge-tree" ? "1\n" : "mine\n", false]);
+});
+
+test("a pick that was killed half way through its write can be undone", async () => {
+  await using box = await editedRun({ a: "1\n" }, [{ a: "lane\n", b: "lane\n" }]);
+  const before = state(box);
+  await pick(box);
+  fs.rmSync(join(box.repo, "b"));
   await undo(box);
-  expect([box.read("a"), box.exists("b")]).toEqual([at === "update-ref" ? "mine\n" : "1\n", false]);
+  expect(state(box)).toEqual(before);
 });

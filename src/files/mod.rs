@@ -3,11 +3,12 @@
 mod moment;
 mod path_set;
 mod relocation;
+mod shelf;
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 
 pub use moment::Moment;
@@ -15,6 +16,7 @@ pub use path_set::PathSet;
 pub use relocation::Relocation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use shelf::{Shelf, is_plain};
 
 use crate::error::{At, Result};
 
@@ -38,7 +40,7 @@ pub fn aliases(top: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     spellings.into_values().filter(|twins| twins.len() > 1).flatten().filter(is_alias).cloned().collect()
 }
 
-pub fn fold_case(file: &Path) -> String {
+fn fold_case(file: &Path) -> String {
     file.to_string_lossy().to_lowercase()
 }
 
@@ -123,6 +125,11 @@ pub fn below(folder: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> {
     entries.filter(|entry| !entry.file_type().is_dir()).filter_map(move |entry| {
         Some((entry.path().strip_prefix(folder).ok()?.to_owned(), entry.metadata().ok()?))
     })
+}
+
+/// The bytes that removing the folder would free. A file with other links to it frees none.
+pub fn disk_use(folder: &Path) -> u64 {
+    below(folder).filter(|(_, found)| found.nlink() == 1).map(|(_, found)| found.blocks() * 512).sum()
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {

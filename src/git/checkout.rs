@@ -1,12 +1,13 @@
-//! Changing the files of a checkout from one tree to another: the user's, and scratch ones.
+//! Between trees and files on disk: the user's, and those of scratch worktrees.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::trees::Edit;
 use super::{Git, fields, joined, path};
-use crate::error::{Error, Result};
-use crate::files::{self, fold_case};
+use crate::error::Result;
+use crate::files;
 use crate::names::{CommitId, TreeId};
 
 impl Git<'_> {
@@ -41,61 +42,24 @@ impl Git<'_> {
         }
     }
 
-    /// Makes all of the edits between two trees, or none. The index stays as it is.
-    pub fn rewrite_files(&self, from: &TreeId, to: &TreeId) -> Result<()> {
-        let edits = self.edits(from, to, &[])?;
-        let paths: Vec<_> = edits.iter().map(|edit| edit.path.clone()).collect();
-        let touched: HashSet<_> = paths.iter().map(PathBuf::as_path).collect();
-        let (now, index) = self.snapshot_with(&paths)?;
-        if let Some(edit) =
-            self.edits(from, &now.tree, &[])?.iter().find(|edit| touched.contains(&*edit.path))
-        {
-            return Err(Error::EditedMeanwhile(edit.path.clone()));
-        }
-        let original = index.duplicate()?;
-        let aliases = files::aliases(&self.folder, &paths);
-        let (present, absent): (Vec<_>, Vec<_>) =
-            paths.iter().partition(|file| self.has_on_disk(file) && !aliases.contains(file));
-        let written = index.git.switch_files("-m", from, to).and_then(|()| self.require_removed(&edits));
-        written.map_err(|cause| match original.git.put_back(&present, &absent) {
-            Ok(()) => cause,
-            Err(_) => Error::HalfWritten { cause: cause.into(), before: from.to_string() },
-        })
+    /// Writes those of `paths` that `tree` has into `folder`, through the checkout's filters.
+    pub fn export(&self, tree: &TreeId, paths: &[PathBuf], folder: &Path) -> Result<()> {
+        files::create_private_folder(folder)?;
+        let present: HashSet<_> = self.files_of(tree)?.into_iter().collect();
+        let index = self.empty_index()?;
+        index.git.read_tree(tree)?;
+        let mut prefix = OsString::from("--prefix=");
+        prefix.push(folder.join(""));
+        let command = index.git.command(["checkout-index", "--force", "-z", "--stdin"]).arg(prefix);
+        let wanted = joined(paths.iter().filter(|file| present.contains(*file)));
+        self.must("write the files", command.input(wanted)).map(drop)
     }
 
-    /// Undoes a write from the index as it was before. This stores nothing, since the disk may be full.
-    fn put_back(&self, present: &[&PathBuf], absent: &[&PathBuf]) -> Result<()> {
-        for file in absent.iter().filter(|file| self.has_on_disk(file)) {
-            files::remove(&self.folder.join(file))?;
-            for folder in file.ancestors().skip(1).filter(|folder| *folder != "") {
-                if std::fs::remove_dir(self.folder.join(folder)).is_err() {
-                    break;
-                }
-            }
-        }
-        let write = || {
-            let command = self.command(["checkout-index", "--force", "-z", "--stdin"]).input(joined(present));
-            self.must("put the files back", command).map(drop)
-        };
-        // The room for one file may come only from shrinking a later one.
-        write().or_else(|_| write())
-    }
-
-    /// git only warns about a file that it could not delete. One that was renamed in letter case alone
-    /// may still answer to its old name.
-    fn require_removed(&self, edits: &[Edit]) -> Result<()> {
-        let written: HashSet<_> =
-            edits.iter().filter(|edit| !edit.is_removal()).map(|edit| fold_case(&edit.path)).collect();
-        let is_left = |file: &&PathBuf| {
-            self.has_on_disk(file) && !file.ancestors().any(|part| written.contains(&fold_case(part)))
-        };
-        match edits.iter().filter(|edit| edit.is_removal()).map(|edit| &edit.path).find(is_left) {
-            Some(file) => {
-                let words = format!("{} could not be deleted", file.display());
-                Err(Error::Command { action: "write the files".into(), words })
-            }
-            None => Ok(()),
-        }
+    /// The hash that git would store these bytes under, were they in `file`.
+    pub fn hash_as(&self, file: &Path, bytes: Vec<u8>) -> Result<String> {
+        let command =
+            self.command(["-c", "core.safecrlf=false", "hash-object", "--stdin", "--path"]).arg(file);
+        Ok(self.must("read a file", command.input(bytes))?.text())
     }
 
     /// Puts a scratch worktree at a commit of `tree` on top of `base`, with `files` as its tracked files.

@@ -1,6 +1,6 @@
 //! The commit at the tip of a picked branch.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{FileChange, Git};
@@ -15,7 +15,7 @@ const VERBS: &str = "add allow avoid change convert correct delete disable docum
     update upgrade use validate write";
 
 /// The whole of a lane keeps the lane's own commits, with one more for what they lack. It is a single commit
-/// where a message is given, or one of those holds a provided file or is ours.
+/// where a message is given, or one of those holds a provided file or the user's uncommitted work.
 pub(super) fn commit(
     cx: &Context,
     lane: Lane,
@@ -23,17 +23,17 @@ pub(super) fn commit(
     tree: &TreeId,
     message: Option<String>,
 ) -> Result<CommitId> {
-    let (git, provided) = (Git::new(cx, lane.path()), Provided::of(lane).paths());
-    let may_keep_commits = *tree == work.to && message.is_none() && lane.parent.is_none();
-    let parent = match git.commit("HEAD")?.filter(|_| may_keep_commits) {
-        Some(head)
-            if git.is_ancestor(&work.fork, &head)?
-                && !git.touched(&work.fork, &head)?.iter().any(|file| provided.covers(file)) =>
-        {
-            head
-        }
-        _ => work.fork.clone(),
+    let git = Git::new(cx, lane.path());
+    let holds_users_work =
+        lane.run.includes_changes && git.is_ancestor(&lane.run.basis()?.base, &work.fork)?;
+    let (parent, tree) = if holds_users_work {
+        without_users_work(cx, lane, work, tree)?
+    } else if *tree == work.to && message.is_none() && lane.parent.is_none() {
+        (last_publishable(&git, lane, work)?, tree.clone())
+    } else {
+        (work.fork.clone(), tree.clone())
     };
+    let tree = &tree;
     let before = git.tree_of(&parent)?;
     if before == *tree {
         return Ok(parent);
@@ -41,6 +41,30 @@ pub(super) fn commit(
     let task = files::read(&lane.run.prompt_file())?.unwrap_or_default();
     let subject = subject(&task, &git.changes_between(&before, tree)?);
     git.commit_as_user(tree, &parent, &message.unwrap_or(format!("{subject}\n\nWritten by {}.", lane.model)))
+}
+
+/// The lane's own last commit, unless one of its commits holds a provided file.
+fn last_publishable(git: &Git, lane: Lane, work: &Work) -> Result<CommitId> {
+    let Some(head) = git.commit("HEAD")? else { return Ok(work.fork.clone()) };
+    let provided = Provided::of(lane).paths();
+    let is_clean = git.is_ancestor(&work.fork, &head)?
+        && !git.touched(&work.fork, &head)?.iter().any(|file| provided.covers(file));
+    Ok(if is_clean { head } else { work.fork.clone() })
+}
+
+/// A commit of the user's, and its tree with the lane's change alone: the commit that the run began on, or if
+/// the change needs what was uncommitted then, the one that the user is on now.
+fn without_users_work(cx: &Context, lane: Lane, work: &Work, tree: &TreeId) -> Result<(CommitId, TreeId)> {
+    let git = Git::of(cx, lane.run)?;
+    let mut conflicts = Vec::new();
+    for parent in [git.committed_base(lane.run)?, git.commit("HEAD")?].into_iter().flatten() {
+        let merged = git.merge(&work.fork, [("yours", &git.tree_of(&parent)?), (&lane.name, tree)])?;
+        if merged.conflicts.is_empty() {
+            return Ok((parent, merged.tree));
+        }
+        conflicts = merged.conflicts;
+    }
+    Err(Error::NeedsUncommitted(conflicts))
 }
 
 /// The task's first short order that stands by itself, or else what was changed.

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::rewrite::{Rewrite, Trees};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::files;
+use crate::files::{self, PathSet, Shelf};
 use crate::git::Git;
 use crate::lane::Provided;
 use crate::names::{CommitId, TreeId};
-use crate::store::{Lock, Run, Store};
+use crate::store::{self, Lock, Run, Store};
 
 /// A change, as the way from a commit to a tree.
 pub(super) struct Change<'a> {
@@ -38,9 +39,7 @@ impl<'a> Merge<'a> {
             return Err(Error::NoRepository(run.checkout().to_owned()));
         }
         cx.progress("Merging");
-        // A picked .gitignore may uncover the secrets that lanes were given copies of.
-        let secrets = run.each_lane().flat_map(|lane| Provided::of(lane).copied).collect();
-        let git = Git::new(cx, run.checkout()).leaving_out(secrets);
+        let git = Git::new(cx, run.checkout()).leaving_out(secrets_of(run));
         let lock = Store::of(&cx.host)?.lock_checkouts(cx)?;
         let mut may_adopt = with_markers;
         let mut reversals = Vec::new();
@@ -83,18 +82,40 @@ impl<'a> Merge<'a> {
         }
     }
 
-    /// Keeps the checkout as it is and as it will be, as a commit and its parent.
-    pub fn keep(&self, cx: &Context, what: &str) -> Result<CommitId> {
+    /// Keeps the checkout as it is and as it will be: as a commit and its parent, and the files that
+    /// change byte for byte too. `undone` is the pick that this merge takes back.
+    pub fn keep(&self, cx: &Context, what: &str, undone: Option<&CommitId>) -> Result<CommitId> {
         let git = Git::new(cx, self.run.checkout());
         let before = git.commit_tree(&self.before, [], &format!("The checkout before {what}"))?;
-        let after = git.commit_tree(&self.after, [&before], &format!("The checkout after {what}"))?;
-        super::keep(&git, self.run, &after).map(|()| after)
+        // Two picks in one second may look the same to git, and differ in their bytes.
+        let message = format!("The checkout after {what}\n\n{}", store::random_id());
+        let after = git.commit_tree(&self.after, [&before], &message)?;
+        let trees = Trees { before: &self.before, after: &self.after, files: &self.files };
+        let undone = undone.map(|pick| Rewrite::of(self.run, pick));
+        Rewrite::of(self.run, &after).prepare(&git, &self.checkout(), &trees, undone.as_ref())?;
+        // The merge was planned a moment before those files were set aside.
+        let now = git.clone().leaving_out(secrets_of(self.run)).snapshot_including(&self.files)?.tree;
+        let edits = git.edits(&self.before, &now, &[])?;
+        if let Some(edit) = edits.into_iter().find(|edit| self.files.contains(&edit.path)) {
+            return Err(Error::EditedMeanwhile(edit.path));
+        }
+        git.retain(self.run, [&after])?;
+        Ok(after)
     }
 
-    /// Once begun, it is not cancelled.
-    pub fn write(&self, cx: &Context) -> Result<()> {
-        Git::new(&cx.uncancellable(), self.run.checkout()).rewrite_files(&self.before, &self.after)
+    /// `kept` is what [`Merge::keep`] returned. Once begun, this is not cancelled.
+    pub fn write(&self, kept: &CommitId) -> Result<()> {
+        Rewrite::of(self.run, kept).write(&self.checkout(), &self.files)
     }
+
+    fn checkout(&self) -> Shelf {
+        Shelf(self.run.checkout().to_owned())
+    }
+}
+
+/// A picked .gitignore may uncover the files that lanes were given copies of.
+fn secrets_of(run: &Run) -> PathSet {
+    run.each_lane().flat_map(|lane| Provided::of(lane).copied).collect()
 }
 
 /// The checkout as it was before a pick, and the paths that the pick changed.

@@ -1,7 +1,9 @@
 //! `pick` and `undo`: a lane's work into the user's checkout, or onto a branch, and out again.
 
 mod commit;
+mod lines;
 mod merge;
+mod rewrite;
 mod undo;
 
 use std::collections::HashSet;
@@ -92,10 +94,15 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     }
     worktree(lane)?;
     let work = Work::of(&Git::of(cx, &run)?, lane)?;
+    let paths = args.paths.unwrap_or_default();
+    // Whoever names paths has chosen to take a part.
+    if paths.is_empty() && !work.left_out.is_empty() {
+        return Err(Error::WorkLeftOut(work.left_out));
+    }
     if work.to == work.from {
         return Err(Error::NothingToPick(lane.name.to_string()));
     }
-    let tree = chosen_part(cx, lane, &work, &args.paths.unwrap_or_default())?;
+    let tree = chosen_part(cx, lane, &work, &paths)?;
 
     let to = Git::of(cx, &run)?
         .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
@@ -110,12 +117,9 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     if let Some(branch) = &picked.branch {
         let git = Git::of(cx, &run)?;
         git.require_new_branch(branch)?;
-        if run.includes_changes {
-            picked.notes.push("The branch begins with a commit of your uncommitted work at launch.".into());
-        }
         if !picked.dry_run {
             let tip = commit(cx, lane, &work, &to, message)?;
-            keep(&git, &run, &tip)?;
+            git.retain(&run, [&tip])?;
             recorded(&locked, &picked, &tip, || {
                 Git::of(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
             })?;
@@ -129,7 +133,8 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     let change = Change { name: &lane.name, from: &work.fork, to: &to, adopted: Vec::new(), replaces };
     let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
     if !picked.dry_run && !merge.files.is_empty() {
-        recorded(&locked, &picked, &merge.keep(cx, &format!("picking {}", lane.name))?, || merge.write(cx))?;
+        let kept = merge.keep(cx, &format!("picking {}", lane.name), None)?;
+        recorded(&locked, &picked, &kept, || merge.write(&kept))?;
     }
     picked.describe(&merge);
     let git = Git::of(cx, &run)?;
@@ -206,10 +211,6 @@ fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> R
     let chosen = changes.iter().filter(|file| file.paths().any(|path| matched.contains(path)));
     let chosen: HashSet<&Path> = chosen.flat_map(|file| file.paths()).collect();
     git.overlay(&work.from, &work.to, |file| chosen.contains(file))
-}
-
-fn keep(git: &Git, run: &Run, commit: &CommitId) -> Result<()> {
-    git.set_ref(&run.ref_name(&format!("picks/{}", &commit[..12])), commit)
 }
 
 /// Records the pick, makes it, and takes the record back if that changes nothing.

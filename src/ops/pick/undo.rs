@@ -75,8 +75,8 @@ fn reverse(cx: &Context, run: &Run, pick: &Pick, with_markers: bool, undone: &mu
         return Ok(false);
     }
     if !undone.dry_run {
-        merge.keep(cx, &format!("undoing the pick of {}", pick.lane))?;
-        merge.write(cx)?;
+        let kept = merge.keep(cx, &format!("undoing the pick of {}", pick.lane), Some(&pick.commit))?;
+        merge.write(&kept)?;
     }
     undone.describe(&merge);
     Ok(true)
