@@ -60,7 +60,7 @@ test("the guard knows git stash however it is called, and not where it is only m
   const isRefused = (tool, args) =>
     hooks["tool.execute.before"]({ tool }, { args }).then(
       () => false,
-      () => true,
+      (error) => /^Do not use git stash|which you must leave as it is/.test(error.message),
     );
   const refused = ["git stash", "a; git stash pop", "X=1 /bin/git --no-pager -C 'a b' stash -u", "sh -c 'git stash'"];
   const allowed = ["git stash list", 'grep "git stash" .', "git commit -m stash", "git stash apply 0123abc"];
@@ -73,7 +73,7 @@ test("a hook or a hooks path that set-up aims at its own folder is put back, and
   await using box = await heldRun(0);
   const hook = box.write(".git/hooks/pre-commit", "#!/bin/sh\necho mine\n", 0o755);
   const install = `mv ${hook} ${hook}.legacy; echo "exec $PWD/tool" >${hook}; mkdir .own; git config core.hooksPath .own`;
-  box.settings({ setup: `${install}; false` });
+  box.settings({ setup: `${install}; false`, sandbox: false });
   await box.launch(1);
   await box.sees("alpha", "set-up failed");
   expect((await box.cli(["status"])).stdout).toMatch(/pre-commit hook at itself.*\n.*core.hooksPath/);

@@ -40,6 +40,8 @@ pub struct Host {
     env: Env,
     /// The models that opencode offers, from a caller that has the list already.
     pub known_models: Option<Vec<String>>,
+    /// Whether the caller is opencode, which can put a question to the user and then call again.
+    pub is_attended: bool,
 }
 
 impl Host {
@@ -48,7 +50,7 @@ impl Host {
         for name in REPOSITORY_VARIABLES.iter().chain(&of_a_lane) {
             env.remove(*name);
         }
-        Self { cwd, env, known_models: None }
+        Self { cwd, env, known_models: None, is_attended: false }
     }
 
     pub fn env(&self) -> &Env {
@@ -58,6 +60,21 @@ impl Host {
     /// The variable's value, unless it is unset or empty.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// Where `program` is on the caller's `PATH`.
+    pub fn locate(&self, program: &str) -> Option<PathBuf> {
+        which::which_in(program, self.var("PATH"), &self.cwd).ok()
+    }
+
+    /// Where the user's own git settings may be.
+    pub fn git_settings(&self) -> Vec<PathBuf> {
+        let mut places = Vec::from_iter(self.var("GIT_CONFIG_GLOBAL").map(PathBuf::from));
+        places.extend(self.var("HOME").map(|home| Path::new(home).join(".gitconfig")));
+        places.extend(self.opencode_config().map(|folder| folder.with_file_name("git")));
+        // The variable may name /dev/null.
+        places.retain(|place| place.is_file() || place.is_dir());
+        places
     }
 
     pub fn temporary(&self) -> &Path {

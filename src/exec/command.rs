@@ -15,6 +15,7 @@ pub struct Command<'a> {
     pub(super) channel: Channel<'a>,
     pub(super) cwd: Option<PathBuf>,
     pub(super) env: Vec<(String, OsString)>,
+    pub(super) unset: Vec<String>,
     pub(super) input: Vec<u8>,
     pub(super) time_limit: Duration,
 }
@@ -48,6 +49,7 @@ impl<'a> Command<'a> {
             channel: Channel::Process(Io::Capture),
             cwd: None,
             env: Vec::new(),
+            unset: Vec::new(),
             input: Vec::new(),
             time_limit: DEFAULT_TIME_LIMIT,
         }
@@ -83,6 +85,11 @@ impl<'a> Command<'a> {
 
     pub fn envs(self, variables: Env) -> Self {
         variables.into_iter().fold(self, |command, (name, value)| command.env(name, value))
+    }
+
+    /// Leaves out these variables of the caller's.
+    pub fn without(self, unset: Vec<String>) -> Self {
+        Self { unset, ..self }
     }
 
     /// Standard input, or the body of a request.

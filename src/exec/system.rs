@@ -42,6 +42,9 @@ impl Runner for System {
                     .ok_or_else(|| Error::MissingProgram(name.display().to_string()))?;
                 let mut process = process::Command::new(&program);
                 process.args(&command.argv[1..]).current_dir(cwd).env_clear().envs(host.env());
+                for name in &command.unset {
+                    process.env_remove(name);
+                }
                 process.env("PWD", cwd).envs(command.env.iter().cloned());
                 run(process, command, io, host, cancel).at("run", &program)?
             }

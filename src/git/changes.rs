@@ -69,6 +69,20 @@ impl Git<'_> {
         self.command(["-c", &format!("core.bigFileThreshold={LARGEST_TEXT}"), plumbing])
     }
 
+    /// Those of `words` that some file of the commit holds.
+    pub fn found_in(&self, commit: &CommitId, words: &[String]) -> Result<HashSet<String>> {
+        if words.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let plain = ["--no-color", "--no-line-number", "--no-column", "-h", "-o", "-I", "-F", "-f", "-"];
+        let command = self.command(["grep"]).args(plain).arg(commit).input(words.join("\n"));
+        let mut found = HashSet::new();
+        self.cx.run_lines(command, |line| {
+            found.insert(line.trim_end().to_owned());
+        })?;
+        Ok(found)
+    }
+
     /// The text of a file in a commit or a tree.
     pub fn file_at(&self, tree: &str, file: &Path) -> Result<Option<String>> {
         let shown = self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())])?;

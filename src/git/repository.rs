@@ -24,4 +24,19 @@ impl Repository {
         }
         Some(Self { root: root.into(), git_dir: git_dir.canonicalize().ok()? })
     }
+
+    /// The top of each of its worktrees, this one and the main one included.
+    pub fn checkouts(&self) -> Vec<PathBuf> {
+        let mut all = vec![self.root.clone()];
+        if self.git_dir.ends_with(".git") {
+            all.extend(self.git_dir.parent().map(Path::to_owned));
+        }
+        for admin in crate::files::list(&self.git_dir.join("worktrees")).unwrap_or_default() {
+            let Ok(link) = read_to_string(admin.join("gitdir")) else { continue };
+            all.extend(admin.join(link.trim_end()).with_file_name("").canonicalize());
+        }
+        all.sort();
+        all.dedup();
+        all
+    }
 }

@@ -58,7 +58,7 @@ impl Workplace<'_> {
 
     /// From the checkout, by each name that the environment has for it. A checkout that holds the home
     /// folder holds all of the user's tools too, and is left alone.
-    fn relocation(&self, host: &Host) -> Relocation {
+    pub(super) fn relocation(&self, host: &Host) -> Relocation {
         let (checkout, mut relocation) = (self.run.checkout(), Relocation::default());
         if host.var("HOME").is_some_and(|home| files::resolved(home.as_ref()).starts_with(checkout)) {
             return relocation;

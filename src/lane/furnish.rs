@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::exec::Context;
 use crate::files::{self, PathSet};
 use crate::git::Git;
+use crate::host::Env;
 use crate::opencode;
 use crate::store::Lane;
 
@@ -20,12 +21,22 @@ pub fn furnish(cx: &Context, lane: Lane) -> Result<()> {
     place.furnish(cx, |more| {
         copied.extend(more.iter().cloned());
         copied.write(&own.copied())
-    })
+    })?;
+    Ok(())
+}
+
+/// Has the agent's git ignore the lane's copies of the user's files, so that committing everything leaves them out.
+pub(super) fn hide_copies_from_git(cx: &Context, lane: Lane, env: &mut Env) -> Result<()> {
+    let copied = PathSet::read(&lane.files().copied());
+    if copied.iter().next().is_none() {
+        return Ok(());
+    }
+    Git::new(cx, lane.path()).ignore_through(env, &copied, &lane.files().ignore_rules())
 }
 
 impl Workplace<'_> {
-    /// `announce` hears what is about to be copied.
-    pub fn furnish(&self, cx: &Context, announce: impl FnOnce(&PathSet) -> Result<()>) -> Result<()> {
+    /// Returns what was copied, which `announce` hears beforehand.
+    pub fn furnish(&self, cx: &Context, announce: impl FnOnce(&PathSet) -> Result<()>) -> Result<PathSet> {
         let checkout = self.run.checkout();
         for empty in Git::new(cx, &self.top).fill_submodules_from(checkout)? {
             cx.notice(format!(
@@ -38,7 +49,8 @@ impl Workplace<'_> {
         // On another base, a folder of the path may be a link that leads out of the worktree.
         wanted.retain(|file| !files::is_past_link(&self.top, file) && !files::exists(&self.top.join(file)));
         let loose = wanted.iter().filter(|file| !ignored_folders.covers(file));
-        announce(&loose.chain(ignored_folders.iter()).cloned().collect())?;
+        let copied = loose.chain(ignored_folders.iter()).cloned().collect();
+        announce(&copied)?;
         let retarget = |link: &Path, target| retarget(checkout, &self.top, link, target);
         for file in wanted {
             cx.check_cancelled()?;
@@ -46,15 +58,20 @@ impl Workplace<'_> {
                 files::copy_retargeting(&checkout.join(&file), &self.top.join(&file), &retarget)?;
             }
         }
-        Ok(())
+        self.relocate_copies(&cx.host, &copied)?;
+        Ok(copied)
     }
 
     /// What to copy, and the folders among which that can be summed up because git ignores them whole.
-    fn wanted(&self, cx: &Context) -> Result<(Vec<PathBuf>, PathSet)> {
+    pub(super) fn wanted(&self, cx: &Context) -> Result<(Vec<PathBuf>, PathSet)> {
         let checkout = self.run.checkout();
         let (git, patterns) = (Git::new(cx, checkout), checkout.join(".worktreeinclude"));
         let (mut wanted, folders) =
             if patterns.is_file() { git.ignored_matching(&patterns)? } else { Default::default() };
+        let loose: PathSet = wanted.iter().filter(|file| !folders.covers(file)).cloned().collect();
+        for file in self.files_named_in_copies(&loose) {
+            wanted.extend(files::resolved(&file).strip_prefix(checkout).map(Path::to_owned));
+        }
         let mut of_project = opencode::project_files(checkout, self.run.start_folder());
         of_project.extend(git.hooks_path()?.filter(|hooks| hooks.is_relative()));
         of_project.extend(self.files_named_by_variables(&cx.host));

@@ -1,13 +1,15 @@
 //! The lane: one model's attempt, with its worktree, its window and its agent. The verbs are built on this.
 
 mod agents;
-mod aside;
 mod environment;
 mod facts;
 mod furnish;
+mod local_settings;
 mod open;
 mod provided;
 mod put_away;
+mod remains;
+mod safeguard;
 mod sandbox;
 mod scratch;
 mod shared;
@@ -23,12 +25,13 @@ mod workplace;
 use std::path::PathBuf;
 
 pub use agents::end_agents;
-pub use aside::{return_files, return_large_files};
 pub use facts::{Observation, observe};
 pub use furnish::furnish;
 pub use open::{Opener, Place, require_unclaimed};
 pub use provided::Provided;
 pub use put_away::put_away;
+pub use remains::{return_files, return_folder, return_large_files};
+pub use safeguard::AtLaunch;
 pub use sandbox::require_sandbox;
 pub use scratch::ScratchFolder;
 pub use shared::mend_shared;

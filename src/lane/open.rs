@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::furnish::hide_copies_from_git;
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
 use super::{Programs, Windows, Workplace, furnish};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
-use crate::files;
+use crate::files::{self, PathSet};
 use crate::git::{Checkout, Git, is_checked_out};
 use crate::host::AGENT_VARIABLE;
 use crate::opencode::{self, AgentReport};
@@ -133,18 +134,22 @@ impl Opener<'_> {
             let detached =
                 git.registered(&lane.path())?.and_then(|entry| entry.head.filter(|_| entry.branch.is_none()));
             if let Some(head) = &detached {
-                git.set_ref(&run.ref_name(&format!("heads/{}", &head[..12])), head)?;
+                git.retain(&run, [head])?;
             }
             git.forget_worktree(&lane.path())?;
             if git.branch_exists(&branch)? {
                 self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
-                let checkout = detached.as_ref().map_or(Checkout::Branch(&branch), Checkout::Detached);
+                // The branch of a lane that began detached has none of its start.
+                let is_behind =
+                    run.includes_changes && git.branch_tip(&branch)? == git.committed_base(&run)?;
+                let head = if is_behind { detached.as_ref().or(lane.start()) } else { detached.as_ref() };
+                let checkout = head.map_or(Checkout::Branch(&branch), Checkout::Detached);
                 return git.add_worktree(&lane.path(), checkout, (lock, turn));
             }
         }
         made.extend([Made::Branch, Made::Worktree]);
         self.run.update_lane(index, |lane| lane.stage = Stage::Creating)?;
-        let added = git.add_worktree(&lane.path(), Checkout::NewBranch(&branch, lane.start()), (lock, turn));
+        let added = add_new(&git, lane, (lock, turn));
         added.map_err(|error| match error {
             Error::Command { words, .. } if words.contains("git-crypt") => Error::GitCrypt(words),
             Error::Command { .. } => {
@@ -202,7 +207,8 @@ impl Opener<'_> {
             files::resolved(&lane.run.cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
         let basis = Basis { root, git_dir, folder, base, opencode, unknown: Default::default() };
         self.run.update(|record| record.basis = Some(basis))?;
-        super::shared::remember(cx, &self.run.get())
+        super::shared::remember(cx, &self.run.get())?;
+        super::safeguard::confine_or_store(cx, self.run)
     }
 
     fn complete_worktree(&self, cx: &Context, index: usize) -> Result<()> {
@@ -230,11 +236,18 @@ impl Opener<'_> {
         let mut env = cx.host.env().clone();
         env.extend(Workplace::of(lane).environment(&cx.host)?);
         env.extend(lane.variables());
+        hide_copies_from_git(cx, lane, &mut env)?;
         env.insert(AGENT_VARIABLE.into(), lane.mark());
 
         files::create_private_folder(lane.files().folder())?;
         if run.is_sandboxed {
-            Workplace::of(lane).write_sandbox(cx, &lane.files().sandbox(), Some(&lane.branch()))?;
+            let (own, branch) = (lane.files(), lane.branch());
+            Workplace::of(lane).write_sandbox(
+                &cx.host,
+                &own.sandbox(),
+                &PathSet::read(&own.copied()),
+                Some(&branch),
+            )?;
         }
         let (last, was_capped) = (AgentReport::last(lane), opencode::cap_met(lane).is_some());
         opencode::forget_cap_met(lane)?;
@@ -257,10 +270,24 @@ impl Opener<'_> {
     }
 }
 
+/// A lane that starts from the user's uncommitted work is detached from its branch, which `git push --all`
+/// would otherwise publish with that work in it.
+fn add_new(git: &Git, lane: Lane, guard: impl Send) -> Result<()> {
+    if lane.run.includes_changes
+        && let Some(start) = lane.start()
+        && let Some(committed) = git.committed_base(lane.run)?
+    {
+        git.create_branch(&lane.branch(), &committed)?;
+        return git.add_worktree(&lane.path(), Checkout::Detached(start), guard);
+    }
+    git.add_worktree(&lane.path(), Checkout::NewBranch(&lane.branch(), lane.start()), guard)
+}
+
 /// A better error than git's, where there is one.
 fn explain_failed_add(git: &Git, lane: Lane, made: &mut Vec<Made>) -> Result<Option<Error>> {
     let branch = lane.branch();
     let start = match lane.start() {
+        Some(_) if lane.run.includes_changes => git.committed_base(lane.run)?.ok_or(Error::NoCommits)?,
         Some(base) => base.clone(),
         None => git.commit("HEAD")?.ok_or(Error::NoCommits)?,
     };

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Work, worktree};
+use super::{AtLaunch, Work, worktree};
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files;
@@ -57,7 +57,7 @@ pub fn mend_shared(cx: &Context, run: &Run) -> Vec<String> {
         return Vec::new();
     };
     let mut mender = Mender { cx, run, git, git_dir: &basis.git_dir, state: before.clone() };
-    let lasting = [mender.hooks(), mender.hooks_path(), mender.stash()]
+    let lasting = [mender.hooks(), mender.hooks_path(), mender.stash(), mender.branches()]
         .map(|found| {
             found.unwrap_or_else(|error| vec![format!("Your hooks and stash could not be checked. {error}")])
         })
@@ -113,12 +113,7 @@ impl<'a> Mender<'a> {
     fn hooks_path(&mut self) -> Result<Vec<String>> {
         match self.git.hooks_path()? {
             now if now == self.state.hooks_path => Ok(Vec::new()),
-            Some(now)
-                if self.leads_into_run(&now.to_string_lossy())
-                    || (now.is_relative()
-                        && !now.starts_with("~")
-                        && !self.run.checkout().join(&now).exists()) =>
-            {
+            Some(now) if self.leads_into_run(&now.to_string_lossy()) || self.is_only_in_lanes(&now) => {
                 self.git.set_hooks_path(self.state.hooks_path.as_deref())?;
                 self.note(
                     "Set-up or a lane set core.hooksPath to a folder of its own; it is as it was again."
@@ -166,6 +161,11 @@ impl<'a> Mender<'a> {
         Ok(Vec::new())
     }
 
+    fn branches(&self) -> Result<Vec<String>> {
+        let Some(at_launch) = AtLaunch::of(self.run) else { return Ok(Vec::new()) };
+        Ok(Vec::from_iter(at_launch.note(&self.git, self.run)?))
+    }
+
     fn holder_of(&self, entry: &StashEntry) -> Result<Option<Lane<'a>>> {
         let git = Git::unstored(self.cx, self.run)?;
         for lane in self.run.each_lane().filter(|&lane| worktree(lane).is_ok()) {
@@ -178,7 +178,16 @@ impl<'a> Mender<'a> {
     }
 
     fn keep(&self, entry: &StashEntry) -> Result<()> {
-        self.git.set_ref(&self.run.ref_name(&format!("stash/{}", &entry.commit[..12])), &entry.commit)
+        self.git.retain(self.run, [&entry.commit])
+    }
+
+    /// A folder that is nowhere yet may be one that the user is about to make.
+    fn is_only_in_lanes(&self, hooks: &Path) -> bool {
+        let is_made_by = |lane: Lane| lane.path().join(hooks).is_dir();
+        !self.run.is_sandboxed
+            && hooks.is_relative()
+            && !self.run.checkout().join(hooks).exists()
+            && self.run.each_lane().any(is_made_by)
     }
 
     fn leads_into_run(&self, text: &str) -> bool {

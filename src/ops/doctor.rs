@@ -9,6 +9,7 @@ use super::outcome::{Conclusion, Outcome};
 use crate::error::{At, Problem, Result};
 use crate::exec::Context;
 use crate::git::Git;
+use crate::lane::require_sandbox;
 use crate::store::Store;
 use crate::tmux::Tmux;
 use crate::{files, opencode};
@@ -60,6 +61,7 @@ pub fn doctor(cx: &Context) -> Result<Diagnosis> {
         finding("opencode", opencode()),
         finding("data folder", data_folder(cx)),
         finding("settings", settings(cx)),
+        sandbox(cx),
         plugin_entry(cx)?,
     ];
     cx.check_cancelled()?;
@@ -99,10 +101,16 @@ fn data_folder(cx: &Context) -> Result<String> {
 }
 
 fn settings(cx: &Context) -> Result<String> {
-    let settings = super::settings_for(cx, &cx.host.cwd)?;
+    let settings = super::settings_for(cx, &cx.host.cwd, &[])?;
     let said: Vec<_> =
         settings.sources.iter().map(|file| file.display().to_string()).chain(settings.notes).collect();
     Ok(if said.is_empty() { "none, which is fine".into() } else { said.join("; ") })
+}
+
+/// Only a warning, since a launch works without it.
+fn sandbox(cx: &Context) -> Finding {
+    let found = finding("sandbox", require_sandbox(cx, &cx.host.cwd).map(|()| "lanes are confined".into()));
+    Finding { level: if found.level == Level::Ok { Level::Ok } else { Level::Warning }, ..found }
 }
 
 /// Only a warning, since the command works without the plugin.

@@ -13,6 +13,7 @@ pub use panes::Pane;
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Io, Output};
 use crate::names::{LaneName, RunName};
+use crate::secrets::is_secret;
 
 /// The pane option that says whose a pane is. Ids are reused by the next server; this is not.
 const MARK: &str = "@multi-model";
@@ -102,7 +103,10 @@ impl<'a> Tmux<'a> {
 
     pub fn new_session(&self, name: &RunName, window: &LaneName, folder: &Path) -> Result<()> {
         let sequence = Sequence::of(["new-session", "-d", "-s", name, "-n", window]).starting_in(folder);
-        self.run(sequence)?.or_fail("create tmux session").map(drop)
+        // This may start the server, which gives its environment to every later session, of any project.
+        let secrets = self.cx.host.env().iter().filter(|(name, value)| is_secret(name, value));
+        let command = self.command(sequence).without(secrets.map(|(name, _)| name.clone()).collect());
+        self.cx.run(command)?.or_fail("create tmux session").map(drop)
     }
 
     /// The pane of a new session, and its server's socket. A fault in `tmux.conf` opens that pane

@@ -52,7 +52,13 @@ pub struct ForRace {
 
 pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<ForRace>) -> Result<Launched> {
     let (assumes_auto, judge) = (race.is_some(), race.and_then(|race| race.judge));
-    let (store, settings) = (Store::of(&cx.host)?, super::settings_for(cx, &cx.host.cwd)?);
+    let used = super::unless_given([
+        ("setup", false),
+        ("samples", args.samples.is_some()),
+        ("presets", args.models.is_some() && args.preset.is_none()),
+    ]);
+    let store = Store::of(&cx.host)?;
+    let settings = super::settings_for(cx, &cx.host.cwd, &used)?;
     let settings = if assumes_auto { settings.assuming_auto(&cx.host.cwd) } else { settings };
     let mut notes = settings.notes.clone();
     let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut notes))?;
@@ -81,8 +87,8 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<ForRace>) -> Res
     let available = opencode::models(cx)?;
     let models = models::validate(&request.models, &available)?;
     notes.extend(caps::require_prices(cx, &programs.opencode, request.caps, &models)?);
-    if request.is_sandboxed {
-        require_sandbox(cx)?;
+    if request.sandbox == Some(true) {
+        require_sandbox(cx, &cx.host.cwd)?;
     }
     notes.extend(request.base.as_deref().map(|base| left_in_lane(cx, base)).transpose()?.flatten());
 
@@ -149,8 +155,8 @@ fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&st
     opener.open_all(cx, (1..draft.lanes.len()).map(|index| (index, Place::NewWindow)));
 
     if let Some(base) = draft.lanes[0].start.as_ref().filter(|_| draft.includes_changes) {
-        // The lanes' branches hold the snapshot too, but only until an agent rewrites them.
-        let _ = Git::new(&cx.uncancellable(), &draft.cwd).set_ref(&draft.ref_name("base"), base);
+        // The lanes hold the snapshot too, but only until an agent rewrites their history.
+        let _ = Git::new(&cx.uncancellable(), &draft.cwd).retain(&draft, [base]);
     }
     Ok(run.get())
 }
@@ -215,7 +221,7 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         instructions: request.instructions.clone(),
         is_unguarded: request.is_unguarded,
         caps: request.caps,
-        is_sandboxed: request.is_sandboxed,
+        is_sandboxed: request.sandbox != Some(false),
         assumes_auto: false,
         judge: None,
         is_windowless: request.is_windowless,

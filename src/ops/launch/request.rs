@@ -32,7 +32,7 @@ pub struct LaunchArgs {
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Start the lanes with the checkout's uncommitted work
-    #[arg(long, action = SetTrue)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub include_changes: Option<bool>,
     /// A list of models from the settings, added to those that are named
     #[arg(long, value_name = "NAME")]
@@ -41,7 +41,7 @@ pub struct LaunchArgs {
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
     /// Approve whatever a lane asks for, unless the user's permissions deny it
-    #[arg(long, action = SetTrue)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub auto_approve: Option<bool>,
     /// Stop a lane once it has spent this much, its subagents included
     #[arg(long, value_name = "DOLLARS")]
@@ -49,8 +49,8 @@ pub struct LaunchArgs {
     /// Stop a lane once it has worked this long
     #[arg(long, value_name = "N")]
     pub max_minutes: Option<f64>,
-    /// Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
-    #[arg(long, action = SetTrue)]
+    /// Refuse to start unless the lanes can be kept from writing to your checkout, as by default they are
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub sandbox: Option<bool>,
     /// On opencode 2, do without tmux: lanes get no windows
     #[arg(long, action = SetTrue)]
@@ -79,7 +79,8 @@ pub(super) struct LaunchRequest {
     pub instructions: Option<String>,
     pub is_unguarded: bool,
     pub caps: Caps,
-    pub is_sandboxed: bool,
+    /// With neither answer, lanes are confined if they can be.
+    pub sandbox: Option<bool>,
     pub is_windowless: bool,
     pub origin: Option<Origin>,
     pub dry_run: bool,
@@ -101,6 +102,7 @@ impl LaunchRequest {
         let base = given(args.base);
         let include_changes = args.include_changes.unwrap_or(settings.include_changes && base.is_none());
         let default_base = given(settings.base.clone()).filter(|_| args.include_changes != Some(true));
+        let sandbox = args.sandbox.or(settings.sandbox);
         Ok(Self {
             name,
             models,
@@ -112,12 +114,12 @@ impl LaunchRequest {
             auto_approve: args.auto_approve.unwrap_or(settings.auto_approve),
             setup,
             instructions: settings.instructions.clone(),
-            is_unguarded: settings.guard == Some(false),
+            is_unguarded: settings.guard == Some(false) && sandbox != Some(true),
             caps: caps::checked(
                 args.max_cost.or(settings.max_cost),
                 args.max_minutes.or(settings.max_minutes),
             )?,
-            is_sandboxed: args.sandbox == Some(true) || settings.sandbox,
+            sandbox,
             is_windowless: args.no_windows == Some(true),
             origin: given(args.conversation)
                 .map(|conversation| Origin { conversation, is_copied: args.with_conversation == Some(true) }),

@@ -69,11 +69,11 @@ impl<'a> Worker<'a> {
         let base = &self.scratch.run.basis()?.base;
         self.scratch.end(&self.scratch.claim(&self.name, None))?;
         let git = Git::new(cx, self.scratch.add(cx, &self.name, base)?);
-        self.place.furnish(cx, |_| Ok(()))?;
+        let copied = self.place.furnish(cx, |_| Ok(()))?;
         self.env = cx.host.env().clone();
         self.env.extend(self.place.environment(&cx.host)?);
         if self.scratch.run.is_sandboxed {
-            self.place.write_sandbox(cx, &self.beside("sandbox"), None)?;
+            self.place.write_sandbox(&cx.host, &self.beside("sandbox"), &copied, None)?;
         }
         git.reset_to(tree, tree, base)?;
         if let Some(setup) = &self.request.setup {

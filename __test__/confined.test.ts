@@ -1,0 +1,94 @@
+// The sandbox as lanes have it by default, and what stands in for it where there can be none.
+
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import type { Sandbox } from "./rig/sandbox.ts";
+import { fingerprint, heldRun } from "./rig/state.ts";
+
+const FORBIDDEN = process.platform === "darwin" ? "sandbox-exec" : "bwrap";
+
+/** Launches a lane whose set-up runs the script, and returns what that printed. */
+async function inLane(box: Sandbox, script: string, ...flags: string[]) {
+  box.settings({ setup: `(${script}\n) >"$HOME/printed" 2>&1; false` });
+  const launched = await box.cli(["launch", "run", "-m", "scripted/alpha", ...flags]);
+  await box.sees("alpha", "set-up failed");
+  return { launched, printed: box.read(join(box.home, "printed")) };
+}
+
+const usersState = (box: Sandbox) => ({
+  ...fingerprint(box, box.repo),
+  refs: box.sh("git for-each-ref refs/heads refs/stash | grep -v opencode/"),
+  settings: [box.read(".git/config"), box.read(join(box.home, ".gitconfig")), box.sh("ls .git/hooks")],
+});
+
+const harms = (box: Sandbox) => `
+  echo x >${box.repo}/app; rm ${box.repo}/draft; git branch -D mine; git config user.email lane@localhost`;
+
+async function withWork() {
+  const box = await heldRun(0, { app: "committed\n", ".gitignore": ".env\n*.db\n", ".worktreeinclude": ".env\n" });
+  box.sh("git branch mine; git pack-refs --all; echo stashed >app; git stash -q; echo edited >app; echo new >draft");
+  return box;
+}
+
+test("with no flag, a lane reaches no checkout, branch, stash, setting or database of the user's", async () => {
+  await using box = await withWork();
+  box.git("worktree", "add", "-q", "--detach", "../second");
+  const [inside, outside] = [box.write("app.db", "rows"), box.write(join(box.home, "app.db"), "rows")];
+  box.write(".env", `INSIDE="sqlite://${inside}"\r\nOUTSIDE=${outside}\n`);
+  const before = usersState(box);
+
+  const { printed } = await inLane(
+    box,
+    `${harms(box)}; git update-ref refs/heads/mine HEAD^{tree}; git branch -f mine $(git commit-tree -m x HEAD^{tree})
+     git config --global user.name Lane; git stash clear; git prune; echo x >${box.repo}/.git/hooks/pre-commit
+     echo x >${box.root}/second/app; for db in $(grep -o '/[a-z].*db' .env); do echo migrated >>$db; done; cat app.db`,
+  );
+  expect(usersState(box)).toEqual(before);
+  expect([box.read("../second/app"), box.read(outside)]).toEqual(["committed\n", "rows"]);
+  expect(box.git("stash", "show", "-p")).toContain("+stashed");
+  expect(printed).toEndWith("rowsmigrated\n");
+});
+
+test("ordinary work does not notice: hooks are installed and run, a hook stashes, git fetches and commits", async () => {
+  await using box = await heldRun(0, { app: "" });
+  box.sh("git clone -q . ../remote; git remote add origin ../remote; cd ../remote; git commit -qm New --allow-empty");
+  box.sh("git remote set-url origin $SANDBOX/remote; git -C ../remote tag v1");
+  box.write(".git/hooks/commit-msg", "#!/bin/sh\necho users hook\n", 0o755);
+  box.leaveRoot();
+  const hook = "git stash store $(git stash create) && git stash drop -q && echo installed hook";
+  const { printed } = await inLane(
+    box,
+    `set -e; hook=$(git rev-parse --git-path hooks)/pre-commit; echo '${hook}' >$hook; chmod +x $hook
+     git config commit.verbose true; git fetch -q; git merge -q origin/main; echo work >app; git commit -qam Work
+     ssh -G example.org >/dev/null; git describe --tags --abbrev=0`,
+  );
+  expect(printed).toBe("installed hook\nusers hook\nv1\n");
+  expect(box.git("log", "--format=%s", "origin/main..opencode/run/alpha")).toBe("Work");
+});
+
+test.each(["cannot be had", "is turned off"])(
+  "where the sandbox %s, recover brings back what a lane harmed",
+  async (why) => {
+    await using box = await withWork();
+    if (why === "cannot be had") box.wrap(FORBIDDEN, "echo no user namespaces >&2; exit 1");
+    const before = usersState(box);
+    const { launched } = await inLane(box, harms(box), ...(why === "is turned off" ? ["--no-sandbox"] : []));
+    expect([launched.status, /no user namespaces.*recover run/.test(launched.stderr)]).toEqual([
+      0,
+      why === "cannot be had",
+    ]);
+    expect((await box.call("status")).notes).toEqual([
+      expect.stringMatching(/gone since the launch: mine.*recover run/),
+    ]);
+    const harmed = fingerprint(box, box.repo);
+
+    expect(await box.call("recover", { paths: ["draft"], dryRun: true })).toMatchObject({
+      files: ["draft"],
+      branches: [],
+    });
+    expect(await box.call("recover")).toMatchObject({ files: ["app", "draft"], branches: ["mine"], settings: true });
+    expect(usersState(box)).toEqual(before);
+    await box.call("recover", { undo: true });
+    expect(fingerprint(box, box.repo)).toEqual(harmed);
+  },
+);
