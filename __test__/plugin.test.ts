@@ -64,14 +64,14 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       version,
       script({ prompt, results }) {
         if (prompt.includes(task.prompt))
-          return results.length ? undefined : { shell: 'echo "$MULTI_MODEL_LANE $CALLERS" >sub' };
+          return results.length ? undefined : { shell: 'echo "$MULTI_MODEL_LANE $CALLERS$ANOTHER_PROJECTS" >sub' };
         const delegate =
           version === 1 ? ["task", { ...task, subagent_type: "general" }] : ["subagent", { ...task, agent: "general" }];
         return [launch({ sessionName: "inner" }), { call: delegate }][results.length];
       },
     });
     usePlugin(box, PLUGIN, { agent: { general: { model: "scripted/beta" } } });
-    if (version === 2) await box.start(["opencode", "service", "start"]);
+    if (version === 2) await box.start(["opencode", "service", "start"], { env: { ANOTHER_PROJECTS: "key" } });
     await box.launchAgents(1, { prompt: "Work" }, { env: { CALLERS: "mine" } });
     const { results } = await box.until(() => box.provider.turns.find((turn) => turn.results.length === 2));
     expect(results[0]).toContain("inside a lane of the run run");

@@ -1,7 +1,6 @@
 // The plugin as opencode 2 loads it: once for each folder, inside the shared service.
 
-import { call } from "../lib/call.js";
-import { UNATTENDED } from "../lib/tools.js";
+import { SPENDING, UNATTENDED } from "../lib/tools.js";
 import { COMMAND, inputSchema, TOOLS, withModels } from "./tools.js";
 
 /** @typedef {import("./opencode2-types.js").Host} Host */
@@ -22,9 +21,8 @@ export async function setup(host) {
   );
   // opencode allows what no rule names.
   await host.permission.hook("evaluate", (request) => {
-    if (request.action === UNATTENDED && request.effect === "allow") request.effect = "ask";
+    if ([UNATTENDED, SPENDING].includes(request.action) && request.effect === "allow") request.effect = "ask";
   });
-  await adoptSubagents(host);
 }
 
 /** @param {Host} host */
@@ -64,26 +62,4 @@ function contextOf(host, { id, sessionID, messageID, agent, signal, progress }) 
         source: { type: "tool", messageID, id },
       }),
   };
-}
-
-/**
- * In a lane's folder, subagents get the lane's model and environment, which opencode does not pass on.
- * @param {Host} host
- */
-async function adoptSubagents(host) {
-  const laneEnvironment = () =>
-    call("whereabouts", {}, { cwd: host.location.directory }).then(
-      (result) => result.environment,
-      () => undefined,
-    );
-  if (!(await laneEnvironment())) return;
-  await host.session.hook("prompt", async ({ sessionID }) => {
-    const { parentID } = await host.session.get({ sessionID });
-    const model = parentID && (await host.session.get({ sessionID: parentID })).model;
-    if (model) await host.session.switchModel({ sessionID, model });
-  });
-  await host.shell.hook("create.before", async ({ env }) => {
-    const lane = await laneEnvironment();
-    if (env.MULTI_MODEL_AGENT !== lane?.MULTI_MODEL_AGENT) Object.assign(env, lane);
-  });
 }

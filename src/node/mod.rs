@@ -20,7 +20,7 @@ use crate::call::{Call, Envelope, Product, Verb, internal};
 use crate::error::Result;
 use crate::exec::{Answer, Cancel, Context, Scripted};
 use crate::host::{Env, Host};
-use crate::ops::whereabouts::{require_outside_lanes, whereabouts};
+use crate::ops::require_outside_lanes;
 
 /// Takes an event's name and its JSON.
 type Emit = ThreadsafeFunction<FnArgs<(String, String)>, (), FnArgs<(String, String)>, Status, false>;
@@ -34,6 +34,8 @@ struct Options {
     script: Option<BTreeMap<String, Answer>>,
     #[serde(default)]
     for_agent: bool,
+    #[serde(default)]
+    attended: bool,
     width: Option<usize>,
     #[serde(default)]
     aborted: bool,
@@ -54,12 +56,12 @@ impl Handle {
 #[napi(catch_unwind)]
 pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::Result<Handle> {
     let options: Options = parse(&options)?;
-    // The plugin's own question is no verb, and is asked from inside lanes.
-    let verb = if verb == "whereabouts" { None } else { Some(parse_verb(&verb, &args)?) };
+    let verb = parse_verb(&verb, &args)?;
     spawn(emit, options.aborted, move |cancel, emit| {
         let (for_commands, for_progress) = (emit.clone(), emit);
         let mut host = Host::new(options.cwd, options.env);
         host.known_models = options.known_models;
+        host.is_attended = options.attended || options.for_agent;
         let call = Call {
             host,
             cancel,
@@ -108,15 +110,12 @@ fn send(emit: &Emit, event: &str, json: String) {
     emit.call((event.to_owned(), json).into(), ThreadsafeFunctionCallMode::NonBlocking);
 }
 
-fn perform(cx: &Context, verb: Option<Verb>, for_agent: bool) -> Result<Box<dyn Product>> {
+fn perform(cx: &Context, verb: Verb, for_agent: bool) -> Result<Box<dyn Product>> {
     cx.check_cancelled()?;
     if for_agent {
         require_outside_lanes(cx)?;
     }
-    match verb {
-        Some(verb) => verb.run(cx),
-        None => Ok(Box::new(whereabouts(cx)?)),
-    }
+    verb.run(cx)
 }
 
 fn parse_verb(name: &str, args: &str) -> napi::Result<Verb> {

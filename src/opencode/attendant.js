@@ -1,12 +1,14 @@
 // Runs inside the opencode of a run's lanes, so that nothing else of ours need run. It holds each lane to
-// its caps, shows its state in tmux's window list, and gives it the sandbox's shell. Its brief is beside it.
+// its caps, shows its state in tmux's window list, and gives it the sandbox's shell. On opencode 2 it also gives
+// subagents the lane's model and environment. Its brief is beside it.
 
 import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 
 /**
- * @typedef {{ report: string, meter: string, window: string, shell?: string }} Files
+ * @typedef {{ report: string, meter: string, window: string, shell?: string, variables: Env }} Files
+ * @typedef {Record<string, string>} Env
  * @typedef {{ run: string, approves: boolean, caps: { dollars?: number, minutes?: number }, lanes: Record<string, Files> }} Brief
  * @typedef {{ seconds: number, costs: Record<string, number>, step: number, met?: "cost-cap" | "time-cap" }} Meter
  * @typedef {{ sessionID: string }} Target
@@ -15,9 +17,10 @@ import path from "node:path";
  * @property {{ directory: string }} location
  * @property {{ hook(name: string, listener: (request: { effect: string }) => void): Promise<unknown> }} permission
  * @property {{ subscribe(): AsyncIterable<Event> }} event
- * @property {{ hook(name: string, listener: (event: { shell: string }) => void): Promise<unknown> }} shell
+ * @property {{ hook(name: string, listener: (event: { shell: string, env: Env }) => void): Promise<unknown> }} shell
  * @property {{
- *   get(target: Target): Promise<{ cost: number, parentID?: string }>,
+ *   get(target: Target): Promise<{ cost: number, parentID?: string, model?: object }>,
+ *   switchModel(change: Target & { model: object }): Promise<unknown>,
  *   interrupt(target: Target): Promise<unknown>,
  *   hook(name: string, listener: (target: Target) => Promise<void>): Promise<unknown>,
  * }} session
@@ -131,6 +134,45 @@ function attendOne({ client }, files) {
   return { "chat.params": admit };
 }
 
+/** What any shell of this user's has, whatever the project. */
+const OF_THE_SESSION = /^(HOME|PATH|SHELL|USER|LOGNAME|TMPDIR|TERM|LANG|LC_\w+|XDG_\w+)$/;
+
+/** The environment of the lane's window, where the system shows it. @param {string} mark @returns {Env | undefined} */
+function environmentOfWindow(mark) {
+  for (const pid of fs.existsSync("/proc") ? fs.readdirSync("/proc") : []) {
+    try {
+      const assignments = fs.readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").filter(Boolean);
+      if (!assignments.includes(`MULTI_MODEL_AGENT=${mark}`)) continue;
+      return Object.fromEntries(assignments.map((assignment) => assignment.split(/=(.*)/s, 2)));
+    } catch {
+      // It is another user's, has ended, or is no process.
+    }
+  }
+}
+
+/**
+ * opencode gives a subagent its default model, and the service's environment, which is that of whichever project
+ * started the service.
+ * @param {Host} host @param {Files} files
+ */
+async function adoptSubagents({ session, shell }, { variables }) {
+  await session.hook("prompt", async ({ sessionID }) => {
+    const { parentID } = await session.get({ sessionID });
+    const model = parentID && (await session.get({ sessionID: parentID })).model;
+    if (model) await session.switchModel({ sessionID, model });
+  });
+  /** @type {Env | undefined} */
+  let lanes;
+  await shell.hook("create.before", ({ env }) => {
+    if (env.MULTI_MODEL_AGENT === variables.MULTI_MODEL_AGENT) {
+      lanes = { ...env };
+      return;
+    }
+    for (const name of Object.keys(env)) if (!OF_THE_SESSION.test(name)) delete env[name];
+    Object.assign(env, lanes ?? environmentOfWindow(variables.MULTI_MODEL_AGENT), variables);
+  });
+}
+
 export default {
   id: "multi-model-attendant",
 
@@ -142,9 +184,11 @@ export default {
   },
 
   /** opencode 2. @param {Host} host */
-  async setup({ location, session, shell, event, permission }) {
+  async setup(host) {
+    const { location, session, shell, event, permission } = host;
     const files = filesOf(location.directory);
     if (!files) return;
+    await adoptSubagents(host, files);
     if (files.shell) await shell.hook("create.before", (command) => Object.assign(command, { shell: files.shell }));
     // It is a lane's window that approves under autoApprove, where there is one.
     if (brief().approves)

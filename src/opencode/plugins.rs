@@ -8,6 +8,7 @@ use serde_json::{Map, json};
 use super::Detail;
 use crate::error::Result;
 use crate::files;
+use crate::host::AGENT_VARIABLE;
 use crate::store::{Lane, Run};
 
 const GUARD: &str = include_str!("guard.js");
@@ -26,14 +27,16 @@ pub fn install(run: &Run) -> Result<Vec<PathBuf>> {
     let of_lane = |lane: Lane| {
         let files = lane.files();
         let shell = sandboxed_shell(lane);
+        let mut variables = lane.variables();
+        variables.insert(AGENT_VARIABLE.into(), lane.mark());
         (
             lane.name.to_string(),
-            json!({ "report": files.report(), "meter": files.meter(), "window": files.window(), "shell": shell }),
+            json!({ "report": files.report(), "meter": files.meter(), "window": files.window(), "shell": shell, "variables": variables }),
         )
     };
     let brief = json!({ "run": own, "caps": run.caps, "approves": run.auto_approve && run.is_windowless, "lanes": Map::from_iter(run.each_lane().map(of_lane)) });
     let rules = json!({ "checkout": files::resolved(run.checkout()), "run": own, "runs": own.parent() });
-    let guard = (!run.is_unguarded || run.is_sandboxed).then_some(("guard", GUARD, "rules.json", rules));
+    let guard = (!run.is_unguarded).then_some(("guard", GUARD, "rules.json", rules));
 
     let mut plugins = Vec::new();
     for (name, code, data_file, data) in

@@ -13,17 +13,10 @@ mod status;
 mod table;
 
 use crate::error::Problem;
-use crate::ops::whereabouts::Whereabouts;
 
 pub trait Render {
     /// Laid out for a screen `width` columns wide.
     fn text(&self, width: usize) -> String;
-}
-
-impl Render for Whereabouts {
-    fn text(&self, _: usize) -> String {
-        String::new()
-    }
 }
 
 pub fn problem(problem: &Problem) -> String {
