@@ -14,6 +14,8 @@ export interface Options {
   script?: Record<string, ScriptAnswer>;
   /** The call is made on a model's behalf, and is refused from inside a lane. */
   forAgent?: boolean;
+  /** The caller can ask the user: what needs their consent fails as `not-allowed`, to be settled by `allow`. */
+  attended?: boolean;
   /** The columns that `output` is laid out for; no limit by default. */
   width?: number;
 }
@@ -112,6 +114,12 @@ export function restore(args?: RunArgs, options?: Options): Promise<Result<Actio
 /** Discard, for good, what clean kept */
 export function prune(args: PruneArgs, options?: Options): Promise<Result<Pruned>>;
 
+/** Bring back your files, branches and git settings as they were when unconfined lanes started */
+export function recover(args?: RecoverArgs, options?: Options): Promise<Result<Recovered>>;
+
+/** Let the project's settings run their commands and spend what they ask for */
+export function allow(args?: AllowArgs, options?: Options): Promise<Result<Allowed>>;
+
 /** Show how each model has done in this repository */
 export function stats(args?: StatsArgs, options?: Options): Promise<Result<Stats>>;
 
@@ -155,6 +163,26 @@ from?: string,
  * In place of the run's task, and with --from, of what the last comparison found
  */
 prompt?: string, };
+
+export type AllowArgs = {
+/**
+ * For this run's project; that of this folder by default
+ */
+run?: string,
+/**
+ * Say what the project asks for, and allow nothing
+ */
+dryRun?: boolean,
+/**
+ * Only these, each as `key: value`, so that what is allowed is what the user was shown
+ */
+only?: Array<string>, };
+
+export type Allowed = {
+/**
+ * Those that had not been allowed before.
+ */
+wishes: Array<Wish>, dryRun: boolean, };
 
 export type AnswerArgs = {
 /**
@@ -214,7 +242,11 @@ export type CleanedRun = { id: string, name: RunName, repository: string,
 /**
  * Milliseconds since 1970.
  */
-cleanedAt: number, folder: string, };
+cleanedAt: number, folder: string,
+/**
+ * The bytes that `prune` would free.
+ */
+size: number, };
 
 export type CommandEntry = {
 /**
@@ -593,7 +625,7 @@ maxCost?: number,
  */
 maxMinutes?: number,
 /**
- * Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
+ * Refuse to start unless the lanes can be kept from writing to your checkout, as by default they are
  */
 sandbox?: boolean,
 /**
@@ -742,13 +774,25 @@ export type PruneArgs = {
 /**
  * Only runs cleaned at least this many days ago
  */
-olderThan: number, };
+olderThan: number,
+/**
+ * In every repository, and not only this one
+ */
+all?: boolean,
+/**
+ * Say what would go, and discard nothing
+ */
+dryRun?: boolean, };
 
 export type Pruned = { pruned: Array<CleanedRun>,
 /**
  * Why others that were old enough are still there.
  */
-skipped: Array<Problem>, };
+skipped: Array<Problem>,
+/**
+ * How many that were old enough belong to other repositories, and stay.
+ */
+elsewhere: number, dryRun: boolean, };
 
 export type RaceArgs = {
 /**
@@ -796,7 +840,7 @@ maxCost?: number,
  */
 maxMinutes?: number,
 /**
- * Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
+ * Refuse to start unless the lanes can be kept from writing to your checkout, as by default they are
  */
 sandbox?: boolean,
 /**
@@ -892,6 +936,38 @@ run?: string,
  */
 lane?: string, };
 
+export type RecoverArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * Only these files and folders, and no branches or settings
+ */
+paths?: Array<string>,
+/**
+ * Put back the files and settings that the last recover wrote over
+ */
+undo?: boolean,
+/**
+ * Say what would change, and change nothing
+ */
+dryRun?: boolean, };
+
+export type Recovered = { name: RunName,
+/**
+ * Relative to the checkout.
+ */
+files: Array<string>,
+/**
+ * The branches that were made. One that has been rewritten stays, and gets another beside it.
+ */
+branches: Array<string>,
+/**
+ * Whether the repository's git settings were put back.
+ */
+settings: boolean, dryRun: boolean, };
+
 export type ResumeArgs = {
 /**
  * The run's name or id; may be left out where there is only one
@@ -934,7 +1010,11 @@ id: string, name: RunName, repository: string, base: CommitId | null,
 /**
  * Milliseconds since 1970.
  */
-createdAt: number, lanes: Array<Lane>, };
+createdAt: number, lanes: Array<Lane>,
+/**
+ * The bytes that it takes on disk. Only `list` measures them.
+ */
+size: number | null, };
 
 export type RunArgs = {
 /**
@@ -1076,3 +1156,12 @@ timedOutAfter: number | null,
  * As for `status`.
  */
 notes: Array<string>, };
+
+/**
+ * A setting of a project's that holds only once the user has allowed it.
+ */
+export type Wish = { key: string,
+/**
+ * A command as it is, and anything else as JSON.
+ */
+value: string, isCommand: boolean, };

@@ -88,6 +88,7 @@ test("in an npm workspace, a lane works in the folder of the launch, on its own 
   const cwd = join(box.repo, "packages/api");
   const env = { PATH: `${box.repo}/node_modules/.bin:${box.env.PATH}`, KEY: join(box.repo, "key") };
   box.write(".opencode/multi-model.json", '{ "setup": "pwd >$HOME/setup; sleep 600" }');
+  await box.call("allow");
   await box.launch(1, {}, { cwd, env });
   expect(await box.until(() => box.read(join(box.home, "setup")))).toBe(`${box.lane("alpha")}\n`);
   box.sh("sed -i.old s/user/lane/ packages/tool/index.js; rm packages/tool/*.old", box.lane("alpha"));
@@ -97,6 +98,7 @@ test("in an npm workspace, a lane works in the folder of the launch, on its own 
 
   box.settings({});
   box.write(".opencode/multi-model.json", '{ "check": "test -d packages" }');
+  await box.call("allow");
   expect(await checks(box, "grep api package.json && tool | grep lane", { env })).toEqual({ alpha: "passed" });
   expect(await checks(box, "")).toEqual({ alpha: "passed" });
 });

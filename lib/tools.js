@@ -25,6 +25,9 @@ import { call as callAddon } from "./call.js";
 
 /** The permission behind `autoApprove`, and behind granting a lane one. The plugin makes opencode ask for it. */
 export const UNATTENDED = "multi-model-auto-approve";
+/** The permission behind a project's settings that spend more than the user's own. opencode asks for it too. */
+export const SPENDING = "multi-model-spend";
+
 const NO_MODELS = "Tell the user that /race TASK lets them choose from their models.";
 
 /** @param {string} type @param {string} description */
@@ -85,12 +88,36 @@ async function call(verb, args, context, options) {
  * @returns {Promise<string>}
  */
 async function perform(verb, args, consents, context, options) {
+  await obtain(consents, context);
+  let result = await call(verb, args, context, options);
+  if (result.error?.code === "not-allowed") {
+    await allowSettings(args.run, context, options);
+    result = await call(verb, args, context, options);
+  }
+  const { output, ...metadata } = result;
+  await context.metadata({ title: output.split("\n")[0], metadata });
+  return metadata.error?.code === "no-models" ? `${output}\n${NO_MODELS}` : output;
+}
+
+/** @param {Consent[]} consents @param {Context} context */
+async function obtain(consents, context) {
   for (const [permission, patterns] of consents) {
     await context.ask({ permission, patterns, always: patterns, metadata: { filepath: patterns.join(", ") } });
   }
-  const { output, ...metadata } = await call(verb, args, context, options);
-  await context.metadata({ title: output.split("\n")[0], metadata });
-  return metadata.error?.code === "no-models" ? `${output}\n${NO_MODELS}` : output;
+}
+
+/**
+ * The model may have written the project's settings, so a command there is asked about as its own would be.
+ * @param {string | undefined} run @param {Context} context @param {Options} options
+ */
+async function allowSettings(run, context, options) {
+  /** @type {import("../index.js").Wish[]} */
+  const wishes = (await call("allow", { run, dryRun: true }, context, options)).wishes ?? [];
+  const only = wishes.map(({ key, value }) => `${key}: ${value}`);
+  for (const [index, { isCommand, value }] of wishes.entries()) {
+    await obtain(isCommand ? commandsOf(value) : [[SPENDING, [only[index]]]], context);
+  }
+  await call("allow", { run, only }, context, options);
 }
 
 /**
@@ -142,20 +169,16 @@ export function createTool(options = {}) {
       autoApprove: optional("boolean", "Lanes never ask permission. Only if the user said so"),
       maxCost: optional("number", "Dollars per lane"),
       maxMinutes: optional("number", "Minutes per lane"),
-      sandbox: optional("boolean", "Confine lanes' commands"),
+      sandbox: optional("boolean", "Refuse to start unconfined"),
       withConversation: optional("boolean", "Lanes start from this conversation"),
       noWindows: optional("boolean", "Without tmux"),
       dryRun: optional("boolean", "Only show the plan"),
     },
     execute(args, context) {
       const consents = args?.autoApprove === true ? unattended(String(args.sessionName)) : [];
-      return perform(
-        "execute",
-        context.sessionID ? { ...args, conversation: context.sessionID } : args,
-        consents,
-        context,
-        options,
-      );
+      // Only the user can turn the sandbox off, and models fill in false for what they do not need.
+      const sandbox = args?.sandbox === false ? null : args?.sandbox;
+      return perform("execute", { ...args, sandbox, conversation: context.sessionID }, consents, context, options);
     },
   };
 }

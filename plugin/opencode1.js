@@ -1,6 +1,6 @@
 // The plugin as opencode 1 loads it.
 
-import { UNATTENDED } from "../lib/tools.js";
+import { SPENDING, UNATTENDED } from "../lib/tools.js";
 import { COMMAND, inputSchema, TOOLS, withModels } from "./tools.js";
 
 /** @param {import("@opencode-ai/plugin").PluginInput} input @returns {Promise<import("@opencode-ai/plugin").Hooks>} */
@@ -24,7 +24,11 @@ export async function server({ client }) {
       const command = { description: COMMAND.description, template: COMMAND.prompt("$ARGUMENTS") };
       config.command = { [COMMAND.name]: command, ...config.command };
       // opencode allows what no rule names. The last matching rule wins, so the user's own still do.
-      config.permission = /** @type {typeof config.permission} */ ({ [UNATTENDED]: "ask", ...config.permission });
+      config.permission = /** @type {typeof config.permission} */ ({
+        [UNATTENDED]: "ask",
+        [SPENDING]: "ask",
+        ...config.permission,
+      });
     },
   };
 }

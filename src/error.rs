@@ -102,6 +102,10 @@ pub enum Error {
     NothingMatches(String),
     #[error("The run {0} has no pick to take back.")]
     NothingToUndo(String),
+    #[error("Nothing of yours was stored for the run {0}, since its lanes are confined.")]
+    NothingToRecover(String),
+    #[error("{} asks for what you have not allowed yet:\n{wishes}", .file.display())]
+    NotAllowed { file: PathBuf, wishes: String },
     #[error("Nothing was changed, because your checkout conflicts in {}.", listed(.0))]
     Conflicts(Vec<PathBuf>),
     #[error("Nothing was changed, because files that git does not track are in the way: {}.", listed(.0))]
@@ -109,7 +113,11 @@ pub enum Error {
     #[error("Nothing was changed, because {} was edited at the same moment.", .0.display())]
     EditedMeanwhile(PathBuf),
     #[error("{cause}\nSome files were changed, and could not be put back.")]
-    HalfWritten { cause: Box<Error>, before: String },
+    HalfWritten { cause: Box<Error>, before: PathBuf },
+    #[error("Nothing was changed, because part of the lane's work is in {}, which a pick cannot carry.", listed(.0))]
+    WorkLeftOut(Vec<PathBuf>),
+    #[error("The lane's work builds on your uncommitted work in {}, which a branch must not hold.", listed(.0))]
+    NeedsUncommitted(Vec<PathBuf>),
     #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
     CheckSetupFailed(String),
     #[error("The check cannot run.\n{log}")]
@@ -235,9 +243,10 @@ impl Error {
             Unpriced(_) => {
                 ("unpriced", "Give --max-minutes too, or give the model a `cost` in opencode's settings.")
             }
-            NoSandbox(_) => {
-                ("no-sandbox", "It needs bubblewrap and user namespaces on Linux, and refs kept as files.")
-            }
+            NoSandbox(_) => (
+                "no-sandbox",
+                "On Linux, install bubblewrap; where AppArmor blocks it, as on Ubuntu 24.04, enable the profile bwrap-userns-restrict. Or launch without --sandbox.",
+            ),
             NotAsking => (
                 "not-asking",
                 "`multi-model status` shows what each lane is doing; `send` gives it a follow-up.",
@@ -262,13 +271,28 @@ impl Error {
                 ("nothing-to-pick", "`multi-model compare RUN` shows what each lane has done.")
             }
             NothingMatches(_) => ("nothing-to-pick", "`multi-model diff RUN LANE --stat` lists its files."),
+            NothingToRecover(_) => ("nothing-to-recover", "`multi-model undo` takes a pick back."),
+            NotAllowed { .. } => {
+                ("not-allowed", "If that is what you want, run `multi-model allow`, then try again.")
+            }
             NothingToUndo(_) => ("nothing-to-undo", "Check the run's name with `multi-model list`."),
             Conflicts(_) => ("conflict", "Repeat it with --conflicts to get markers in those files."),
             InTheWay(_) => ("in-the-way", "Move them away and try again."),
+            WorkLeftOut(paths) => (
+                "work-left-out",
+                &format!(
+                    "Bring that over from the lane's folder yourself. To pick the rest, add: -- {}",
+                    excluding(paths)
+                ),
+            ),
+            NeedsUncommitted(_) => ("conflict", "Commit your work first, or pick without --branch."),
             EditedMeanwhile(_) => ("edited-meanwhile", "Try again."),
             HalfWritten { before, .. } => (
                 "half-written",
-                &format!("Mend the cause; `git restore --source={before} FILE` then brings a file back."),
+                &format!(
+                    "Mend the cause, then undo. The files are kept as they were in {}.",
+                    before.display()
+                ),
             ),
             CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
             CheckCannotRun { remedy, .. } => ("check-cannot-run", remedy),
@@ -361,4 +385,10 @@ fn quoted(words: &str) -> String {
 
 fn listed(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn excluding(paths: &[PathBuf]) -> String {
+    let pathspec =
+        |path: &PathBuf| format!("':(exclude,top){}'", path.display().to_string().replace('\'', r"'\''"));
+    paths.iter().map(pathspec).collect::<Vec<_>>().join(" ")
 }

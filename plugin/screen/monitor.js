@@ -32,10 +32,16 @@ export class Monitor {
   /** @param {string} verb @param {object} [args] @param {import("../../index.js").Options} [options] */
   call(verb, args, options) {
     const width = Math.min(this.surface.width() - 10, WIDEST_TEXT);
-    return call(verb, args, { cwd: this.surface.folder(), signal: this.stopping.signal, width, ...options });
+    return call(verb, args, {
+      cwd: this.surface.folder(),
+      signal: this.stopping.signal,
+      width,
+      attended: true,
+      ...options,
+    });
   }
 
-  /** A call whose progress is shown, and whose failure is a notice. @param {string} verb @param {object} args */
+  /** A call whose progress is shown, and whose failure is a notice. @param {string} verb @param {Record<string, any>} args */
   async work(verb, args) {
     const knownModels = (await this.surface.models()).map(({ id }) => id);
     /** @param {import("../../index.js").Progress} progress */
@@ -43,10 +49,24 @@ export class Monitor {
       if (lasting) this.safely(() => this.refresh());
       else this.paint(message);
     };
-    const result = await this.call(verb, args, { knownModels, onProgress }).finally(() => this.paint(""));
+    const attempt = () => this.call(verb, args, { knownModels, onProgress }).finally(() => this.paint(""));
+    let result = await attempt();
+    if (result.error?.code === "not-allowed" && (await this.allowSettings(args.run))) result = await attempt();
     if (!result.ok && result.error.code !== "cancelled") this.surface.toast(result.output, "error");
     await this.refresh();
     return result;
+  }
+
+  /** Shows what the project's settings ask for, and says whether the user allowed it. @param {string} [run] */
+  async allowSettings(run) {
+    const { wishes = [], output } = await this.call("allow", { run, dryRun: true });
+    await this.surface.page("New in this project's settings", output);
+    const isAllowed = await this.surface.select("Allow that, now and from now on?", [
+      { title: "No", value: false },
+      { title: "Allow", value: true },
+    ]);
+    const only = wishes.map((/** @type {import("../../index.js").Wish} */ { key, value }) => `${key}: ${value}`);
+    return Boolean(isAllowed) && (await this.call("allow", { run, only })).ok;
   }
 
   /** Lets no failure of ours reach opencode. @param {() => Promise<unknown>} task */

@@ -12,6 +12,8 @@ export interface Options {
   script?: Record<string, ScriptAnswer>;
   /** The call is made on a model's behalf, and is refused from inside a lane. */
   forAgent?: boolean;
+  /** The caller can ask the user: what needs their consent fails as `not-allowed`, to be settled by `allow`. */
+  attended?: boolean;
   /** The columns that `output` is laid out for; no limit by default. */
   width?: number;
 }

@@ -49,8 +49,8 @@ macro_rules! verbs {
 
 verbs! {
     /// Give a task to several models, wait, and say which did it best
-    #[command(display_order = 0)]
-    Race as race(race::RaceArgs) = |cx, args| race::race(cx, args, None).and_then(html::write_for_race);
+    #[command(skip)]
+    Race as race(race::RaceArgs) = |cx, args| race::race(cx, args).and_then(html::write_for_race);
     /// Give each model its own git worktree, tmux window and agent
     #[command(skip)]
     Launch as execute(launch::LaunchArgs) = launch::launch;
@@ -92,6 +92,10 @@ verbs! {
     Restore as restore(RunArgs) = ops::restore::restore;
     /// Discard, for good, what clean kept
     Prune as prune(prune::PruneArgs) = prune::prune;
+    /// Bring back your files, branches and git settings as they were when unconfined lanes started
+    Recover as recover(ops::recover::RecoverArgs) = ops::recover::recover;
+    /// Let the project's settings run their commands and spend what they ask for
+    Allow as allow(ops::consent::AllowArgs) = ops::consent::allow;
     /// Show how each model has done in this repository
     Stats as stats(stats::StatsArgs) = stats::stats;
     /// For a screen: the models and options that a race from here would have

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::exec::Context;
 use crate::ops::RunArgs;
 use crate::ops::launch::LaunchArgs;
+use crate::ops::race::RaceArgs;
 use crate::ops::visit::LaneArgs;
 
 /// Let several models try one task in opencode, and keep the best result.
@@ -33,6 +34,8 @@ pub struct Cli {
 /// The verbs, and what only a terminal can do.
 #[derive(Subcommand)]
 pub enum Request {
+    /// Give a task to several models, wait, and say which did it best
+    Race(RaceFlags),
     /// Give each model its own git worktree, tmux window and agent
     Launch(LaunchFlags),
     #[command(flatten)]
@@ -53,28 +56,61 @@ pub struct LaunchFlags {
     /// Read the task from FILE, or from standard input with -
     #[arg(long, value_name = "FILE", conflicts_with = "prompt", value_hint = ValueHint::FilePath)]
     prompt_file: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// Open the tmux session afterwards
+    #[arg(long, conflicts_with_all = ["dry_run", "json"])]
+    pub attach: bool,
+}
+
+#[derive(Args)]
+pub struct RaceFlags {
+    #[command(flatten)]
+    args: RaceArgs,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+/// The flags that give an argument the value false.
+#[derive(Args)]
+struct Overrides {
     /// Leave uncommitted work behind, whatever the settings say
     #[arg(long, conflicts_with = "include_changes")]
     no_include_changes: bool,
     /// Let lanes ask, whatever the settings say
     #[arg(long, conflicts_with = "auto_approve")]
     no_auto_approve: bool,
-    /// Open the tmux session afterwards
-    #[arg(long, conflicts_with_all = ["dry_run", "json"])]
-    pub attach: bool,
+    /// Do not confine the lanes
+    #[arg(long, conflicts_with = "sandbox")]
+    no_sandbox: bool,
+}
+
+/// With neither flag of a pair, the settings decide.
+fn switch(on: Option<bool>, off: bool) -> Option<bool> {
+    if off { Some(false) } else { on }
 }
 
 impl LaunchFlags {
     pub fn into_args(self, cx: &Context) -> Result<LaunchArgs> {
-        // With neither flag of a pair, the settings decide.
-        let switch = |on: Option<bool>, off: bool| on.filter(|&on| on || off);
         let from_file = self.prompt_file.map(|file| input::read_prompt(cx, &file)).transpose()?;
         Ok(LaunchArgs {
             prompt: self.args.prompt.or(from_file),
-            include_changes: switch(self.args.include_changes, self.no_include_changes),
-            auto_approve: switch(self.args.auto_approve, self.no_auto_approve),
+            include_changes: switch(self.args.include_changes, self.overrides.no_include_changes),
+            auto_approve: switch(self.args.auto_approve, self.overrides.no_auto_approve),
+            sandbox: switch(self.args.sandbox, self.overrides.no_sandbox),
             ..self.args
         })
+    }
+}
+
+impl RaceFlags {
+    pub fn into_args(self) -> RaceArgs {
+        RaceArgs {
+            include_changes: switch(self.args.include_changes, self.overrides.no_include_changes),
+            auto_approve: switch(self.args.auto_approve, self.overrides.no_auto_approve),
+            sandbox: switch(self.args.sandbox, self.overrides.no_sandbox),
+            ..self.args
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the command reads: a prompt, and a choice of models.
+//! What the command reads: a prompt, and replies to its questions.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -32,23 +32,11 @@ pub fn read_prompt(cx: &Context, name: &Path) -> Result<String> {
     })
 }
 
-/// By number, or by a name that is expanded as any other.
-pub fn choose_models(cx: &Context, models: &[String]) -> Result<Vec<String>> {
-    let list =
-        models.iter().zip(1..).map(|(model, number)| format!("{number:>4}  {model}\n")).collect::<String>();
-    write_line(
-        io::stderr(),
-        &printable(&format!("{list}Which models should race? Type their numbers or names:")),
-    );
-    let line = awaited(cx, std::thread::spawn(|| io::stdin().lines().next().transpose()))?
-        .at("read", "the terminal")?;
-    let model = |word: &str| {
-        word.parse()
-            .ok()
-            .and_then(|number: usize| models.get(number.checked_sub(1)?))
-            .map_or(word.into(), Clone::clone)
-    };
-    Ok(line.unwrap_or_default().split([' ', ',', '\t']).filter(|word| !word.is_empty()).map(model).collect())
+/// The line that the user types in reply; empty at the end of input.
+pub fn ask(cx: &Context, question: &str) -> Result<String> {
+    write_line(io::stderr(), &printable(question));
+    let line = awaited(cx, std::thread::spawn(|| io::stdin().lines().next().transpose()))?;
+    Ok(line.at("read", "the terminal")?.unwrap_or_default().trim().to_owned())
 }
 
 fn awaited<T>(cx: &Context, reader: JoinHandle<T>) -> Result<T> {

@@ -7,6 +7,7 @@ mod watch;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 
@@ -14,14 +15,14 @@ use self::args::{Cli, LaunchFlags, Request, Shell};
 use self::console::{Console, write_line};
 use crate::call::{Call, Envelope, Product, Verb};
 use crate::error::{At, Problem, Result};
-use crate::exec::{Cancel, Context};
+use crate::exec::{Asker, Cancel, Context};
 use crate::host::{Env, Host};
 use crate::ops;
 use crate::ops::exec::ExecArgs;
 use crate::ops::outcome::Conclusion;
 use crate::ops::visit::LaneArgs;
+use crate::render::Render;
 use crate::render::figures::labelled;
-use crate::render::{Render, html};
 use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
@@ -66,13 +67,7 @@ impl Door {
     fn open(&self, request: Request) -> u8 {
         match request {
             Request::Launch(flags) => self.launch(flags),
-            Request::Verb(Verb::Race(args)) if io::stdin().is_terminal() && !self.console.json => {
-                self.run(|cx| {
-                    let choose =
-                        |models: &[String]| self.console.suspended(|| input::choose_models(cx, models));
-                    Ok(Box::new(html::write_for_race(ops::race::race(cx, args, Some(&choose))?)?))
-                })
-            }
+            Request::Race(flags) => self.run(|cx| Verb::Race(flags.into_args()).run(cx)),
             Request::Verb(Verb::Exec(args)) if !self.console.json => self.exec(args),
             Request::Verb(Verb::Diff(args)) if !self.console.json => {
                 self.interact(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()))
@@ -104,7 +99,10 @@ impl Door {
             }),
             on_progress: Box::new(move |progress| for_progress.progress(&progress)),
         };
-        self.console.finish(&call.run(operation))
+        let has_user = io::stdin().is_terminal() && io::stderr().is_terminal() && !self.console.json;
+        let console = self.console.clone();
+        let ask = move |cx: &Context, question: &str| console.suspended(|| input::ask(cx, question));
+        self.console.finish(&call.run(|cx| operation(&cx.asking(has_user.then(|| Arc::new(ask) as Asker)))))
     }
 
     fn launch(&self, flags: LaunchFlags) -> u8 {

@@ -3,6 +3,7 @@
 mod commands;
 mod parse;
 mod plugin_list;
+mod wishes;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroU32};
@@ -15,6 +16,7 @@ use serde_json::{Map, Value, json};
 pub use self::commands::{AUTO, ShellLine};
 use self::parse::{fault, parse};
 pub use self::plugin_list::with_plugin;
+pub use self::wishes::Wish;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::host::Host;
@@ -71,9 +73,9 @@ pub struct Settings {
     /// How many times a race sends the lanes their failures, at most.
     #[schemars(example = 1)]
     pub rounds: Option<u8>,
-    /// Keep set-up, checks and agents' commands from writing to your checkout. Only your own settings can turn this off.
-    #[schemars(example = true)]
-    pub sandbox: bool,
+    /// Whether set-up, checks and agents' commands are kept from writing to your checkout; by default, wherever they can be. Only your own settings can turn this off.
+    #[schemars(example = false)]
+    pub sandbox: Option<bool>,
     /// Lanes for each model.
     #[schemars(example = 2, range(max = 32))]
     pub samples: Option<NonZeroU8>,
@@ -104,24 +106,23 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Reads the settings for the checkout that holds `folder`.
-    pub fn load(host: &Host, folder: &Path) -> Result<Self> {
+    /// Reads the settings for the checkout that holds `folder`. `vet` is given the project's file and its
+    /// wishes, and returns those that are not to hold.
+    pub fn load(
+        host: &Host,
+        folder: &Path,
+        vet: impl FnOnce(&Path, Vec<Wish>) -> Result<Vec<Wish>>,
+    ) -> Result<Self> {
         let (user, project) = (file_in(&host.opencode_config()?)?, project_file(folder)?);
         let read = |file: &Option<PathBuf>| match file {
             Some(file) => parse(file, &files::read_at_most(file, LARGEST_FILE)?.unwrap_or_default()),
             None => Ok(Map::new()),
         };
         let (mut merged, mut over) = (read(&user)?, read(&project)?);
-
-        let mut notes = Vec::new();
-        for (key, gives_power, way) in
-            [("autoApprove", true, "on"), ("guard", false, "off"), ("sandbox", false, "off")]
-        {
-            if over.get(key) == Some(&Value::Bool(gives_power)) {
-                over.remove(key);
-                notes.push(format!(
-                    "{key} in a project's settings is ignored; only your own settings can turn it {way}."
-                ));
+        let notes = wishes::remove_powers(&mut over, &merged);
+        if let Some(file) = &project {
+            for refused in vet(file, wishes::wishes(&over, &merged))? {
+                over.remove(&refused.key);
             }
         }
         let project_folder = project.as_ref().and_then(|file| file.ancestors().nth(2)).unwrap_or(folder);

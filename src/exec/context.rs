@@ -48,6 +48,9 @@ pub struct Progress {
     pub lasting: bool,
 }
 
+/// Puts a question to the user, and returns the line that they type.
+pub type Asker = Arc<dyn Fn(&Context, &str) -> Result<String> + Send + Sync>;
+
 #[derive(Clone)]
 pub struct Context {
     pub host: Arc<Host>,
@@ -56,6 +59,7 @@ pub struct Context {
     cancel: Cancel,
     notices: Arc<Mutex<Vec<String>>>,
     on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    asker: Option<Asker>,
 }
 
 impl Context {
@@ -73,6 +77,7 @@ impl Context {
             cancel,
             notices: Arc::default(),
             on_progress: Arc::new(on_progress),
+            asker: None,
         }
     }
 
@@ -102,6 +107,16 @@ impl Context {
 
     pub fn announce(&self, message: impl Into<String>) {
         (self.on_progress)(Progress { message: message.into(), lasting: true });
+    }
+
+    /// The user's reply, if there is a user at a terminal.
+    pub fn ask(&self, question: &str) -> Result<Option<String>> {
+        self.asker.as_ref().map(|ask| ask(self, question)).transpose()
+    }
+
+    /// The same context, with another way to ask the user or with none.
+    pub fn asking(&self, asker: Option<Asker>) -> Self {
+        Self { asker, ..self.clone() }
     }
 
     /// Something that the caller should hear once, beside the result or the error, whatever the verb.

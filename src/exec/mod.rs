@@ -11,7 +11,7 @@ mod streams;
 mod system;
 
 pub use command::{Command, Endpoint, Io, Output};
-pub use context::{Cancel, Context, Progress};
+pub use context::{Asker, Cancel, Context, Progress};
 pub use log::{Entry, Log};
 pub use parallel::{Relay, Turn, default_jobs};
 pub use processes::{Claim, Process, is_running, processes};

@@ -5,6 +5,7 @@ mod caller;
 mod caps;
 pub mod clean;
 pub mod compare;
+pub mod consent;
 pub mod diff;
 pub mod doctor;
 pub mod exec;
@@ -14,6 +15,7 @@ pub mod pick;
 pub mod prune;
 pub mod race;
 pub mod read;
+pub mod recover;
 pub mod restore;
 pub mod resume;
 pub mod revise;
@@ -25,17 +27,14 @@ pub mod stop;
 pub mod view;
 pub mod visit;
 pub mod wait;
-pub mod whereabouts;
-
-use std::path::Path;
 
 use clap::Args;
 use serde::Deserialize;
 
-use crate::config::Settings;
+use self::consent::{settings_for, settings_of};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::store::{Run, Store};
+use crate::store::Store;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -50,6 +49,14 @@ pub struct RunArgs {
 #[serde(deny_unknown_fields)]
 pub struct NoArgs {}
 
+/// For a call on a model's behalf.
+pub fn require_outside_lanes(cx: &Context) -> Result<()> {
+    match Store::of(&cx.host)?.run_around(&cx.host.cwd) {
+        Some(run) => Err(Error::InsideLane(run.to_string())),
+        None => Ok(()),
+    }
+}
+
 /// A number of seconds or days from the caller.
 fn duration(what: &'static str, seconds: f64) -> Result<std::time::Duration> {
     let hint = "Give a number, 0 or more.";
@@ -60,25 +67,12 @@ fn duration(what: &'static str, seconds: f64) -> Result<std::time::Duration> {
     })
 }
 
-/// An agent can edit its lane, so for a folder inside one the settings are those of the checkout
-/// that the lane came from, which may be a lane in its turn.
-fn settings_for(cx: &Context, folder: &Path) -> Result<Settings> {
-    let (store, mut folder, mut passed) = (Store::of(&cx.host)?, folder.to_owned(), Vec::new());
-    while let Some(name) = store.run_around(&folder).filter(|name| !passed.contains(name))
-        && let Some(run) = store.load(&name)?
-    {
-        folder.clone_from(&run.cwd);
-        passed.push(name);
-    }
-    Settings::load(&cx.host, &folder)
-}
-
-fn settings_of(cx: &Context, run: &Run) -> Result<Settings> {
-    let settings = settings_for(cx, &run.cwd)?;
-    Ok(if run.assumes_auto { settings.assuming_auto(&run.cwd) } else { settings })
-}
-
 /// Blank text counts as none.
 fn given(text: Option<String>) -> Option<String> {
     text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// The keys of the settings that will be used, from each key and whether an argument takes its place.
+fn unless_given<const N: usize>(keys: [(&'static str, bool); N]) -> Vec<&'static str> {
+    keys.into_iter().filter(|(_, is_given)| !is_given).map(|(key, _)| key).collect()
 }

@@ -57,7 +57,7 @@ pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
     }
 
     // Correcting `setup` is the usual remedy for a set-up that failed.
-    let setup = super::settings_of(cx, &run)?.setup(&run.cwd, &mut notes);
+    let setup = super::settings_of(cx, &run, &["setup"])?.setup(&run.cwd, &mut notes);
     let (line, folder) = setup.map(|setup| (setup.line, setup.folder)).unzip();
     locked.update(|record| {
         (record.setup, record.setup_folder, record.caps) = (line, folder.unwrap_or_default(), caps)

@@ -41,6 +41,11 @@ impl Store {
         &self.root
     }
 
+    /// Holds a mark for each setting of a project's that the user has allowed.
+    pub fn allowed_folder(&self) -> PathBuf {
+        self.root.join(".allowed")
+    }
+
     /// A run that exists only in memory until it is given to [`Store::create`].
     pub fn draft(&self, record: Record) -> Run {
         Run::live(self.root.join(&*record.name), record)

@@ -29,7 +29,7 @@ pub fn watch(cx: &Context, run: Option<String>) -> Result<()> {
     let _ = sender.send(Message::Update(Ok(first)));
 
     let stop = Cancel::default();
-    let tasks_cx = cx.cancelled_by(stop.clone()).reporting_to({
+    let tasks_cx = cx.cancelled_by(stop.clone()).asking(None).reporting_to({
         let sender = sender.clone();
         move |progress| drop(sender.send(Message::Progress(progress.message)))
     });

@@ -50,7 +50,12 @@ fn with_scratch<T>(
     let scratch = ScratchFolder::take(cx, &run)?;
     // The wait for that may have been behind a clean.
     let run = runs.reload_live(&run)?;
-    let request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run)?)?;
+    let used = super::unless_given([
+        ("setup", false),
+        ("check", args.check.is_some()),
+        ("judge", args.judge.is_some()),
+    ]);
+    let request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run, &used)?)?;
     work(&runs, &run, &scratch, request)
 }
 

@@ -1,6 +1,6 @@
 //! What a race is called and who is in it, where the user has not said.
 
-use super::{Chooser, RaceArgs};
+use super::RaceArgs;
 use crate::config::Settings;
 use crate::error::Result;
 use crate::exec::Context;
@@ -11,20 +11,32 @@ use crate::{models, plan};
 
 /// None, where a preset supplies them.
 pub(super) fn models(
+    cx: &Context,
     runs: &Runs,
     args: &RaceArgs,
     settings: &Settings,
     available: &[String],
-    chooser: Option<Chooser>,
 ) -> Result<Vec<String>> {
     let mut named = models::normalize(args.models.as_deref().unwrap_or_default());
     if named.is_empty() && args.preset.is_none() && !settings.presets.contains_key("default") {
         named = last_used(runs, available)?;
-        if let Some(choose) = chooser.filter(|_| named.is_empty()) {
-            named = choose(available)?;
+        if named.is_empty() {
+            named = choose(cx, available)?;
         }
     }
     named.iter().map(|name| models::expand(name, available)).collect()
+}
+
+/// By number, or by a name that is expanded as any other. None, where there is nobody to ask.
+fn choose(cx: &Context, models: &[String]) -> Result<Vec<String>> {
+    let list: String =
+        models.iter().zip(1..).map(|(model, number)| format!("{number:>4}  {model}\n")).collect();
+    let reply = cx.ask(&format!("{list}Which models should race? Type their numbers or names:"))?;
+    let model = |word: &str| {
+        let numbered = word.parse().ok().and_then(|number: usize| models.get(number.checked_sub(1)?));
+        numbered.map_or(word.to_owned(), Clone::clone)
+    };
+    Ok(reply.unwrap_or_default().split([' ', ',', '\t']).filter(|word| !word.is_empty()).map(model).collect())
 }
 
 /// In this repository's latest run, as far as opencode still offers them.

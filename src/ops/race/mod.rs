@@ -45,13 +45,13 @@ pub struct RaceArgs {
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Start the lanes with the checkout's uncommitted work
-    #[arg(long, action = SetTrue)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub include_changes: Option<bool>,
     /// The opencode agent
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
     /// Approve whatever a lane asks for, unless the user's permissions deny it
-    #[arg(long, action = SetTrue)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub auto_approve: Option<bool>,
     /// Stop a lane once it has spent this much, its subagents included
     #[arg(long, value_name = "DOLLARS")]
@@ -59,8 +59,8 @@ pub struct RaceArgs {
     /// Stop a lane once it has worked this long
     #[arg(long, value_name = "N")]
     pub max_minutes: Option<f64>,
-    /// Keep set-up, checks and the agents' commands from writing to your checkout or to other lanes
-    #[arg(long, action = SetTrue)]
+    /// Refuse to start unless the lanes can be kept from writing to your checkout, as by default they are
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub sandbox: Option<bool>,
     /// On opencode 2, do without tmux: lanes get no windows
     #[arg(long, action = SetTrue)]
@@ -99,17 +99,22 @@ impl Conclusion for Raced {
     }
 }
 
-/// Asks the user which of these models should race.
-pub type Chooser<'a> = &'a dyn Fn(&[String]) -> Result<Vec<String>>;
-
-pub fn race(cx: &Context, args: RaceArgs, chooser: Option<Chooser>) -> Result<Raced> {
+pub fn race(cx: &Context, args: RaceArgs) -> Result<Raced> {
     plan::check_prompt(&args.task)?;
-    let settings = super::settings_for(cx, &cx.host.cwd)?.assuming_auto(&cx.host.cwd);
+    let used = super::unless_given([
+        ("setup", false),
+        ("check", args.check.is_some()),
+        ("judge", args.judge.is_some()),
+        ("rounds", args.rounds.is_some()),
+        ("samples", args.samples.is_some()),
+        ("presets", args.models.is_some() && args.preset.is_none()),
+    ]);
+    let settings = super::settings_for(cx, &cx.host.cwd, &used)?.assuming_auto(&cx.host.cwd);
     let rounds = args.rounds.or(settings.rounds).unwrap_or(0);
     cx.progress("Checking the models");
     let available = opencode::models(cx)?;
     let (cx, runs) = (&cx.knowing_models(available.clone()), Runs::of(cx)?);
-    let models = lineup::models(&runs, &args, &settings, &available, chooser)?;
+    let models = lineup::models(cx, &runs, &args, &settings, &available)?;
     let judge = args
         .judge
         .map(|judge| if judge == compare::NO_JUDGE { Ok(judge) } else { models::expand(&judge, &available) })

@@ -76,7 +76,8 @@ impl Conclusion for Concluded {
 }
 
 pub fn lineup(cx: &Context) -> Result<Lineup> {
-    let (git, settings) = (Git::new(cx, &cx.host.cwd), settings_for(cx, &cx.host.cwd)?);
+    let (git, settings) =
+        (Git::new(cx, &cx.host.cwd), settings_for(cx, &cx.host.cwd, &["presets", "judge"])?);
     git.require_work_tree()?;
     Ok(Lineup {
         models: match settings.presets.get("default") {

@@ -1,0 +1,108 @@
+//! The settings by which a project would run a command or spend the user's money. No I/O.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+const COMMANDS: [&str; 2] = ["setup", "check"];
+/// Only the user's own file can give these values.
+const POWERS: [(&str, bool); 3] = [("autoApprove", true), ("guard", false), ("sandbox", false)];
+const CAPS: [&str; 2] = ["maxCost", "maxMinutes"];
+
+/// A setting of a project's that holds only once the user has allowed it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Wish {
+    pub key: String,
+    /// A command as it is, and anything else as JSON.
+    pub value: String,
+    pub is_command: bool,
+}
+
+impl std::fmt::Display for Wish {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.key, self.value)
+    }
+}
+
+/// Takes out of `project` what it may never set, and says what the user should hear of that.
+pub(super) fn remove_powers(project: &mut Map<String, Value>, users: &Map<String, Value>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (key, power) in POWERS {
+        if project.get(key) == Some(&Value::Bool(power)) {
+            project.remove(key);
+            let way = if power { "on" } else { "off" };
+            notes.push(format!(
+                "{key} in a project's settings is ignored; only your own settings can turn it {way}."
+            ));
+        }
+    }
+    for key in CAPS {
+        if let Some(own) = number(users, key)
+            && number(project, key).is_some_and(|cap| cap > own)
+        {
+            project.remove(key);
+            notes.push(format!("{key} in the project's settings is above your own, {own}, which holds."));
+        }
+    }
+    notes
+}
+
+/// What `project` sets that goes beyond the user's own settings.
+pub(super) fn wishes(project: &Map<String, Value>, users: &Map<String, Value>) -> Vec<Wish> {
+    let is_wish = |key: &str, value: &Value| match key {
+        _ if users.get(key) == Some(value) => false,
+        "setup" | "check" => value.as_str().is_some_and(|line| !line.trim().is_empty()),
+        "judge" => value != "none",
+        "samples" => value.as_f64() > number(users, key).or(Some(1.0)),
+        "rounds" => value.as_f64() > number(users, key).or(Some(0.0)),
+        // It would put more models behind a name that the user chose.
+        "presets" => value.as_object().is_some_and(|presets| {
+            let length = |list: &Value| list.as_array().map(Vec::len);
+            let own = |name| length(users.get(key)?.get(name)?);
+            presets.iter().any(|(name, list)| own(name).is_some_and(|own| length(list) > Some(own)))
+        }),
+        _ => false,
+    };
+    let wish = |(key, value): (&String, &Value)| Wish {
+        key: key.clone(),
+        value: value.as_str().map_or_else(|| value.to_string(), String::from),
+        is_command: COMMANDS.contains(&&**key),
+    };
+    project.iter().filter(|(key, value)| is_wish(key, value)).map(wish).collect()
+}
+
+fn number(settings: &Map<String, Value>, key: &str) -> Option<f64> {
+    settings.get(key)?.as_f64()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn only_what_runs_or_costs_more_than_the_users_own_is_a_wish() {
+        let users =
+            from_value(json!({ "samples": 2, "check": "make", "presets": { "default": [] } })).unwrap();
+        for (project, expected) in [
+            (json!({ "setup": "npm ci", "check": "make", "agent": "plan" }), "setup"),
+            (json!({ "samples": 3, "rounds": 1, "judge": "a/b" }), "samples rounds judge"),
+            (json!({ "samples": 2, "rounds": 0, "judge": "none", "setup": "" }), ""),
+            (json!({ "presets": { "default": ["a/b"] } }), "presets"),
+            (json!({ "presets": { "cheap": ["a/b"] } }), ""),
+        ] {
+            let found = wishes(&from_value(project).unwrap(), &users);
+            assert_eq!(Vec::from_iter(found.into_iter().map(|wish| wish.key)).join(" "), expected);
+        }
+    }
+
+    #[test]
+    fn the_lower_cap_holds() {
+        let mut project = from_value(json!({ "maxCost": 1000, "maxMinutes": 5, "sandbox": false })).unwrap();
+        let notes =
+            remove_powers(&mut project, &from_value(json!({ "maxCost": 2, "maxMinutes": 9 })).unwrap());
+        assert_eq!((Value::from(project), notes.len()), (json!({ "maxMinutes": 5 }), 2));
+    }
+}

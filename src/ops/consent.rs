@@ -1,0 +1,151 @@
+//! The settings as far as the user has allowed them, and `allow`. A model that may edit files can write a
+//! project's settings, and so can whoever wrote the repository.
+
+use std::path::{Path, PathBuf};
+
+use clap::ArgAction::SetTrue;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::outcome::Conclusion;
+use super::runs::Runs;
+use crate::config::{Settings, Wish};
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::git::{Git, Repository};
+use crate::store::{Run, Store};
+use crate::text::listed;
+use crate::{digest, files};
+
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AllowArgs {
+    /// For this run's project; that of this folder by default
+    pub run: Option<String>,
+    /// Say what the project asks for, and allow nothing
+    #[arg(long, action = SetTrue)]
+    pub dry_run: Option<bool>,
+    /// Only these, each as `key: value`, so that what is allowed is what the user was shown
+    #[arg(skip)]
+    pub only: Option<Vec<String>>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Allowed {
+    /// Those that had not been allowed before.
+    pub wishes: Vec<Wish>,
+    pub dry_run: bool,
+}
+
+impl Conclusion for Allowed {}
+
+pub fn allow(cx: &Context, args: AllowArgs) -> Result<Allowed> {
+    let folder = match &args.run {
+        Some(run) => Runs::of(cx)?.find(Some(run))?.cwd.clone(),
+        None => cx.host.cwd.clone(),
+    };
+    let mut allowed = Allowed { wishes: Vec::new(), dry_run: args.dry_run == Some(true) };
+    Settings::load(&cx.host, &outside_lanes(cx, &folder)?, |file, wishes| {
+        allowed.wishes = not_yet_allowed(cx, file, wishes)?;
+        allowed.wishes.retain(|wish| args.only.as_ref().is_none_or(|only| only.contains(&wish.to_string())));
+        if !allowed.dry_run {
+            remember(cx, file, &allowed.wishes)?;
+        }
+        Ok(Vec::new())
+    })?;
+    Ok(allowed)
+}
+
+/// The settings for `folder`. The user is asked about the `used` keys; other wishes that are new do not hold.
+pub(super) fn settings_for(cx: &Context, folder: &Path, used: &[&str]) -> Result<Settings> {
+    Settings::load(&cx.host, &outside_lanes(cx, folder)?, |file, wishes| {
+        let (new, mut refused): (Vec<_>, Vec<_>) =
+            not_yet_allowed(cx, file, wishes)?.into_iter().partition(|wish| used.contains(&&*wish.key));
+        if !new.is_empty() {
+            refused.extend(settle(cx, file, new)?);
+        }
+        Ok(refused)
+    })
+}
+
+pub(super) fn settings_of(cx: &Context, run: &Run, used: &[&str]) -> Result<Settings> {
+    let settings = settings_for(cx, &run.cwd, used)?;
+    Ok(if run.assumes_auto { settings.assuming_auto(&run.cwd) } else { settings })
+}
+
+/// Returns the wishes that are not to hold.
+fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
+    let refusal = Error::NotAllowed {
+        file: file.to_owned(),
+        wishes: Vec::from_iter(wishes.iter().map(|wish| format!("  {wish}"))).join("\n"),
+    };
+    match cx.ask(&format!("{refusal}\nAllow it, now and from now on? [y/N]"))? {
+        Some(reply) if matches!(&*reply.to_lowercase(), "y" | "yes") => {
+            remember(cx, file, &wishes)?;
+            return Ok(Vec::new());
+        }
+        Some(_) => return Err(refusal),
+        None if cx.host.is_attended => return Err(refusal),
+        None => {}
+    }
+    // A script has nobody to ask. It runs what is committed, as it would the project's npm scripts.
+    let (commands, spending): (Vec<_>, Vec<_>) = wishes.into_iter().partition(|wish| wish.is_command);
+    if !commands.is_empty() && !is_committed(cx, file)? {
+        return Err(refusal);
+    }
+    if !spending.is_empty() {
+        let keys = listed(spending.iter().map(|wish| &wish.key));
+        cx.notice(format!(
+            "The project's settings for {keys} cost money, and are ignored until `multi-model allow`."
+        ));
+    }
+    Ok(spending)
+}
+
+fn is_committed(cx: &Context, file: &Path) -> Result<bool> {
+    let file = files::resolved(file);
+    let Some(Repository { root, .. }) = file.parent().and_then(Repository::around) else { return Ok(false) };
+    let committed = Git::new(cx, &root).file_at("HEAD", file.strip_prefix(&root).unwrap_or(&file))?;
+    let now = files::read(&file)?.unwrap_or_default();
+    Ok(committed.is_some_and(|committed| committed.trim_end().lines().eq(now.trim_end().lines())))
+}
+
+fn not_yet_allowed(cx: &Context, file: &Path, mut wishes: Vec<Wish>) -> Result<Vec<Wish>> {
+    let store = Store::of(&cx.host)?;
+    wishes.retain(|wish| !mark_of(&store, file, wish).exists());
+    Ok(wishes)
+}
+
+fn remember(cx: &Context, file: &Path, wishes: &[Wish]) -> Result<()> {
+    let store = Store::of(&cx.host)?;
+    files::create_private_folder(&store.allowed_folder())?;
+    wishes
+        .iter()
+        .try_for_each(|wish| files::write(&mark_of(&store, file, wish), format!("{}\n", file.display())))
+}
+
+fn mark_of(store: &Store, file: &Path, wish: &Wish) -> PathBuf {
+    store.allowed_folder().join(digest::of(&(
+        files::resolved(file).to_string_lossy(),
+        &wish.key,
+        &wish.value,
+    )))
+}
+
+/// An agent can edit its lane, so for a folder inside one the settings are those of the checkout
+/// that the lane came from, which may be a lane in its turn.
+fn outside_lanes(cx: &Context, folder: &Path) -> Result<PathBuf> {
+    let store = Store::of(&cx.host)?;
+    let mut folder = folder.to_owned();
+    let mut passed = Vec::new();
+    while let Some(name) = store.run_around(&folder).filter(|name| !passed.contains(name))
+        && let Some(run) = store.load(&name)?
+    {
+        folder.clone_from(&run.cwd);
+        passed.push(name);
+    }
+    Ok(folder)
+}
