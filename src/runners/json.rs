@@ -1,4 +1,4 @@
-//! The report that jest and vitest share, and the lines that our own reporters write for mocha and unittest.
+//! The report that jest and vitest share, and the lines that our own reporters write for node:test, mocha and unittest.
 
 use std::fmt;
 use std::io::BufRead;
@@ -41,8 +41,10 @@ struct ReportedTest {
 }
 
 pub fn read_jest(json: &mut dyn BufRead, results: &mut Results) {
-    let Ok(JestReport { test_results }) = serde_json::from_reader(json) else { return };
-    results.absorb(test_results);
+    match serde_json::from_reader(json) {
+        Ok(JestReport { test_results }) => results.absorb(test_results),
+        Err(_) => drop(results.gaps.insert("A report of jest's or vitest's could not be read.".into())),
+    }
 }
 
 /// So that only one file's part of a large report is in memory.
@@ -67,8 +69,10 @@ fn file_by_file<'de, D: Deserializer<'de>>(files: D) -> Result<Results, D::Error
 }
 
 fn read_file(file: JestFile, results: &mut Results) {
-    // A file that could not be loaded has no test to blame.
-    if file.status == "failed" && file.assertion_results.iter().all(|test| test.status != "failed") {
+    if file.status == "failed" && file.assertion_results.is_empty() {
+        results.add_unloaded(&file.name, &without_stack(file.message));
+    } else if file.status == "failed" && file.assertion_results.iter().all(|test| test.status != "failed") {
+        // A hook has failed, and no test is to blame.
         results.add(&file.name, result(&file.status, file.message));
     }
     for test in file.assertion_results {
@@ -79,8 +83,13 @@ fn read_file(file: JestFile, results: &mut Results) {
 
 pub fn read_json_lines(lines: &mut dyn BufRead, results: &mut Results) {
     for line in lines.split(b'\n').map_while(Result::ok) {
-        if let Ok(ReportedTest { name, status, message }) = serde_json::from_slice(&line) {
-            results.add(&name, result(&status, message));
+        match serde_json::from_slice(&line) {
+            Ok(ReportedTest { name, status, message }) if status == "unloaded" => {
+                results.add_unloaded(&name, &without_stack(message));
+            }
+            Ok(ReportedTest { name, status, message }) => results.add(&name, result(&status, message)),
+            // The process was ended as it wrote.
+            Err(_) => {}
         }
     }
 }
@@ -88,9 +97,12 @@ pub fn read_json_lines(lines: &mut dyn BufRead, results: &mut Results) {
 fn result(status: &str, message: Option<String>) -> TestResult {
     match status {
         "passed" => TestResult::Passed,
-        "failed" => {
-            TestResult::Failed(message.unwrap_or_default().split("\n    at ").next().unwrap_or("").to_owned())
-        }
+        "failed" => TestResult::Failed(without_stack(message)),
+        "known-failure" => TestResult::KnownFailure,
         _ => TestResult::Skipped,
     }
+}
+
+fn without_stack(message: Option<String>) -> String {
+    message.unwrap_or_default().split("\n    at ").next().unwrap_or("").to_owned()
 }

@@ -8,6 +8,8 @@ pub(super) struct Go {
     ended: Vec<(String, TestResult)>,
     /// What the running test has printed.
     output: String,
+    /// The compiler's last complaint.
+    error: String,
 }
 
 impl Format for Go {
@@ -23,14 +25,21 @@ impl Format for Go {
             }
             // The results of subtests come together, after their parent's.
             ["===", "RUN", name] if !name.contains('/') => self.output.clear(),
+            ["FAIL", package, "[build" | "[setup"] => results.add_unloaded(short(package), &self.error),
             ["ok" | "FAIL", package, _] if line.contains('\t') => {
-                let package = package.splitn(4, '/').last().unwrap_or(package);
+                let package = short(package);
                 self.ended
                     .drain(..)
                     .for_each(|(name, result)| results.add(&format!("{package}::{name}"), result));
             }
             _ if line.starts_with("    ") => append(&mut self.output, line),
+            [place, ..] if place.contains(".go:") => line.clone_into(&mut self.error),
             _ => {}
         }
     }
+}
+
+/// Without the host, the owner and the repository.
+fn short(package: &str) -> &str {
+    package.splitn(4, '/').last().unwrap_or(package)
 }

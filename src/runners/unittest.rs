@@ -22,13 +22,16 @@ impl Format for Unittest {
             // A test's own output, or its docstring, may come between its name and its result.
             self.begun = name(line).or(self.begun.take());
             let result = match line.rsplit(" ... ").next().unwrap_or(line) {
-                "ok" => TestResult::Passed,
-                "FAIL" | "ERROR" | "unexpected success" => TestResult::Failed(String::new()),
-                other if other.starts_with("skipped ") || other == "expected failure" => TestResult::Skipped,
+                "ok" | "unexpected success" => TestResult::Passed,
+                "FAIL" | "ERROR" => TestResult::Failed(String::new()),
+                "expected failure" => TestResult::KnownFailure,
+                other if other.starts_with("skipped ") => TestResult::Skipped,
                 _ => return,
             };
-            if let Some(name) = self.begun.take() {
-                results.add(&name, result);
+            let Some(name) = self.begun.take() else { return };
+            match name.strip_prefix("unittest.loader._FailedTest.") {
+                Some(module) => results.add_unloaded(module, ""),
+                None => results.add(&name, result),
             }
         }
     }

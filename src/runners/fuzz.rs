@@ -49,7 +49,7 @@ fn kept(input: &[u8]) -> usize {
     for read in [read_junit, read_jest, read_json_lines] {
         read(&mut &*input, &mut reader.results);
     }
-    serde_json::to_vec(&reader.results).unwrap().len()
+    serde_json::to_vec(&[reader.results, reader.node_results]).unwrap().len()
 }
 
 proptest! {
@@ -57,7 +57,7 @@ proptest! {
 
     #[test]
     fn no_output_makes_a_reader_panic_or_keep_much_more_than_it_read(input in spoilt()) {
-        prop_assert!(kept(&input) < 100 + 4 * input.len());
+        prop_assert!(kept(&input) < 300 + 4 * input.len());
     }
 }
 

@@ -18,6 +18,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub enum TestResult {
     Skipped,
     Passed,
+    /// It failed, and is marked as expected to, so the run does not.
+    KnownFailure,
     /// With its message, which may be empty.
     Failed(String),
 }
@@ -53,7 +55,7 @@ impl Tests {
         }
         self.passes.resize(self.passes.len().max(number + 1), None);
         match result {
-            TestResult::Failed(_) => drop(self.failures.insert(number, result)),
+            TestResult::Failed(_) | TestResult::KnownFailure => drop(self.failures.insert(number, result)),
             _ => self.passes[number] = Some(result == TestResult::Passed),
         }
     }

@@ -6,40 +6,38 @@ mod fuzz;
 mod go;
 mod json;
 mod junit;
-mod missing;
 mod spec;
 mod table;
 mod tap;
 mod unittest;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use json::{read_jest, read_json_lines};
 pub use junit::read_junit;
-pub use missing::{identifiers, missing_names};
 use serde::{Deserialize, Serialize};
 pub use table::{TestResult, Tests};
 
+use crate::secrets::Secrets;
 use crate::text::excerpt;
 
-/// In characters.
+/// In characters. A message is read at twice this length, so that a secret is whole when it is masked.
 const LONGEST_MESSAGE: usize = 600;
 const LONGEST_NAME: usize = 400;
-/// These keep memory bounded under a check that prints without end.
+/// This keeps memory bounded under a check that prints without end.
 const MOST_TESTS: usize = 200_000;
-const MOST_MISSING_NAMES: usize = 1000;
 
 /// How one run of the check ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Verdict"))]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum Ending {
     Passed,
     Failed,
     TimedOut,
 }
 
-impl std::fmt::Display for Verdict {
+impl std::fmt::Display for Ending {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.serialize(formatter)
     }
@@ -48,24 +46,63 @@ impl std::fmt::Display for Verdict {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Results {
     pub tests: Tests,
-    /// The names that a compiler or an interpreter could not find, anywhere in the run.
-    pub missing_names: BTreeSet<String>,
+    /// The files or packages of tests that did not load or compile, each with the cause.
+    pub unloaded: BTreeMap<String, String>,
+    /// Why some results may be missing, in sentences for the user.
+    pub gaps: BTreeSet<String>,
 }
 
 impl Results {
     pub fn add(&mut self, name: &str, mut result: TestResult) {
         if let TestResult::Failed(message) = &mut result {
-            self.notice_missing(message);
-            *message = excerpt(&console::strip_ansi_codes(message), LONGEST_MESSAGE);
+            *message = tidy(message);
         }
         if self.tests.len() < MOST_TESTS {
             self.tests.add(&excerpt(name, LONGEST_NAME), result);
+        } else {
+            self.gaps.insert(format!("The check has more than {MOST_TESTS} tests; the rest were not read."));
         }
     }
 
-    fn absorb(&mut self, other: Self) {
-        other.tests.iter().for_each(|(name, result)| self.add(name, result.clone()));
-        self.missing_names.extend(other.missing_names);
+    pub fn add_unloaded(&mut self, file: &str, cause: &str) {
+        if self.unloaded.len() < MOST_TESTS {
+            self.unloaded.insert(excerpt(file, LONGEST_NAME), tidy(cause));
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.absorb_as(other, str::to_owned, str::to_owned);
+    }
+
+    /// Takes in `other`, with each of its names and messages rewritten.
+    pub fn absorb_as(
+        &mut self,
+        other: Self,
+        name_of: impl Fn(&str) -> String,
+        text_of: impl Fn(&str) -> String,
+    ) {
+        for (name, result) in other.tests.iter() {
+            let result = match result {
+                TestResult::Failed(message) => TestResult::Failed(text_of(message)),
+                other => other.clone(),
+            };
+            self.add(&name_of(name), result);
+        }
+        for (file, cause) in &other.unloaded {
+            self.add_unloaded(&name_of(file), &text_of(cause));
+        }
+        self.gaps.extend(other.gaps);
+    }
+
+    /// As they may be stored and shown.
+    pub fn masked(self, secrets: &Secrets) -> Self {
+        let mut masked = Self::default();
+        masked.absorb_as(
+            self,
+            |name| secrets.mask(name),
+            |text| excerpt(&secrets.mask(text), LONGEST_MESSAGE),
+        );
+        masked
     }
 
     /// For a runner that prints a failure's message after its result.
@@ -75,14 +112,9 @@ impl Results {
         }
     }
 
-    fn notice_missing(&mut self, text: &str) {
-        if self.missing_names.len() < MOST_MISSING_NAMES {
-            self.missing_names.extend(missing_names(text).map(str::to_owned));
-        }
-    }
-
+    /// Whether a test has failed, other than one that is marked as expected to.
     pub fn has_failure(&self) -> bool {
-        self.tests.failures().next().is_some()
+        self.tests.failures().any(|(_, result)| *result != TestResult::KnownFailure)
     }
 
     pub fn has_pass(&self) -> bool {
@@ -90,9 +122,14 @@ impl Results {
     }
 }
 
+fn tidy(message: &str) -> String {
+    let start = &message[..message.floor_char_boundary(64 * LONGEST_MESSAGE)];
+    excerpt(&console::strip_ansi_codes(start), 2 * LONGEST_MESSAGE)
+}
+
 fn append(message: &mut String, line: &str) {
     if message.len() < LONGEST_MESSAGE {
-        *message = excerpt(&format!("{message} {line}"), LONGEST_MESSAGE);
+        *message = tidy(&format!("{message} {line}"));
     }
 }
 
@@ -107,28 +144,35 @@ trait Format: Send {
 
 /// Reads a check's output line by line, in every format at once, since one check may use several runners.
 pub struct OutputReader {
-    formats: [Box<dyn Format>; 5],
+    of_node: [Box<dyn Format>; 2],
+    of_others: [Box<dyn Format>; 3],
+    /// What node:test printed, which names no files. It counts only where our reporter heard nothing.
+    pub node_results: Results,
     pub results: Results,
 }
 
 impl OutputReader {
     pub fn new() -> Self {
         Self {
-            formats: [
+            of_node: [Box::<spec::Spec>::default(), Box::<tap::Tap>::default()],
+            of_others: [
                 Box::<cargo::Cargo>::default(),
                 Box::<go::Go>::default(),
-                Box::<spec::Spec>::default(),
-                Box::<tap::Tap>::default(),
                 Box::<unittest::Unittest>::default(),
             ],
+            node_results: Results::default(),
             results: Results::default(),
         }
     }
 
     pub fn read(&mut self, line: &str) {
         let line = console::strip_ansi_codes(line.trim_end());
-        self.results.notice_missing(&line);
-        self.formats.iter_mut().for_each(|format| format.read(&line, &mut self.results));
+        for format in &mut self.of_node {
+            format.read(&line, &mut self.node_results);
+        }
+        for format in &mut self.of_others {
+            format.read(&line, &mut self.results);
+        }
     }
 }
 
@@ -171,6 +215,7 @@ mod tests {
             for ending in ["\n", "\r\n"] {
                 let mut reader = OutputReader::new();
                 output.lines().for_each(|line| reader.read(&format!("{line}{ending}")));
+                reader.results.absorb(reader.node_results);
                 assert_read(reader.results, names(start).each_ref().map(String::as_str));
             }
         }
@@ -197,11 +242,48 @@ mod tests {
     }
 
     #[test]
+    fn junit_of_other_runners_is_read_as_it_is_meant() {
+        let report = b"<testsuites>
+            <testsuite name='one'><testcase name='same' status='run'/><testcase name='off' status='disabled'/></testsuite>
+            <testsuite name='two'><testcase name='same'><failure>caf\xe9 & more</failure></testcase></testsuite>
+            <testsuite name='pytest'>
+              <testcase file='a.py' name='bug'><skipped type='pytest.xfail'/></testcase>
+              <testcase file='a.py' name='fixed'><failure message='[XPASS(strict)] why'/></testcase>
+              <testcase file='b.py' name='b'><error message='collection failure'>trace\nE no module</error></testcase>
+            </testsuite><testsuite name='cut'><testcase name='never closed";
+        let mut results = Results::default();
+        read_junit(&mut &report[..], &mut results);
+        let found: BTreeMap<_, _> =
+            results.tests.iter().map(|(name, result)| (name, format!("{result:?}"))).collect();
+        insta::assert_debug_snapshot!((found, &results.unloaded, &results.gaps));
+    }
+
+    #[test]
+    fn a_package_that_does_not_compile_is_no_test() {
+        for (output, unloaded) in [
+            (
+                "# example.org/a/b/c\n./c_test.go:3:2: undefined: F\nFAIL\texample.org/a/b/c [build failed]",
+                "c",
+            ),
+            (
+                "error[E0425]: undefined: F\nerror: could not compile `c` (lib test) due to 1 previous error",
+                "c (lib test)",
+            ),
+        ] {
+            let mut reader = OutputReader::new();
+            output.lines().for_each(|line| reader.read(line));
+            assert!(
+                reader.results.unloaded[unloaded].contains("undefined: F") && reader.results.tests.is_empty()
+            );
+        }
+    }
+
+    #[test]
     fn output_that_only_looks_like_results_is_none() {
         let mut reader = OutputReader::new();
         ["ok 1 - done", "test a ... ok", "✔ built (3ms)", "--- PASS: A (0s)"]
             .iter()
             .for_each(|line| reader.read(line));
-        assert_eq!(reader.results, Results::default());
+        assert_eq!([reader.results, reader.node_results], [Results::default(), Results::default()]);
     }
 }

@@ -11,12 +11,18 @@ pub(super) struct Cargo {
     begun: Option<String>,
     /// The failure whose output is being printed.
     explained: Option<String>,
+    /// The compiler's last complaint.
+    error: String,
 }
 
 impl Format for Cargo {
     fn read(&mut self, line: &str, results: &mut Results) {
         if let Some(binary) = binary(line.trim_start()) {
             self.binary = format!("{binary}::");
+        } else if let Some(rest) = line.strip_prefix("error: could not compile ") {
+            results.add_unloaded(&rest.split(" due to").next().unwrap_or(rest).replace('`', ""), &self.error);
+        } else if line.starts_with("error[E") && self.explained.is_none() {
+            line.clone_into(&mut self.error);
         } else if line.starts_with("running ") && (line.ends_with(" tests") || line.ends_with(" test")) {
             self.is_running = self.explained.is_none();
         } else if line.starts_with("test result: ") || line == "failures:" {
