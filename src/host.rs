@@ -42,6 +42,8 @@ pub struct Host {
     pub known_models: Option<Vec<String>>,
     /// Whether the caller is opencode, which can put a question to the user and then call again.
     pub is_attended: bool,
+    /// Whether the call is a model's, whose word is not the user's.
+    pub is_for_agent: bool,
 }
 
 impl Host {
@@ -50,7 +52,7 @@ impl Host {
         for name in REPOSITORY_VARIABLES.iter().chain(&of_a_lane) {
             env.remove(*name);
         }
-        Self { cwd, env, known_models: None, is_attended: false }
+        Self { cwd, env, known_models: None, is_attended: false, is_for_agent: false }
     }
 
     pub fn env(&self) -> &Env {

@@ -30,6 +30,16 @@ pub fn printable(text: &str) -> String {
     text.replace("\r\n", "\n").chars().map(shown).collect()
 }
 
+/// Without the byte-order mark that some editors begin a file with.
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+/// Settings as people save them, comments and all. Text that cannot be read gives the default.
+pub fn from_jsonc<T: serde::de::DeserializeOwned + Default>(text: &str) -> T {
+    jsonc_parser::parse_to_serde_value(without_bom(text), &Default::default()).unwrap_or_default()
+}
+
 /// `text` on one line of at most `limit` characters.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");

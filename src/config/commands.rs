@@ -2,19 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Settings, below_top};
-use crate::conventions::{Usual, usual_commands};
 use crate::files;
+use crate::project::{Usual, usual_commands};
 
 pub const AUTO: &str = "auto";
 
-#[derive(Debug, Clone, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ShellLine {
     pub line: String,
     /// Where it runs, below the top of a worktree.
     pub folder: PathBuf,
+}
+
+impl ShellLine {
+    /// As an argument, which runs in the folder of the launch.
+    pub fn typed_in(cwd: &Path, line: String) -> Self {
+        Self { line, folder: below_top(cwd) }
+    }
 }
 
 impl Settings {
@@ -41,6 +48,10 @@ impl Settings {
     /// It may be `auto`.
     pub fn check(&self) -> Option<ShellLine> {
         self.line("check", self.check.as_deref())
+    }
+
+    pub fn measure(&self) -> Option<ShellLine> {
+        self.line("measure", self.measure.as_deref())
     }
 
     /// A project's command runs in that project's folder, and the user's own where the run was launched.

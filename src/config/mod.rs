@@ -58,7 +58,7 @@ pub struct Settings {
     /// What an agent with a task is told besides, in place of the usual lines; "" for nothing.
     #[schemars(example = &"Add tests for what you change.")]
     pub instructions: Option<String>,
-    /// The model that weighs every result in a comparison.
+    /// The model that weighs what the tests leave open, or "auto" for one of those in the run.
     #[schemars(example = &"provider/model")]
     pub judge: Option<String>,
     /// The dollars that one lane may spend.
@@ -67,6 +67,9 @@ pub struct Settings {
     /// The minutes that one lane may work.
     #[schemars(example = 30)]
     pub max_minutes: Option<f64>,
+    /// A shell command whose last number is shown for the base and for each result.
+    #[schemars(example = &"npm run bench")]
+    pub measure: Option<String>,
     /// Named lists of models. The one called default is used when a launch names none.
     #[schemars(example = json!({ "default": ["provider/model"] }))]
     pub presets: BTreeMap<String, Vec<String>>,

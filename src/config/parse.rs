@@ -13,7 +13,7 @@ use crate::models;
 
 /// Checks each key on its own, so that a fault has a place. A null counts as absent.
 pub(super) fn parse(file: &Path, text: &str) -> Result<Map<String, Value>> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = crate::text::without_bom(text);
     let fault = |offset, problem| fault(file, text, offset, problem);
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
         .map_err(|error| fault(error.range().start, format!("{}.", error.kind())))?;

@@ -4,7 +4,7 @@ use jsonc_parser::cst::{CstNode, CstRootNode};
 
 /// The text with `entry` in its list, or out of it. An error says what is wrong with the text.
 pub fn with_plugin(text: &str, entry: &str, is_wanted: bool) -> Result<String, String> {
-    let (mark, body) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+    let (mark, body) = text.split_at(text.len() - crate::text::without_bom(text).len());
     let root = CstRootNode::parse(body, &Default::default()).map_err(|error| error.to_string())?;
     let settings = root.object_value_or_create().ok_or("It is not one object, in { }")?;
     let list = settings.array_value_or_create("plugin").ok_or("Its \"plugin\" is not a list")?;

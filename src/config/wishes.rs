@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-const COMMANDS: [&str; 2] = ["setup", "check"];
+const COMMANDS: [&str; 3] = ["setup", "check", "measure"];
 /// Only the user's own file can give these values.
 const POWERS: [(&str, bool); 3] = [("autoApprove", true), ("guard", false), ("sandbox", false)];
 const CAPS: [&str; 2] = ["maxCost", "maxMinutes"];
@@ -52,7 +52,7 @@ pub(super) fn remove_powers(project: &mut Map<String, Value>, users: &Map<String
 pub(super) fn wishes(project: &Map<String, Value>, users: &Map<String, Value>) -> Vec<Wish> {
     let is_wish = |key: &str, value: &Value| match key {
         _ if users.get(key) == Some(value) => false,
-        "setup" | "check" => value.as_str().is_some_and(|line| !line.trim().is_empty()),
+        _ if COMMANDS.contains(&key) => value.as_str().is_some_and(|line| !line.trim().is_empty()),
         "judge" => value != "none",
         "samples" => value.as_f64() > number(users, key).or(Some(1.0)),
         "rounds" => value.as_f64() > number(users, key).or(Some(0.0)),

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{file_name, json};
+use super::{file_name, json, toml};
 
 /// Test runners' settings, by the beginning of the file's name.
-const SETTINGS: [&str; 15] = [
+const SETTINGS: [&str; 19] = [
     "jest.config.",
+    "jest.setup.",
+    "vitest.setup.",
+    "setupTests.",
+    "test-setup.",
     "vitest.config.",
     "vitest.workspace.",
     "playwright.config.",
@@ -57,7 +61,10 @@ impl CheckFiles {
                 return Ok(true);
             }
             "package.json" => Self::of_package,
-            "pyproject.toml" | "setup.cfg" | "Cargo.toml" => |_, text| test_sections(text),
+            "pyproject.toml" | "Cargo.toml" => |_, text| test_tables(text),
+            "setup.cfg" => {
+                |_, text| blocks(text, |line| line.starts_with('['), |line| line.starts_with("[tool:pytest"))
+            }
             "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => Self::of_makefile,
             "pom.xml" | "build.gradle" | "build.gradle.kts" => |_, text| exclusions(text),
             _ => return Ok(false),
@@ -75,7 +82,7 @@ impl CheckFiles {
     fn of_makefile(&self, text: &str) -> String {
         let is_named = |line: &str| {
             line.split_once(':')
-                .is_some_and(|(targets, _)| words(targets).any(|target| names(&self.check, target)))
+                .is_some_and(|(targets, _)| words(targets).any(|target| names(&self.check, &target)))
         };
         blocks(text, |line| !line.starts_with(['\t', ' ']), is_named)
     }
@@ -102,21 +109,23 @@ fn npm_scripts<'a>(check: &str, package: &'a Value) -> BTreeMap<&'a str, &'a str
 fn script(command: &str) -> Option<PathBuf> {
     let mut words = words(command).filter(|word| !word.contains('=') && !word.starts_with('-'));
     let program = words.next()?;
-    let file = if INTERPRETERS.contains(&program) { words.next()? } else { program };
+    let file = if INTERPRETERS.contains(&&*program) { words.next()? } else { program };
     Some(file.trim_start_matches("./").into())
 }
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| c.is_whitespace() || "&|;()'\"".contains(c)).filter(|word| !word.is_empty())
+/// Those inside a quoted command too.
+fn words(line: &str) -> impl Iterator<Item = String> + use<> {
+    let words = Vec::from_iter(shlex::Shlex::new(&line.replace(['&', '|', ';', '(', ')'], " ")));
+    words.into_iter().flat_map(|word| Vec::from_iter(word.split_whitespace().map(String::from)))
 }
 
 fn names(line: &str, name: &str) -> bool {
     words(line).any(|word| word == name)
 }
 
-fn test_sections(text: &str) -> String {
-    let headings = ["[tool.pytest", "[tool:pytest", "[tool.tox", "[[test]]"];
-    blocks(text, |line| line.starts_with('['), |line| headings.iter().any(|start| line.starts_with(start)))
+fn test_tables(text: &str) -> String {
+    let settings = toml(text);
+    format!("{} {} {}", settings["tool"]["pytest"], settings["tool"]["tox"], settings["test"])
 }
 
 fn exclusions(text: &str) -> String {

@@ -1,6 +1,7 @@
 //! The commands with which a project of each kind is usually set up and tested.
 
 use super::json;
+use super::python::python;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Usual {
@@ -25,9 +26,15 @@ pub fn usual_commands(
     let usual =
         |setup: Option<&str>, check: String| Usual { setup: setup.map(String::from), check: Some(check) };
     let mut kinds: Vec<_> = [
-        javascript(read, is_above),
+        javascript(read, is_above, is_installed),
         has("Cargo.toml").then(|| usual(Some("cargo fetch"), "cargo test --workspace --no-fail-fast".into())),
-        has("go.mod").then(|| usual(Some("go mod download"), "go test ./...".into())),
+        // A Go project's flags and tags are in its Makefile, if it has one.
+        has("go.mod").then(|| {
+            usual(
+                Some("go mod download"),
+                if target == Some("test") { "make test" } else { "go test ./..." }.into(),
+            )
+        }),
         // pip can do the work of a tool that the project names and this user lacks.
         python(read, &|tool| is_above(&format!("{tool}.lock")) && is_installed(tool)),
         has("pom.xml").then(|| usual(None, wrapper("mvnw", "mvn") + " -B test")),
@@ -42,68 +49,60 @@ pub fn usual_commands(
     kinds.into_iter().next().unwrap_or_default()
 }
 
-fn javascript(read: &dyn Fn(&str) -> Option<String>, is_above: &dyn Fn(&str) -> bool) -> Option<Usual> {
-    let package = json(&read("package.json")?);
-    let locks = [
-        ("pnpm", "pnpm-lock.yaml"),
-        ("yarn", "yarn.lock"),
-        ("bun", "bun.lock"),
-        ("bun", "bun.lockb"),
-        ("npm", "package-lock.json"),
-        ("npm", "npm-shrinkwrap.json"),
-    ];
-    let named = package["packageManager"].as_str().and_then(|name| name.split('@').next());
-    let mut possible = locks.iter().filter(|(tool, _)| named.is_none_or(|named| named == *tool));
-    let (tool, setup) = match (
-        possible.clone().find(|(_, lock)| is_above(lock)),
-        possible.next().filter(|_| named.is_some()),
-    ) {
-        (Some(("npm", _)), _) => ("npm", "npm ci".into()),
-        (Some((tool, _)), _) => (*tool, format!("{tool} install --frozen-lockfile")),
-        (None, None | Some(("npm", _))) => ("npm", "npm install --no-package-lock".into()),
-        (None, Some((tool, _))) => (*tool, format!("{tool} install")),
-    };
-    let has_script =
-        package["scripts"]["test"].as_str().is_some_and(|line| !line.contains("no test specified"));
-    let check = match tool {
-        "bun" => Some(if has_script { "bun run test" } else { "bun test" }.into()),
-        _ => has_script.then(|| format!("{tool} test")),
-    };
-    Some(Usual { setup: Some(setup), check })
-}
+const LOCK_FILES: [(&str, &str); 6] = [
+    ("pnpm", "pnpm-lock.yaml"),
+    ("yarn", "yarn.lock"),
+    ("bun", "bun.lock"),
+    ("bun", "bun.lockb"),
+    ("npm", "package-lock.json"),
+    ("npm", "npm-shrinkwrap.json"),
+];
 
-fn python(read: &dyn Fn(&str) -> Option<String>, uses: &dyn Fn(&str) -> bool) -> Option<Usual> {
-    let lists =
-        ["requirements.txt", "requirements-dev.txt", "requirements-test.txt", "test-requirements.txt"];
-    let is_package = read("setup.py").is_some()
-        || read("pyproject.toml")
-            .is_some_and(|text| text.contains("[project]") || text.contains("[build-system]"));
-    let mut wanted: Vec<_> =
-        lists.iter().filter(|list| read(list).is_some()).map(|list| format!("-r {list}")).collect();
-    wanted.extend(is_package.then(|| "-e .".into()));
-    let settings = ["pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py"];
-    if wanted.is_empty() && !settings.iter().any(|name| read(name).is_some()) {
-        return None;
-    }
-    let uses_pytest =
-        ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|name| read(name).is_some())
-            || settings
-                .iter()
-                .chain(&lists)
-                .chain(&["setup.py"])
-                .any(|name| read(name).is_some_and(|text| text.contains("pytest")));
-    let runner = if uses_pytest { "pytest" } else { "unittest" };
-    wanted.extend(uses_pytest.then(|| "pytest".into()));
-    let (setup, python) = if uses("uv") {
-        (Some("uv sync".into()), "uv run python")
-    } else if uses("poetry") {
-        (Some("poetry install".into()), "poetry run python")
-    } else {
-        let install =
-            format!("python3 -m venv .venv && .venv/bin/python -m pip install {}", wanted.join(" "));
-        ((!wanted.is_empty()).then_some(install), r#"PATH="$PWD/.venv/bin:$PATH" python3"#)
+fn javascript(
+    read: &dyn Fn(&str) -> Option<String>,
+    is_above: &dyn Fn(&str) -> bool,
+    is_installed: &dyn Fn(&str) -> bool,
+) -> Option<Usual> {
+    let package = json(&read("package.json")?);
+    let named = package["packageManager"].as_str().and_then(|name| name.split('+').next()?.split_once('@'));
+    let named = named.filter(|(name, version)| {
+        LOCK_FILES.iter().any(|(tool, _)| tool == name)
+            && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+    });
+    let locked =
+        LOCK_FILES.iter().find(|(tool, lock)| named.is_none_or(|(name, _)| name == *tool) && is_above(lock));
+    let tool = named.map(|(name, _)| name).or(locked.map(|(tool, _)| *tool)).unwrap_or("npm");
+
+    // The `yarn` on a PATH is most often the first version, which refuses a project that names a later one.
+    let is_new_yarn = named.is_some_and(|(name, version)| name == "yarn" && !version.starts_with("1."));
+    let program = match named {
+        Some((_, version)) if is_new_yarn => format!("npx --yes -p @yarnpkg/cli-dist@{version} yarn"),
+        Some((name, version)) if !is_installed(name) => format!("npx --yes -p {name}@{version} {name}"),
+        _ => tool.to_owned(),
     };
-    Some(Usual { setup, check: Some(format!("{python} -m {runner}")) })
+    let setup = match locked {
+        // A member of a workspace is installed from the top.
+        Some((_, lock)) if read(lock).is_none() => None,
+        Some(("npm", _)) => Some("npm ci".into()),
+        Some(_) => Some(format!(
+            "{program} install {}",
+            if is_new_yarn { "--immutable" } else { "--frozen-lockfile" }
+        )),
+        None if tool == "npm" => Some("npm install --no-package-lock".into()),
+        None => Some(format!("{program} install")),
+    };
+
+    let ends = |name: &&str| {
+        let is_watching = |word: &str| matches!(word, "--watch" | "--watchAll" | "watch");
+        let line = package["scripts"][name].as_str();
+        line.is_some_and(|line| !line.contains("no test specified") && !line.split(' ').any(is_watching))
+    };
+    let check = match ["test", "test:ci", "test:run", "test:unit"].into_iter().find(ends) {
+        Some("test") if tool != "bun" => Some(format!("{program} test")),
+        Some(script) => Some(format!("{program} run {script}")),
+        None => (tool == "bun").then(|| format!("{program} test")),
+    };
+    Some(Usual { setup, check })
 }
 
 #[cfg(test)]
@@ -123,6 +122,32 @@ mod tests {
             (&[r#"package.json={"packageManager":"pnpm@9"}"#, "yarn.lock="], "pnpm install", ""),
             (&["package.json={}", "Cargo.toml="], "cargo fetch", "cargo test --workspace --no-fail-fast"),
             (&["go.mod="], "go mod download", "go test ./..."),
+            (&["go.mod=", "Makefile=test:"], "go mod download", "make test"),
+            (
+                &[r#"package.json={"scripts":{"test":"jest --watch","test:ci":"jest"}}"#, "yarn.lock="],
+                "yarn install --frozen-lockfile",
+                "yarn run test:ci",
+            ),
+            (
+                &[r#"package.json={"packageManager":"yarn@4.1.0+sha"}"#, "yarn.lock="],
+                "npx --yes -p @yarnpkg/cli-dist@4.1.0 yarn install --immutable",
+                "",
+            ),
+            (
+                &["pyproject.toml=[project.optional-dependencies]\ntest = ['pytest>=8']", "uv.lock="],
+                "uv sync --extra test",
+                "uv run python -m pytest",
+            ),
+            (
+                &["pyproject.toml=[dependency-groups]\ntests = ['pytest']", "uv.lock="],
+                "uv sync --group tests",
+                "uv run python -m pytest",
+            ),
+            (
+                &["manage.py=", "requirements.txt="],
+                "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements.txt",
+                r#"PATH="$PWD/.venv/bin:$PATH" python3 manage.py test"#,
+            ),
             (&["pyproject.toml=pytest", "uv.lock="], "uv sync", "uv run python -m pytest"),
             (&["pyproject.toml=", "poetry.lock="], "poetry install", "poetry run python -m unittest"),
             (

@@ -1,12 +1,15 @@
 //! What a file is for, by the conventions of the common languages.
 
+mod blocks;
 mod check_files;
 mod inline_tests;
+mod python;
 mod test_files;
 mod usual;
 
 use std::path::Path;
 
+pub use blocks::{is_in_file, source_of, without_unchanged_tests};
 pub use check_files::CheckFiles;
 pub use inline_tests::RustSource;
 use serde_json::Value;
@@ -66,11 +69,17 @@ pub fn installs_the_same(before: &str, after: &str) -> bool {
 /// Whether a program wrote the file, by its name or its folder.
 pub fn is_generated(file: &Path) -> bool {
     let endings = [".min.js", ".min.css", ".map", ".pb.go", "_pb2.py", ".snap", ".pyc"];
+    // Below a folder of source, one called `coverage` or `vendor` is source too.
+    let is_source =
+        |part: &std::ffi::OsStr| ["src", "lib", "app", "internal", "pkg"].iter().any(|name| part == *name);
     let folders = ["node_modules", "dist", "vendor", "__pycache__", "generated", "coverage"];
     is_lock_file(file)
         || endings.iter().any(|ending| file_name(file).ends_with(ending))
         || file_name(file).contains(".generated.")
-        || file.iter().any(|part| folders.iter().any(|folder| part == *folder))
+        || file
+            .iter()
+            .take_while(|part| !is_source(part))
+            .any(|part| folders.iter().any(|folder| part == *folder))
 }
 
 /// Whether the file is for people to read, so that a change to it alone does no programming task.
@@ -89,5 +98,10 @@ fn file_name(file: &Path) -> &str {
 
 /// Null for anything that is not JSON.
 fn json(text: &str) -> Value {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+    crate::text::from_jsonc(text)
+}
+
+/// Null for anything that is not TOML.
+fn toml(text: &str) -> Value {
+    ::toml::from_str(crate::text::without_bom(text)).unwrap_or_default()
 }

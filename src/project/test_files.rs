@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::{Error, Result};
 
-const USUAL: [&str; 22] = [
+const USUAL: [&str; 24] = [
     "test/",
     "tests/",
     "testing/",
@@ -16,6 +16,8 @@ const USUAL: [&str; 22] = [
     "spec/",
     "__tests__/",
     "__mocks__/",
+    "__fixtures__/",
+    "__test__/",
     "__snapshots__/",
     "testdata/",
     "*[._-]{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
@@ -50,6 +52,7 @@ pub fn holds_test_cases(file: &Path) -> bool {
     }
 }
 
+#[derive(Clone)]
 pub struct TestFiles(Gitignore);
 
 impl TestFiles {
