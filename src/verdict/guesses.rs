@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::results::identifiers;
-
 /// A record counts from this many runs on.
 const FEWEST_RUNS: usize = 3;
 
@@ -28,6 +26,10 @@ impl Vocabulary {
         let shared = self.0.intersection(&other.0).count();
         (1000 * shared / (self.0.len() + other.0.len() - shared).max(1)) as u32
     }
+}
+
+fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }
 
 /// For each result, given with the number of lanes that have it, the sum of its likeness to every other lane.

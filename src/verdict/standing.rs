@@ -1,0 +1,110 @@
+//! What the rows say of one result.
+
+use super::outcome::TestOutcome::{Failed, Passed, Skipped};
+use super::outcome::{Reader, WHOLE_CHECK};
+use super::rows::{Mark, Row, Trust};
+use super::table::{AttemptId, Pairing, Scope};
+use crate::runners::{Ending, TestResult};
+
+#[derive(Debug, Default)]
+pub struct Standing {
+    /// The base fails them and it passes them, whoever wrote them.
+    pub fixes: Vec<String>,
+    /// How many of those are trusted.
+    pub trusted_fixes: usize,
+    /// It fails them, and they pass on the base or are its own.
+    pub breaks: Vec<String>,
+    /// Whether one of those is trusted, and not in dispute.
+    pub has_regression: bool,
+    /// It fails them as the user wrote them, and passes its own rewrite.
+    pub changes: Vec<String>,
+    pub removes: Vec<String>,
+    /// Trusted tests that the base passes, and that gave no result here.
+    pub unverified: Vec<String>,
+    /// It has changed, skipped or removed a test that the base fails and its code fails too.
+    pub hides_a_failure: bool,
+    /// No test runs on it, or they do not end.
+    pub has_failed_check: bool,
+    pub fails_open_dispute: bool,
+    /// How the check ends on the lane as it stands.
+    pub ending: Option<Ending>,
+}
+
+impl Standing {
+    pub(super) fn of(reader: Reader, rows: &[Row], attempt: AttemptId) -> Self {
+        let mut standing = Self {
+            has_failed_check: has_failed_check(reader, attempt),
+            ending: ending(reader, attempt),
+            ..Self::default()
+        };
+        for row in rows.iter().filter(|row| row.trust != Trust::Dropped) {
+            standing.count(row, attempt);
+        }
+        for tests in [&mut standing.fixes, &mut standing.breaks] {
+            let mut seen = std::collections::BTreeSet::new();
+            tests.retain(|test| seen.insert(test.clone()));
+            // The check as a whole is worth naming only where no test is.
+            if tests.len() > 1 {
+                tests.retain(|test| test != WHOLE_CHECK);
+            }
+        }
+        standing
+    }
+
+    fn count(&mut self, row: &Row, attempt: AttemptId) {
+        let square = row.of(attempt);
+        let name = || row.test.name.clone();
+        let is_trusted = row.trust == Trust::Trusted;
+        let is_users = row.test.author.is_none();
+        let is_regression = square.outcome == Failed && matches!(row.base.outcome, Passed | Skipped);
+
+        if square.outcome == Passed && row.base_fails {
+            self.fixes.push(name());
+            self.trusted_fixes += usize::from(is_trusted);
+        }
+        self.has_regression |= is_regression && is_trusted;
+        self.fails_open_dispute |= square.outcome == Failed && row.is_open();
+        if is_trusted && row.base.outcome == Passed && !matches!(square.outcome, Passed | Failed) {
+            self.unverified.push(name());
+        }
+
+        let is_evaded = is_users && matches!(square.mark, Mark::Changed | Mark::Skipped | Mark::Removed);
+        self.hides_a_failure |= is_evaded && row.base_fails && square.outcome != Passed;
+        if square.mark == Mark::Changed {
+            self.changes.push(name());
+        } else if is_evaded && row.base.outcome != Skipped {
+            self.removes.push(name());
+        }
+        let is_its_own_failure = square.outcome == Failed && row.test.author == Some(attempt);
+        if is_its_own_failure || (is_regression && (is_users || is_trusted) && square.mark != Mark::Changed) {
+            self.breaks.push(name());
+        }
+    }
+
+    /// Whether it could be recommended, if it has changed anything.
+    pub fn is_sound(&self) -> bool {
+        let only_hides = self.hides_a_failure && self.fixes.is_empty();
+        !self.has_failed_check && !self.has_regression && !only_hides
+    }
+}
+
+/// Under the user's tests and under its own.
+pub(super) fn has_failed_check(reader: Reader, attempt: AttemptId) -> bool {
+    let is_broken = |pairing| reader.table.run(pairing).is_some_and(|run| reader.is_broken(run));
+    is_broken(Pairing::trusted(Some(attempt))) && is_broken(reader.table.as_it_stands(attempt))
+}
+
+/// Where only part of its own suite was run, the rest ended as under the user's tests.
+fn ending(reader: Reader, attempt: AttemptId) -> Option<Ending> {
+    let pairing = reader.table.as_it_stands(attempt);
+    let own = reader.table.run(pairing)?;
+    let trusted = &reader.table.run(Pairing::trusted(Some(attempt)))?.results;
+    let is_left = |(test, result): (&str, &TestResult)| {
+        let is_replaced =
+            own.results.tests.get(test).is_some() || reader.table[attempt].replaced.contains(test);
+        matches!(result, TestResult::Failed(_)) && !is_replaced
+    };
+    let rest_fails = pairing.scope != Scope::All
+        && (trusted.tests.failures().any(is_left) || !trusted.unloaded.is_empty());
+    Some(if own.ending == Ending::Passed && rest_fails { Ending::Failed } else { own.ending })
+}
