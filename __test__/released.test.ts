@@ -1,9 +1,8 @@
-// The present code on what release 0.1 wrote, and on agents that it started. That release passes these too.
+// The present code on what earlier releases wrote.
 
 import { describe, expect, test } from "bun:test";
 import { VERSIONS } from "./rig/programs.ts";
-import { LIVE, Released, WORKTREES } from "./rig/released.ts";
-import { COST } from "./rig/sandbox.ts";
+import { Released, worktreesOf } from "./rig/released.ts";
 
 const LANES = ["alpha", "beta"];
 /** What each lane's agent committed and then edited, and what it left untracked. */
@@ -52,8 +51,10 @@ const STATS = {
 };
 
 describe("what release 0.1 stored", () => {
+  const WORKTREES = worktreesOf("0.1");
+
   test("list, status and stats show it all, and looking changes no record", async () => {
-    await using box = new Released();
+    await using box = new Released("0.1");
     const records = box.records();
     expect(Object.keys(records)).toHaveLength(5);
 
@@ -106,8 +107,8 @@ describe("what release 0.1 stored", () => {
   });
 
   test.each(VERSIONS)("the run on opencode %i is diffed, compared, picked, undone and cleaned", async (version) => {
-    await using box = new Released({ version });
-    const run = LIVE[version];
+    await using box = new Released("0.1", version);
+    const run = version === 1 ? "one" : "two";
     const { diff } = await succeed(box, "diff", { run, lane: "alpha" });
     expect(diff.match(/^\+.*/gm)).toEqual([
       `+++ b/${run}-alpha.new`,
@@ -141,7 +142,7 @@ describe("what release 0.1 stored", () => {
   test.each(["one", "cleaned"])(
     "its own pick in the run %s is undone, and the rest of the checkout kept",
     async (run) => {
-      await using box = new Released();
+      await using box = new Released("0.1");
       const picked = Object.keys(workOf(run, "beta"));
       expect(await succeed(box, "undo", { run })).toMatchObject({ lane: "beta", files: picked });
       const rest = Object.entries(WORKTREES.repo.unstaged).filter(([file]) => !picked.includes(file));
@@ -153,7 +154,7 @@ describe("what release 0.1 stored", () => {
   );
 
   test("the cleaned run is restored whole, with its base and its pick", async () => {
-    await using box = new Released();
+    await using box = new Released("0.1");
     const run = "cleaned";
     box.git("gc", "-q", "--prune=now");
     await succeed(box, "restore", { run });
@@ -171,13 +172,13 @@ describe("what release 0.1 stored", () => {
   });
 
   test("the killed launch is cleaned, and prune leaves no refs but keeps the figures", async () => {
-    await using box = new Released({ version: 2 });
+    await using box = new Released("0.1", 2);
     const [[history, text]] = Object.entries(box.records()).filter(([path]) => path.startsWith(".history/"));
     for (const run of ["killed", "one", "two"]) {
       await succeed(box, "clean", { run });
       expect(remainsOf(box, run)).toEqual([]);
     }
-    const { pruned, skipped } = await succeed(box, "prune", { olderThan: 0 });
+    const { pruned, skipped } = await succeed(box, "prune", { olderThan: 0, all: true });
     expect([pruned.map(({ name }) => name).sort(), skipped]).toEqual([["cleaned", "killed", "one", "two"], []]);
     expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
     expect(box.worktree("repo")).toEqual(WORKTREES.repo);
@@ -190,48 +191,44 @@ describe("what release 0.1 stored", () => {
   });
 });
 
-test.each(VERSIONS)("an agent that release 0.1 started on opencode %i is followed to the end", async (version) => {
-  const run = LIVE[version];
-  const { promise: answered, resolve: answer } = Promise.withResolvers<undefined>();
-  await using box = new Released({
-    version,
-    script: ({ prompt, results }) =>
-      prompt === "More" && results.length === 0 ? { shell: "echo more >more" } : answered,
-  });
-  const records = box.records();
-  const alpha = async () => (await succeed(box, "status", { run })).run.lanes[0];
-  const reaches = (state: string, tokens: number | null) =>
-    box.until(async () => {
-      const lane = await alpha();
-      return lane.state === state && (lane.tokens || null) === tokens && lane;
+describe("what release 0.2 stored", () => {
+  const WORKTREES = worktreesOf("0.2");
+
+  test("its runs are shown unchanged, the judge's verdict stands, and its check is remembered", async () => {
+    await using box = new Released("0.2", 2);
+    const records = box.records();
+    const { runs, cleaned, unreadable } = await succeed(box, "list");
+    expect([runs.map(({ name }) => name), cleaned.length, unreadable]).toEqual([["clear", "judged"], 1, []]);
+    expect(runs[0].lanes).toMatchObject(LANES.map((name) => ({ name, lastWords: `${name} has finished clear.` })));
+    expect((await succeed(box, "stats")).models).toMatchObject([
+      { model: "scripted/beta", runs: 3, picked: 1, passed: 2 },
+      { model: "scripted/alpha", runs: 3, picked: 0, passed: 2 },
+    ]);
+    expect(await succeed(box, "pick", { run: "judged", dryRun: true })).toMatchObject({ lane: "beta" });
+    // That release's `clear` could rest on a lane's own test.
+    expect((await box.call("pick", { run: "clear" })).error.hint).toContain("compare");
+    expect(box.records()).toEqual(records);
+
+    expect(await succeed(box, "compare", { run: "clear" })).toMatchObject({
+      check: "test -e clear-alpha.new",
+      recommended: "alpha",
+      confidence: "clear",
     });
-
-  await box.startAgent();
-  await box.until(() => box.provider.turns.length > 0);
-  expect(box.provider.turns[0]).toMatchObject({ model: "alpha", prompt: `Do the work of run ${run}.` });
-  await reaches("working", null);
-  answer(undefined);
-  expect(await reaches("idle", 1100)).toMatchObject({ lastWords: "Done.", cost: expect.closeTo(COST, 6) });
-  expect(box.records()).toEqual(records);
-
-  await succeed(box, "send", { run, text: "More", lanes: ["alpha"] });
-  await reaches("idle", 3300);
-  expect(box.provider.turns.at(-1)?.prompts).toEqual([`Do the work of run ${run}.`, "More"]);
-  expect(await checks(box, run, "test -e more")).toEqual({
-    alpha: { check: "passed", files: 3 },
-    beta: { check: "failed", files: 2 },
-  });
-  await succeed(box, "pick", { run, lane: "alpha" });
-  expect(box.worktree("repo").unstaged).toEqual({
-    ...WORKTREES.repo.unstaged,
-    ...workOf(run, "alpha"),
-    more: "more\n",
+    await succeed(box, "clean", { run: "judged" });
+    await succeed(box, "restore", { run: "judged" });
+    for (const lane of LANES) expect(box.worktree(`judged/${lane}`)).toEqual(WORKTREES[`judged/${lane}`]);
+    expect(JSON.parse(box.records()["judged/.run/run.json"])).toMatchObject({
+      version: 3,
+      race: { judge: "scripted/zeta" },
+    });
   });
 
-  // The record may be of a later version by now, while the agent is still the old one.
-  expect((await alpha()).state).toBe("idle");
-  const agents = () => box.processes().filter(({ command }) => /opencode --(model|session) /.test(command));
-  expect(agents()).not.toEqual([]);
-  await succeed(box, "clean", { run });
-  expect([remainsOf(box, run), agents()]).toEqual([[], []]);
+  test("its cleaned run is restored whole, and its pick undone", async () => {
+    await using box = new Released("0.2", 2);
+    box.git("gc", "-q", "--prune=now");
+    await succeed(box, "restore", { run: "cleaned" });
+    for (const lane of LANES) expect(box.worktree(`cleaned/${lane}`)).toEqual(WORKTREES[`cleaned/${lane}`]);
+    await succeed(box, "undo", { run: "cleaned" });
+    expect(box.worktree("repo").unstaged).toEqual({ "notes.txt": "first\ncarried in\n" });
+  });
 });

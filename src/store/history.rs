@@ -29,6 +29,9 @@ pub struct LaneSummary {
     /// Whether it had changed something and passed the check, when last it was checked.
     pub passed: Option<bool>,
     pub picked: bool,
+    /// Whether the judge put it first; absent where no judge chose a lane.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judged_best: Option<bool>,
 }
 
 impl Summary {
@@ -39,6 +42,15 @@ impl Run {
     /// Which lanes passed in the latest comparison that had a check.
     pub fn passes(&self) -> BTreeMap<LaneName, bool> {
         files::read_json(&self.own_folder.join("passes.json")).unwrap_or_default()
+    }
+
+    /// The lanes with the result that the judge last put first, if it put one first.
+    pub fn judges_choice(&self) -> Vec<LaneName> {
+        files::read_json(&self.own_folder.join("judged.json")).unwrap_or_default()
+    }
+
+    pub fn write_judges_choice(&self, lanes: &[LaneName]) -> Result<()> {
+        files::write_json(&self.own_folder.join("judged.json"), &lanes)
     }
 
     pub fn write_passes(&self, passes: &BTreeMap<LaneName, bool>) -> Result<()> {

@@ -27,6 +27,8 @@ lane_files! {
     set_up = "set-up";
     /// Tells the starter to go no further, and us that an end was asked for.
     stopped = "stopped";
+    /// There if that end came in the middle of a turn.
+    cut_short = "cut-short";
     /// The arguments of a call to opencode that the starter makes before it starts the agent.
     go_ahead = "go-ahead";
 

@@ -24,6 +24,15 @@ impl Lock {
     }
 
     pub(super) fn acquire(cx: &Context, path: PathBuf, what: &str) -> Result<Self> {
+        Self::acquire_within(cx, path, what, PATIENCE)
+    }
+
+    pub(super) fn acquire_within(
+        cx: &Context,
+        path: PathBuf,
+        what: &str,
+        patience: Duration,
+    ) -> Result<Self> {
         files::create_folder(path.parent().unwrap_or(&path))?;
         let began = Instant::now();
         loop {
@@ -31,7 +40,7 @@ impl Lock {
                 return Ok(Self { path, _held: file });
             }
             let waited = began.elapsed();
-            if waited > PATIENCE {
+            if waited > patience {
                 return Err(Error::Busy(what.to_owned()));
             }
             if waited > Duration::from_secs(1) {

@@ -1,9 +1,15 @@
 //! Older records, brought up to the present format.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::UnknownFields;
 use super::run::PROMPT_FILE;
+use super::{Contested, Given, Run, UnknownFields};
+use crate::files;
+use crate::names::{LaneName, TreeId};
+use crate::verdict::{Entrant, Opinion, Table};
 
 /// Version 1 held the repository, the base and opencode's version apart, each null until it was known.
 /// Its lanes all began at the base, on one prompt.
@@ -20,6 +26,62 @@ pub(super) fn from_version_1(record: &mut UnknownFields, has_prompt: bool) {
         lane.insert("prompt".into(), json!(has_prompt.then_some(PROMPT_FILE)));
     }
     record.insert("version".into(), 2.into());
+}
+
+/// Version 2 had only the judge of a race, and a flag that it was one.
+pub(super) fn from_version_2(record: &mut UnknownFields) {
+    let judge = record.shift_remove("judge").unwrap_or_default();
+    if record.shift_remove("assumesAuto") == Some(Value::Bool(true)) {
+        record.insert("race".into(), json!({ "judge": judge }));
+    }
+    record.insert("version".into(), 3.into());
+}
+
+/// Beside a record of version 2, a comparison was kept as its winner and its trees. The judge's choice still
+/// stands. A winner by the tests may have rested on its own, so the table is left for `compare` to fill.
+pub(super) fn comparison_of_version_2(run: &Run) -> Option<Contested> {
+    #[derive(Default, Deserialize)]
+    struct Last {
+        winner: Option<LaneName>,
+        verdict: String,
+        lanes: BTreeMap<LaneName, LastResult>,
+    }
+    #[derive(Deserialize)]
+    struct LastResult {
+        tree: TreeId,
+    }
+    let last = files::read_json::<Last>(&run.own_folder.join("comparison.json"));
+    let check = files::read_json::<Value>(&run.own_folder.join("check.json"));
+    if last.is_none() && check.is_none() {
+        return None;
+    }
+    let (last, check) = (last.unwrap_or_default(), check.unwrap_or_default());
+
+    let mut lanes_by_tree = BTreeMap::<_, Vec<_>>::new();
+    for (lane, result) in last.lanes {
+        lanes_by_tree.entry(result.tree).or_default().push(lane);
+    }
+    let table =
+        Table::new(lanes_by_tree.into_iter().map(|(tree, lanes)| Entrant::new(lanes, tree)).collect(), true);
+    let mut opinion = Opinion::default();
+    if let Some(winner) = last.winner.and_then(|lane| table.attempt_of(&lane))
+        && last.verdict.ends_with("with the judge")
+    {
+        opinion = Opinion { ranks: vec![vec![winner]], does_the_task: [winner].into() };
+    }
+    let line = |key: &str| check[key]["line"].as_str().map(String::from);
+    let contested = Contested {
+        given: Given { check: line("given"), ..Given::default() },
+        check_in_settings: line("in_settings"),
+        facts: table.ids().map(|_| Default::default()).collect(),
+        table,
+        opinion,
+        ..Contested::default()
+    };
+    if run.own_folder.join("told").exists() {
+        run.claim_telling(&contested.results());
+    }
+    Some(contested)
 }
 
 #[cfg(test)]

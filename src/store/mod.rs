@@ -1,23 +1,29 @@
 //! The data folder: where runs live, their records, and the locks between commands.
 
 mod archive;
+mod cache;
+mod comparison;
+mod docket;
 mod history;
 mod lane_files;
-mod last_comparison;
 mod lock;
 mod migration;
 mod ports;
+mod race;
 mod record;
 mod run;
 
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use archive::Archived;
+pub use cache::CacheEntry;
+pub use comparison::{Contested, JudgeRound, Judgement, Measure, Measures, ResultFacts};
+pub use docket::{Docket, DocketEntry};
 pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
-pub use last_comparison::{LastComparison, LastResult, Shortfall};
 pub use lock::Lock;
+pub use race::{Given, Race, Unsent};
 pub use record::{Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, REFS, Run};
 
@@ -26,6 +32,20 @@ use crate::exec::Context;
 use crate::files;
 use crate::host::Host;
 use crate::names::RunName;
+
+/// The locks of one run beside that on its record. Most are also signals, which other commands watch.
+#[derive(Debug, Clone, Copy)]
+pub enum RunLock {
+    /// Held by whoever uses the scratch worktrees, or writes the comparison.
+    Scratch,
+    /// Held while waiting for that, so that a race with nothing to check gives it up.
+    Waiting,
+    /// Held by the one process that drives the race.
+    Driver,
+    /// Held by `stop` and by `clean`. Whatever checks or races then ends at once.
+    Stopping,
+    Cleaning,
+}
 
 #[derive(Debug, Clone)]
 pub struct Store {
@@ -76,13 +96,20 @@ impl Store {
         self.lock(cx, "worktrees", "git's list of worktrees")
     }
 
-    /// Held by whoever uses or removes the run's scratch worktrees. Other commands go on meanwhile.
-    pub fn lock_scratch(&self, cx: &Context, name: &RunName) -> Result<Lock> {
-        self.lock(cx, &scratch_lock(name), &format!("the checks of {name}"))
+    pub fn hold(&self, cx: &Context, name: &RunName, role: RunLock) -> Result<Lock> {
+        let (what, patience) = match role {
+            RunLock::Driver => ("the race", Duration::from_secs(10)),
+            _ => ("the checks", Duration::from_secs(60 * 60)),
+        };
+        Lock::acquire_within(cx, self.path_of(name, role), &format!("{what} of {name}"), patience)
     }
 
-    pub fn is_being_checked(&self, name: &RunName) -> bool {
-        Lock::is_held(&self.root.join(".locks").join(scratch_lock(name)))
+    pub fn is_held(&self, name: &RunName, role: RunLock) -> bool {
+        Lock::is_held(&self.path_of(name, role))
+    }
+
+    fn path_of(&self, name: &RunName, role: RunLock) -> PathBuf {
+        self.root.join(".locks").join(format!("{role:?}-{name}").to_lowercase())
     }
 
     /// Held from reading a user's checkout until its files have been changed.
@@ -122,10 +149,6 @@ impl Store {
 /// Names that differ only in letter case share a folder on macOS.
 fn name_lock(name: &RunName) -> String {
     format!("run-{}", name.to_lowercase())
-}
-
-fn scratch_lock(name: &RunName) -> String {
-    format!("scratch-{}", name.to_lowercase())
 }
 
 /// Milliseconds since 1970, the unit of every time in a record.

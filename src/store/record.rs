@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::migration;
 use super::run::PROMPT_FILE;
+use super::{Race, migration};
 use crate::error::{Error, Problem, Result};
 use crate::files;
 use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
@@ -46,14 +46,11 @@ pub struct Record {
     pub caps: Caps,
     #[serde(default)]
     pub is_sandboxed: bool,
-    /// Whether `setup` and `check` are `auto` where the settings have none, as in a race.
-    #[serde(default)]
-    pub assumes_auto: bool,
     #[serde(default)]
     pub is_windowless: bool,
     pub origin: Option<Origin>,
-    /// The judge that a race was given, for whoever finishes it.
-    pub judge: Option<String>,
+    /// With one, `setup` and `check` are `auto` where the settings have none.
+    pub race: Option<Race>,
     pub lanes: Vec<LaneRecord>,
     /// Oldest first, without those that were undone.
     pub picks: Vec<Pick>,
@@ -171,7 +168,7 @@ pub struct Kept {
 }
 
 impl Record {
-    pub const VERSION: u64 = 2;
+    pub const VERSION: u64 = 3;
 
     /// An older record is migrated in memory. The file changes only when the run does.
     pub(super) fn read(file: &Path) -> Result<Option<Self>> {
@@ -179,11 +176,16 @@ impl Record {
         let damaged = |problem: String| Error::DamagedRecord { file: file.into(), problem };
         let mut stored: UnknownFields =
             serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
-        match stored.get("version").and_then(Value::as_u64) {
-            Some(1) => migration::from_version_1(&mut stored, file.with_file_name(PROMPT_FILE).exists()),
-            Some(Self::VERSION) => {}
-            Some(version @ 3..) => return Err(Error::NewerRecord { file: file.into(), version }),
-            _ => return Err(damaged("it has no version".into())),
+        let version = stored.get("version").and_then(Value::as_u64).filter(|version| *version > 0);
+        let version = version.ok_or_else(|| damaged("it has no version".into()))?;
+        if version > Self::VERSION {
+            return Err(Error::NewerRecord { file: file.into(), version });
+        }
+        if version < 2 {
+            migration::from_version_1(&mut stored, file.with_file_name(PROMPT_FILE).exists());
+        }
+        if version < 3 {
+            migration::from_version_2(&mut stored);
         }
         serde_json::from_value(stored.into()).map_err(|error| damaged(error.to_string()))
     }

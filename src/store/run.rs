@@ -83,7 +83,7 @@ impl Run {
         self.own_folder.join(PROMPT_FILE)
     }
 
-    /// Holds the worktrees of a comparison while it lasts.
+    /// Is there for as long as a comparison has worktrees and ports.
     pub fn scratch_folder(&self) -> PathBuf {
         self.own_folder.join("scratch")
     }
@@ -114,8 +114,9 @@ impl Run {
         self.own_folder.join("checks")
     }
 
-    pub fn last_check_file(&self) -> PathBuf {
-        self.own_folder.join("check.json")
+    /// Holds copies of the user's own tests that are not in the base.
+    pub fn tests_folder(&self) -> PathBuf {
+        self.own_folder.join("tests")
     }
 
     /// The name of a ref of this run's.

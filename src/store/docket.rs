@@ -1,0 +1,67 @@
+//! A run's disputes, which keep their numbers and their rulings from one comparison to the next.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::LaneName;
+use crate::verdict::{Authority, Ruling, Rulings, Table, TestId};
+
+/// An entry is never removed, and its number is its place plus one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Docket(pub Vec<DocketEntry>);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DocketEntry {
+    pub test: String,
+    /// None for a test of the user's.
+    pub author: Option<LaneName>,
+    /// Stands for the text of the test's file. What follows lasts until that changes.
+    pub version: String,
+    /// The test's own lines, where they were found.
+    pub source: Option<String>,
+    pub ruling: Option<Ruling>,
+    /// The judge's, for its ruling.
+    pub reason: Option<String>,
+    /// Why lanes that were asked think it wrong.
+    pub objections: BTreeMap<LaneName, String>,
+}
+
+impl DocketEntry {
+    /// None once its author has no result.
+    pub fn id(&self, table: &Table) -> Option<TestId> {
+        let author = match &self.author {
+            Some(lane) => Some(table.attempt_of(lane)?),
+            None => None,
+        };
+        Some(TestId { author, name: self.test.clone() })
+    }
+
+    /// Says whether it stands, which a judge's does not against the user's.
+    pub fn rule(&mut self, ruling: Ruling, reason: Option<String>) -> bool {
+        let is_users = self.ruling.as_ref().is_some_and(|earlier| earlier.by == Authority::User);
+        if is_users && ruling.by == Authority::Judge {
+            return false;
+        }
+        (self.ruling, self.reason) = (Some(ruling), reason);
+        true
+    }
+}
+
+impl Docket {
+    pub fn rulings(&self, table: &Table) -> Rulings {
+        // Lanes that have come to the same result may bring two entries for one test. The first counts.
+        self.0.iter().rev().filter_map(|entry| entry.id(table).zip(entry.ruling.clone())).collect()
+    }
+
+    /// Each test's number and entry.
+    pub fn by_test(&self, table: &Table) -> BTreeMap<TestId, (usize, &DocketEntry)> {
+        let entries = self.0.iter().enumerate().rev();
+        entries.filter_map(|(place, entry)| Some((entry.id(table)?, (place + 1, entry)))).collect()
+    }
+
+    pub fn entry_mut(&mut self, number: usize) -> Option<&mut DocketEntry> {
+        self.0.get_mut(number.checked_sub(1)?)
+    }
+}
