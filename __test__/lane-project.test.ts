@@ -97,9 +97,10 @@ test("in an npm workspace, a lane works in the folder of the launch, on its own 
   ]);
 
   box.settings({});
+  box.write(".opencode/multi-model.json", "{}");
+  expect(await checks(box, "grep api package.json && tool | grep lane", { env })).toEqual({ alpha: "passed" });
   box.write(".opencode/multi-model.json", '{ "check": "test -d packages" }');
   await box.call("allow");
-  expect(await checks(box, "grep api package.json && tool | grep lane", { env })).toEqual({ alpha: "passed" });
   expect(await checks(box, "")).toEqual({ alpha: "passed" });
 });
 

@@ -19,12 +19,6 @@ test.each([
   ["beside a branch called opencode", "git branch opencode", ".", "while the branch opencode exists"],
   ["beside a branch called opencode/run", "git branch opencode/run", ".", "while the branch opencode/run exists"],
   [
-    "when a hook fails",
-    "mkdir -p .git/hooks; printf '#!/bin/sh\necho hook says no >&2; exit 1' >.git/hooks/post-checkout; chmod +x .git/hooks/*",
-    ".",
-    "hook says no",
-  ],
-  [
     "when a filter fails",
     "git config filter.f.smudge false; git config filter.f.required true; mkdir -p .git/info; echo '* filter=f' >.git/info/attributes",
     ".",
@@ -107,6 +101,17 @@ test("an add that is killed is undone, though it leaves its worktree locked", as
   expect(box.leftovers()).toEqual([]);
 });
 
+test("a hook that fails in a new worktree is a warning", async () => {
+  await using box = new Sandbox();
+  box.settings(HELD);
+  afterCheckout(box, "echo hook says no >&2; exit 1");
+  expect(await box.launch()).toMatchObject({
+    ok: true,
+    partial: false,
+    output: expect.stringContaining("hook says no"),
+  });
+});
+
 test("a hook's background job neither holds up the launch nor is ended by it", async () => {
   await using box = new Sandbox();
   afterCheckout(box, `sleep 600 & echo $! >'${box.root}/job'`);
@@ -147,7 +152,7 @@ test.each([
   const launch = box.launch(2, {}, { signal: controller.signal });
   const hook = Number(await box.until(() => box.read("../hook")));
   const record = JSON.parse(fs.readFileSync(join(box.data, "run/.run/run.json"), "utf8"));
-  expect(record).toMatchObject({ version: 2, cwd: box.repo });
+  expect(record).toMatchObject({ version: 3, cwd: box.repo });
   expect(record.lanes.find((lane) => lane.name === name).stage).toBe("creating");
 
   controller.abort();

@@ -2,8 +2,9 @@
 
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import type { Sandbox } from "./rig/sandbox.ts";
-import { editedRun, heldRun } from "./rig/state.ts";
+import { cases } from "./rig/projects.ts";
+import { Sandbox } from "./rig/sandbox.ts";
+import { editedRun, favouring, heldRun } from "./rig/state.ts";
 
 /** All that a mirror of the repository would hold. */
 const published = (box: Sandbox) =>
@@ -57,4 +58,31 @@ test("temporary folders are private", async () => {
   box.wrap("git", 'ls -ld "$TMPDIR"/multi-model* >>"$SANDBOX/modes" 2>/dev/null');
   await box.call("diff", { lane: "alpha" });
   expect(new Set(box.read("../modes").match(/^.{10}/gm))).toEqual(new Set(["drwx------"]));
+});
+
+test("a secret that a failing test prints reaches neither the page, the judge nor a second round", async () => {
+  const secrets = ["sk-live-0123456789abcdef", "copied-0123456789abcdef"];
+  const print = 'process.env.API_KEY + require("fs").readFileSync(".env", "utf8")';
+  const files = {
+    "app.js": "",
+    ".gitignore": ".env\n",
+    ".worktreeinclude": ".env\n",
+    "test/a.test.js": cases({ old: `!app.n, "got " + ${print}` }),
+  };
+  await using box = new Sandbox({ version: 2, files });
+  box.provider.script = (turn) =>
+    turn.model === "zeta"
+      ? favouring("")(turn)
+      : turn.results.length
+        ? undefined
+        : { shell: "echo exports.n = 1 >app.js" };
+  box.env.API_KEY = secrets[0];
+  box.write(".env", `PASSWORD=${secrets[1]}\n`);
+  const { stdout } = await box.cli(
+    "race Work -m alpha --rounds 1 --judge zeta --html ../page.html --json --check".split(" ").concat("node --test"),
+  );
+  const sent = (model: string) => box.provider.turns.findLast((turn) => turn.model === model).prompt;
+  for (const text of [stdout, box.read("../page.html"), sent("alpha"), sent("zeta")]) {
+    expect([text.includes("got "), secrets.filter((secret) => text.includes(secret))]).toEqual([true, []]);
+  }
 });

@@ -17,11 +17,15 @@ use crate::host::Host;
 pub(super) const TICK: Duration = Duration::from_millis(25);
 
 #[derive(Debug, Clone, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    own: Arc<AtomicBool>,
+    /// Those that cancel this one too.
+    outer: Vec<Arc<AtomicBool>>,
+}
 
 impl Cancel {
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.own.store(true, Ordering::Relaxed);
     }
 
     /// Cancels when the value goes out of scope, in a panic too.
@@ -36,7 +40,11 @@ impl Cancel {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+        if self.outer.iter().chain([&self.own]).any(|flag| flag.load(Ordering::Relaxed)) {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -105,6 +113,10 @@ impl Context {
         (self.on_progress)(Progress { message: message.into(), lasting: false });
     }
 
+    pub fn report(&self, progress: Progress) {
+        (self.on_progress)(progress);
+    }
+
     pub fn announce(&self, message: impl Into<String>) {
         (self.on_progress)(Progress { message: message.into(), lasting: true });
     }
@@ -112,6 +124,10 @@ impl Context {
     /// The user's reply, if there is a user at a terminal.
     pub fn ask(&self, question: &str) -> Result<Option<String>> {
         self.asker.as_ref().map(|ask| ask(self, question)).transpose()
+    }
+
+    pub fn can_ask(&self) -> bool {
+        self.asker.is_some()
     }
 
     /// The same context, with another way to ask the user or with none.
@@ -147,6 +163,12 @@ impl Context {
     /// The same context under another flag.
     pub fn cancelled_by(&self, cancel: Cancel) -> Self {
         Self { cancel, ..self.clone() }
+    }
+
+    /// The same context under one more flag.
+    pub fn also_cancelled_by(&self, mut cancel: Cancel) -> Self {
+        cancel.outer.extend(self.cancel.outer.iter().chain([&self.cancel.own]).cloned());
+        self.cancelled_by(cancel)
     }
 
     /// The same context with another listener for its progress.

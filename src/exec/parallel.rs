@@ -1,14 +1,12 @@
 //! Work on several threads, with a log that reads as if it had been done in turn.
 
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
 
 use parking_lot::{Condvar, Mutex};
 
 use super::Context;
-use super::context::TICK;
+
 use super::log::{Entry, Sink};
-use crate::error::Result;
 
 /// Enough threads to keep the processors busy while some wait for the disk.
 pub fn default_jobs() -> usize {
@@ -30,7 +28,7 @@ impl Context {
             sink: self.sink.clone(),
             state: Mutex::new(LogMergeState {
                 live: 0,
-                branches: items.iter().map(|_| Held::default()).collect(),
+                branches: items.iter().map(|_| HeldBack::default()).collect(),
             }),
         });
         let queue = Mutex::new(items.into_iter().enumerate());
@@ -53,43 +51,6 @@ impl Context {
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
     }
-
-    /// Works on up to `jobs` threads through `items`, and through those that come while any thread is busy.
-    pub fn as_they_come<T: Send>(
-        &self,
-        jobs: usize,
-        items: Receiver<T>,
-        work: impl Fn(&Context, T) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let queue = Mutex::new(Arrivals { items, busy: 0 });
-        let keep_working = |cx: &Context, _| loop {
-            let (item, busy) = queue.lock().take();
-            match item {
-                Some(item) => {
-                    let done = work(cx, item);
-                    queue.lock().busy -= 1;
-                    done?;
-                }
-                None if busy == 0 => return Ok(()),
-                None => cx.sleep(TICK)?,
-            }
-        };
-        self.parallel(jobs, 0..jobs, keep_working).into_iter().collect()
-    }
-}
-
-struct Arrivals<T> {
-    items: Receiver<T>,
-    busy: usize,
-}
-
-impl<T> Arrivals<T> {
-    /// The next item, whose taker is then busy, and how many are.
-    fn take(&mut self) -> (Option<T>, usize) {
-        let item = self.items.try_recv().ok();
-        self.busy += usize::from(item.is_some());
-        (item, self.busy)
-    }
 }
 
 /// Passes on the entries of the earliest unfinished branch at once, and holds the others' back.
@@ -100,11 +61,11 @@ struct LogMerge {
 
 struct LogMergeState {
     live: usize,
-    branches: Vec<Held>,
+    branches: Vec<HeldBack>,
 }
 
 #[derive(Default)]
-struct Held {
+struct HeldBack {
     entries: Vec<Entry>,
     finished: bool,
 }
@@ -114,7 +75,7 @@ impl LogMerge {
         self.change(index, |held| held.finished = true);
     }
 
-    fn change(&self, index: usize, change: impl FnOnce(&mut Held)) {
+    fn change(&self, index: usize, change: impl FnOnce(&mut HeldBack)) {
         let LogMergeState { live, branches } = &mut *self.state.lock();
         change(&mut branches[index]);
         while let Some(held) = branches.get_mut(*live) {
@@ -176,8 +137,6 @@ impl Drop for Turn<'_> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::mpsc::channel;
-    use std::time::Duration;
 
     use super::*;
     use crate::exec::{Answer, Cancel, Command, Log, Scripted};
@@ -188,24 +147,6 @@ mod tests {
         let log = Arc::new(Log::open(&host, |_| ()).unwrap());
         let script = Scripted::new([(String::new(), Answer::default())].into());
         (Context::new(host, Arc::new(script), log.clone(), Cancel::default(), |_| ()), log)
-    }
-
-    #[test]
-    fn an_item_that_comes_late_does_not_wait_for_a_busy_thread() {
-        let ((send, items), (tell_done, done)) = (channel(), channel());
-        let done = Mutex::new(done);
-        send.send("first").unwrap();
-        let work = |_: &Context, item| {
-            if item == "first" {
-                std::thread::sleep(TICK * 2);
-                send.send("late").unwrap();
-                assert_eq!(done.lock().recv_timeout(Duration::from_secs(60)), Ok("late"));
-            }
-            tell_done.send(item).unwrap();
-            Ok(())
-        };
-        context().0.as_they_come(2, items, work).unwrap();
-        assert_eq!(done.lock().try_recv(), Ok("first"));
     }
 
     #[test]

@@ -23,6 +23,7 @@ use crate::host::Host;
 pub(super) const GRACE: Duration = Duration::from_secs(2);
 /// How long output is still read after the process has gone, should an escaped child hold the pipe.
 const LINGER: Duration = Duration::from_millis(500);
+const LONGEST_GAP: Duration = Duration::from_millis(250);
 
 pub struct System;
 
@@ -182,13 +183,16 @@ impl Running {
     }
 
     fn wait(&self, limit: Duration, cancel: &Cancel, sink: &dyn Fn(&[u8])) -> Option<io::Result<ExitStatus>> {
-        let began = Instant::now();
-        while began.elapsed() < limit && cancel.check().is_ok() {
+        // A gap much longer than a tick is time that this process spent suspended, and is not the child's.
+        let (mut waited, mut last_look) = (Duration::ZERO, Instant::now());
+        while waited < limit && cancel.check().is_ok() {
             match self.events.recv_timeout(TICK) {
                 Ok(Event::Exited(status)) => return Some(status),
                 Ok(Event::Printed(bytes)) => sink(&bytes),
                 Err(_) => {}
             }
+            waited += last_look.elapsed().min(LONGEST_GAP);
+            last_look = Instant::now();
         }
         None
     }

@@ -87,16 +87,16 @@ fn clear(path: &Path) -> Result<()> {
 }
 
 #[derive(PartialEq)]
-enum Content {
+enum Shelved {
     Link(PathBuf),
     File { mode: u32, bytes: Vec<u8> },
 }
 
-fn describe(path: &Path) -> io::Result<Content> {
+fn describe(path: &Path) -> io::Result<Shelved> {
     if path.is_symlink() {
-        return path.read_link().map(Content::Link);
+        return path.read_link().map(Shelved::Link);
     }
-    Ok(Content::File { mode: path.metadata()?.permissions().mode(), bytes: fs::read(path)? })
+    Ok(Shelved::File { mode: path.metadata()?.permissions().mode(), bytes: fs::read(path)? })
 }
 
 fn overwrite(from: &Path, to: &Path) -> io::Result<()> {

@@ -88,7 +88,14 @@ impl Git<'_> {
                 drop(guard);
             });
             let _running = running;
-            self.must("create the git worktree", command).map(drop)
+            let added = self.cx.run(command)?;
+            // git runs that hook last, and gives its status as its own.
+            if !added.ok() && is_checked_out(folder) {
+                self.cx
+                    .notice(format!("Your post-checkout hook failed in a new worktree: {}", added.words()));
+                return Ok(());
+            }
+            added.or_fail("create the git worktree").map(drop)
         })
     }
 
@@ -133,6 +140,11 @@ impl Git<'_> {
             )?;
         }
         Ok(())
+    }
+
+    /// Makes the folder a repository of its own, with nothing in it.
+    pub fn init(&self) -> Result<()> {
+        self.must("make a repository", self.command(["init", "--quiet", "--template="])).map(drop)
     }
 
     /// Points the worktrees at this repository again, after it has been moved.

@@ -54,6 +54,19 @@ impl Workplace<'_> {
         Ok(())
     }
 
+    /// Copies in those of the checkout's `files` that the workplace lacks.
+    pub fn bring(&self, host: &Host, files: &[PathBuf]) -> Result<()> {
+        let mut brought = PathSet::default();
+        for file in files
+            .iter()
+            .filter(|file| !files::exists(&self.top.join(file)) && !files::is_past_link(&self.top, file))
+        {
+            files::copy(&self.run.checkout().join(file), &self.top.join(file))?;
+            brought.extend([file.clone()]);
+        }
+        self.relocate_copies(host, &brought)
+    }
+
     /// The files of the checkout that a workplace would get copies of.
     pub fn files_to_copy(&self, cx: &Context) -> Result<Vec<PathBuf>> {
         let (mut wanted, _) = self.wanted(cx)?;

@@ -11,7 +11,7 @@ use crate::exec::{Context, Relay, Turn, default_jobs};
 use crate::files::{self, PathSet};
 use crate::git::{Checkout, Git, is_checked_out};
 use crate::host::AGENT_VARIABLE;
-use crate::opencode::{self, AgentReport};
+use crate::opencode::{self, AgentReport, State};
 use crate::store::{Basis, Lane, Locked, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
 
@@ -34,6 +34,8 @@ pub enum Place {
 pub struct Opener<'a> {
     pub run: &'a Locked,
     pub programs: &'a Programs,
+    /// Whether an agent that was ended in the middle of a turn is told to carry on.
+    pub carries_on: bool,
 }
 
 /// Refuses a folder or a branch that is somebody else's.
@@ -250,13 +252,15 @@ impl Opener<'_> {
             )?;
         }
         let (last, was_capped) = (AgentReport::last(lane), opencode::cap_met(lane).is_some());
+        let was_at_work = matches!(last.state, Some(State::Working | State::NeedsInput));
+        let has_lost_its_turn = self.carries_on && was_at_work && !opencode.carries_on_by_itself();
         opencode::forget_cap_met(lane)?;
         // A task that no model ever answered is begun again, rather than continued below its error.
         let is_fruitless = last.error.is_some() && last.tokens.is_none() && prompt.is_some();
         let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };
         let invocation = match resumed {
             Some(invocation) => {
-                if last.error.is_some() || was_capped {
+                if last.error.is_some() || was_capped || has_lost_its_turn {
                     opencode.send(cx, lane, CARRY_ON, &|| false)?;
                 }
                 invocation

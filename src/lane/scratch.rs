@@ -1,4 +1,4 @@
-//! Worktrees that hold nobody's work, and last no longer than one comparison.
+//! Worktrees that hold nobody's work, and last no longer than one comparison or race.
 
 use std::path::{Path, PathBuf};
 
@@ -6,41 +6,71 @@ use super::Workplace;
 use crate::error::Result;
 use crate::exec::{Claim, Context, default_jobs};
 use crate::files;
-use crate::git::Checkout;
-use crate::git::Git;
-use crate::names::CommitId;
-use crate::store::{Lock, Run, Store};
+use crate::git::{Checkout, Git};
+use crate::host::Host;
+use crate::store::{Lock, Run, RunLock, Store};
 
 /// The sole right to a run's scratch folder. Dropping it removes all that is there.
-pub struct ScratchFolder<'a> {
+pub struct ScratchFolder {
     cx: Context,
-    pub run: &'a Run,
+    pub run: Run,
+    folder: PathBuf,
     _lock: Lock,
 }
 
-impl<'a> ScratchFolder<'a> {
+/// Not in the data folder: web servers refuse files below a hidden folder, and a socket's path must be short.
+/// Nor among temporary files, since tools look for settings in every folder above theirs.
+pub(super) fn scratch_place(host: &Host, run: &Run) -> PathBuf {
+    match host.var("HOME").map(Path::new).filter(|home| home.is_absolute()) {
+        Some(home) => home.join("multi-model-checks").join(&run.id),
+        None => run.scratch_folder(),
+    }
+}
+
+impl ScratchFolder {
     /// Begins by removing what a killed comparison left.
-    pub fn take(cx: &Context, run: &'a Run) -> Result<Self> {
-        let lock = Store::of(&cx.host)?.lock_scratch(cx, &run.name)?;
-        let scratch = Self { cx: cx.uncancellable(), run, _lock: lock };
-        scratch.clear().map(|()| scratch)
+    pub fn take(cx: &Context, run: &Run) -> Result<Self> {
+        let store = Store::of(&cx.host)?;
+        let waiting = store.hold(cx, &run.name, RunLock::Waiting)?;
+        let lock = store.hold(cx, &run.name, RunLock::Scratch)?;
+        drop(waiting);
+        let scratch = Self {
+            cx: cx.uncancellable(),
+            run: run.clone(),
+            folder: scratch_place(&cx.host, run),
+            _lock: lock,
+        };
+        scratch.clear()?;
+        Ok(scratch)
     }
 
-    /// A new worktree at `base`, in place of any that had the name.
-    pub fn add(&self, cx: &Context, name: &str, base: &CommitId) -> Result<PathBuf> {
-        let folder = self.run.scratch_folder().join(name);
+    /// Whether another command is waiting for it.
+    pub fn is_wanted(&self) -> bool {
+        Store::of(&self.cx.host).is_ok_and(|store| store.is_held(&self.run.name, RunLock::Waiting))
+    }
+
+    /// A path in it, with nothing there.
+    pub fn make_room(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.folder.join(name);
         if files::exists(&folder) {
             self.remove(&self.cx, &folder)?;
         }
-        files::remove(&self.workplace(name).built)?;
-        files::create_folder(&self.run.scratch_folder())?;
-        let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
-        Git::of(cx, self.run)?.add_worktree(&folder, Checkout::Detached(base), lock).map(|()| folder)
+        files::create_private_folder(&self.folder)?;
+        Ok(folder)
     }
 
-    pub fn workplace(&self, name: &str) -> Workplace<'a> {
-        let top = self.run.scratch_folder().join(name);
-        Workplace { run: self.run, built: top.with_extension("built"), top }
+    /// A new worktree at the run's base, in place of any that had the name.
+    pub fn add(&self, cx: &Context, name: &str) -> Result<PathBuf> {
+        let folder = self.make_room(name)?;
+        files::remove(&self.workplace(name).built)?;
+        let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
+        Git::of(cx, &self.run)?.add_worktree(&folder, Checkout::Detached(&self.run.basis()?.base), lock)?;
+        Ok(folder)
+    }
+
+    pub fn workplace(&self, name: &str) -> Workplace<'_> {
+        let top = self.folder.join(name);
+        Workplace { run: &self.run, built: self.folder.join(format!("{name}-built")), top }
     }
 
     /// The processes that run in one of these worktrees, in one role or in any.
@@ -51,8 +81,11 @@ impl<'a> ScratchFolder<'a> {
     }
 
     fn claim_of_all(&self) -> Claim {
-        let folder = Some(files::resolved(&self.run.scratch_folder()));
-        Claim { mark: format!("{}-scratch", self.run.id), folder, starter: None }
+        Claim {
+            mark: format!("{}-scratch", self.run.id),
+            folder: Some(files::resolved(&self.folder)),
+            starter: None,
+        }
     }
 
     /// It cannot be cancelled.
@@ -63,27 +96,37 @@ impl<'a> ScratchFolder<'a> {
     fn remove(&self, cx: &Context, folder: &Path) -> Result<()> {
         files::remove(folder)?;
         let _lock = Store::of(&cx.host)?.lock_worktrees(cx).ok();
-        Git::of(cx, self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
+        Git::of(cx, &self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
     }
 
     fn clear(&self) -> Result<()> {
-        let folder = self.run.scratch_folder();
-        if !folder.exists() {
+        let places = [self.folder.clone(), self.run.scratch_folder()].map(|place| files::resolved(&place));
+        if !places.iter().any(|place| place.exists()) {
             return Ok(());
         }
-        self.end(&self.claim_of_all())?;
-        super::mend_shared(&self.cx, self.run);
-        if let Ok(git) = Git::of(&self.cx, self.run) {
-            let (all, inside) = (git.worktrees()?, files::resolved(&folder));
-            let ours = all.iter().filter(|entry| entry.folder.starts_with(&inside));
+        // Nobody but a check works there, so a daemon that has dropped our variable is a check's too.
+        let claim = self.claim_of_all();
+        self.cx.end_processes(|all| {
+            let daemons = all.iter().filter(|process| process.is_daemon_in(&places[0]));
+            claim.among(all).into_iter().chain(daemons).collect()
+        })?;
+        super::mend_shared(&self.cx, &self.run);
+        if let Ok(git) = Git::of(&self.cx, &self.run) {
+            let all = git.worktrees()?;
+            let ours = all.iter().filter(|entry| places.iter().any(|place| entry.folder.starts_with(place)));
             let removed = self.cx.parallel(default_jobs(), ours, |cx, entry| self.remove(cx, &entry.folder));
             removed.into_iter().collect::<Result<()>>()?;
         }
-        files::remove(&folder)
+        places.iter().try_for_each(|place| files::remove(place))?;
+        if self.folder != self.run.scratch_folder() {
+            // It stays while another run has checks there.
+            let _ = std::fs::remove_dir(self.folder.with_file_name(""));
+        }
+        Ok(())
     }
 }
 
-impl Drop for ScratchFolder<'_> {
+impl Drop for ScratchFolder {
     /// What cannot be removed now is tried again by the next comparison, or by `clean`.
     fn drop(&mut self) {
         let _ = self.clear();

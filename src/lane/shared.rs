@@ -191,7 +191,8 @@ impl<'a> Mender<'a> {
     }
 
     fn leads_into_run(&self, text: &str) -> bool {
-        let folders = [self.run.folder().to_owned(), files::resolved(self.run.folder())];
+        let places = [self.run.folder().to_owned(), super::scratch::scratch_place(&self.cx.host, self.run)];
+        let folders = [places.each_ref().map(|place| files::resolved(place)), places].concat();
         folders.iter().any(|folder| text.contains(&*folder.join("").to_string_lossy()))
     }
 

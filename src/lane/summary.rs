@@ -6,6 +6,7 @@ use crate::store::{Lane, LaneSummary, Run, Stage, Summary};
 /// A lane that was never made is no attempt of its model's.
 pub fn summary(run: &Run) -> Summary {
     let passes = run.passes();
+    let judged = run.judges_choice();
     let of_lane = |lane: Lane| {
         let report = AgentReport::last(lane);
         LaneSummary {
@@ -14,6 +15,7 @@ pub fn summary(run: &Run) -> Summary {
             seconds: report.seconds(State::Idle),
             passed: passes.get(&lane.name).copied(),
             picked: run.picks.iter().any(|pick| pick.lane == lane.name && !pick.was_absent),
+            judged_best: (!judged.is_empty()).then(|| judged.contains(&lane.name)),
         }
     };
     Summary {

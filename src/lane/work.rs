@@ -137,7 +137,14 @@ fn not_the_agents<'a>(
             let now = files::read(&lane.path().join(file)).unwrap_or_default().unwrap_or_default();
             git.file_at(fork, file)?.is_some_and(|before| only_added_schema(&before, &now))
         };
-        found.extend((is_opencodes || provided.contains(file)).then_some(file));
+        // Agents link the checkout's packages to save an install. Whatever followed such a link would harm them.
+        let own = lane.path().join(file);
+        let is_borrowed = own.is_symlink()
+            && files::resolved(&own).starts_with(lane.run.checkout())
+            && !files::resolved(&own).starts_with(files::resolved(&lane.path()));
+        if is_opencodes || is_borrowed || provided.contains(file) {
+            found.insert(file);
+        }
     }
     Ok(found)
 }

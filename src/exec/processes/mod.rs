@@ -45,6 +45,10 @@ impl Process {
         self.folder.as_ref().is_some_and(|own| own.starts_with(folder))
     }
 
+    pub fn is_daemon_in(&self, folder: &Path) -> bool {
+        self.is_adrift && self.is_in(folder)
+    }
+
     /// Every shell, and the starter, has one of these variables.
     fn is_hidden(&self) -> bool {
         !["PATH", "HOME", "TERM", AGENT_VARIABLE].iter().any(|name| self.env.contains_key(*name))

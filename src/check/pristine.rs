@@ -52,6 +52,10 @@ impl Pristine {
         self.added(untracked).iter().try_for_each(|path| files::remove(&self.top.join(path)))?;
         let untracked: files::PathSet = untracked.iter().cloned().collect();
         for (path, then) in &self.entries {
+            // The tree under test, or a check, has put a link on the way, which may lead anywhere.
+            if files::is_past_link(&self.top, path) {
+                continue;
+            }
             let (own, kept) = (self.top.join(path), self.backup.join(path));
             match own.symlink_metadata().ok().map(|found| stamp(&found)) {
                 Some(now) if now == *then || !untracked.covers(path) => continue,

@@ -1,12 +1,20 @@
 //! Telling a check that cannot run from one that fails.
 
 use crate::error::Error;
+use crate::runners::Ending;
 use crate::text::last_lines;
+use crate::verdict::TestRun;
 
 const PROGRAM: &str = "A program that it runs is missing.";
 const PACKAGE: &str = "A package that it needs is missing.";
 const PATH: &str = "A path that it names is not there.";
-const SIGNS: [(&str, &str); 15] = [
+const TRUST: &str = "A tool distrusts the folder that checks run in.";
+
+const SIGNS: [(&str, &str); 19] = [
+    ("are not trusted", TRUST),
+    ("No version is set for", PROGRAM),
+    ("failed to read `", PATH),
+    ("replacement directory", PATH),
     ("[exit status 127]", PROGRAM),
     ("[exit status 126]", PROGRAM),
     ("No module named", PACKAGE),
@@ -24,16 +32,29 @@ const SIGNS: [(&str, &str); 15] = [
     ("No test files found", PATH),
 ];
 
+/// Whether it failed with nothing to show that any test can pass here.
+pub fn is_dead(run: &TestRun) -> bool {
+    run.ending == Ending::Failed && !run.results.has_pass()
+}
+
 /// For the log of a check that passed no test anywhere. `None` if it may just have failed.
 pub fn cannot_run(log: &str, has_setup: bool) -> Option<Error> {
     let printed = log.split_once('\n').map_or(log, |(_, printed)| printed);
-    let (_, cause) = SIGNS.iter().find(|(sign, _)| printed.contains(sign))?;
+    let (sign, cause) = SIGNS.iter().find(|(sign, _)| printed.contains(sign))?;
     let remedy = match *cause {
-        PATH => "Correct the check; if git ignores the file, list it in .worktreeinclude.",
+        TRUST => "Have it trust ~/multi-model-checks.",
+        PATH => {
+            "Correct the check. Checks run in a copy of the repository, so nothing beside it is there; if git ignores the file, list it in .worktreeinclude."
+        }
         _ if has_setup => "Install it, or have `setup` in the settings install it.",
         _ => {
             "Checks run in a fresh worktree: install it, or set `setup` in the settings, for example to \"auto\"."
         }
     };
-    Some(Error::CheckCannotRun { log: last_lines(log), remedy: format!("{cause} {remedy}") })
+    // A stack trace may have pushed the line that names the cause out of the log's end.
+    let mut shown = last_lines(log);
+    if let Some(line) = printed.lines().find(|line| line.contains(sign)).filter(|_| !shown.contains(sign)) {
+        shown = last_lines(line);
+    }
+    Some(Error::CheckCannotRun { log: shown, remedy: format!("{cause} {remedy}") })
 }

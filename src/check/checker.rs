@@ -1,0 +1,321 @@
+//! Runs the check on trees: each tree once, on as few set-ups and builds as will do.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use super::worker::{Ran, Worker, Workshop};
+use super::{CheckSpec, circumstances, is_dead};
+use crate::config::ShellLine;
+use crate::error::{Error, Result};
+use crate::exec::{Cancel, Context};
+use crate::git::Git;
+use crate::lane::ScratchFolder;
+use crate::names::TreeId;
+use crate::runners::Ending;
+use crate::store::{CacheEntry, Store};
+use crate::text::{duration, last_lines};
+use crate::verdict::TestRun;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Job {
+    /// Stands for the packages that it needs. With none, they are the base's.
+    pub packages: Option<TreeId>,
+    /// The result whose code it has. One worker runs the jobs of one result, so that it builds once.
+    pub code: TreeId,
+    pub tree: TreeId,
+    /// Zero for a first run. A repeat runs alone, and on nothing that another run has left.
+    pub repeat: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Checked {
+    run: TestRun,
+    time_limit: Duration,
+}
+
+/// Owns the scratch worktrees, which stay set up for as long as it lives.
+pub struct Checker {
+    idle: Mutex<Vec<Worker>>,
+    shop: Workshop,
+    /// The tree that set-up runs on.
+    base: TreeId,
+    circumstances: String,
+    /// By the name of their place in the cache. Those that passed nothing may not be there yet.
+    known: Mutex<BTreeMap<PathBuf, (CacheEntry, Checked)>>,
+    /// How many checks ran, as against being known from before.
+    ran: Mutex<usize>,
+}
+
+impl Checker {
+    pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
+        let run = &scratch.run;
+        let place = scratch.workplace("none");
+        let has_work = spec.check.is_some() || spec.measure.is_some();
+        let copied = if has_work { place.files_to_copy(cx)? } else { Vec::new() };
+        let left_behind = if has_work { circumstances::left_behind(cx, run, &copied)? } else { Vec::new() };
+        let secrets = place.secrets(cx, &[&*copied, &left_behind].concat())?;
+        Ok(Self {
+            base: Git::of(cx, run)?.tree_of(&run.basis()?.base)?,
+            circumstances: circumstances::of(cx.host.env(), run.checkout(), &copied),
+            shop: Workshop {
+                scratch,
+                spec,
+                secrets,
+                left_behind,
+                with_reporters: true,
+                with_left_behind: false,
+            },
+            idle: Mutex::default(),
+            known: Mutex::default(),
+            ran: Mutex::default(),
+        })
+    }
+
+    pub fn scratch(&self) -> &ScratchFolder {
+        &self.shop.scratch
+    }
+
+    pub fn spec(&self) -> &CheckSpec {
+        &self.shop.spec
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.shop.secrets.mask(text)
+    }
+
+    pub fn ran(&self) -> usize {
+        *self.ran.lock()
+    }
+
+    /// Says whether that is a change. From then on the check's environment is as the user has it.
+    pub fn do_without_reporters(&mut self) -> bool {
+        std::mem::replace(&mut self.shop.with_reporters, false)
+    }
+
+    /// Returns the spare set-up, if there was one left to try.
+    pub fn take_spare_setup(&mut self) -> Option<&ShellLine> {
+        self.shop.spec.setup = Some(self.shop.spec.spare_setup.take()?);
+        for worker in self.idle.get_mut() {
+            worker.packages = None;
+        }
+        self.shop.spec.setup.as_ref()
+    }
+
+    /// The checkout's ignored files that checks lack unless they are brought.
+    pub fn left_behind(&self) -> &[PathBuf] {
+        &self.shop.left_behind
+    }
+
+    pub fn bring_left_behind(&mut self, is_wanted: bool) {
+        self.shop.with_left_behind = is_wanted;
+    }
+
+    /// A run that passed nothing may be the machine's fault. It is kept only once the check is known to be able to pass.
+    pub fn settle_failures(&self, can_pass: bool) -> Result<()> {
+        let mut known = self.known.lock();
+        if !can_pass {
+            known.retain(|_, (_, checked)| !is_dead(&checked.run));
+        }
+        known
+            .values()
+            .filter(|(_, checked)| is_dead(&checked.run))
+            .try_for_each(|(entry, checked)| entry.write(checked))
+    }
+
+    /// In the order of the jobs. One is `None` if an earlier job of the same code ran out of time.
+    pub fn check_all(&self, cx: &Context, jobs: &[Job], label: &str) -> Result<Vec<Option<TestRun>>> {
+        let mut begun = BTreeSet::new();
+        let mut batches = BTreeMap::<_, Vec<_>>::new();
+        for job in jobs.iter().filter(|job| self.recall(job).is_none()) {
+            if begun.insert(self.entry(job).log()) {
+                batches.entry((&job.packages, &job.code)).or_default().push(job);
+            }
+        }
+        let at_once = if jobs.iter().any(|job| job.repeat > 0) { 1 } else { self.shop.spec.jobs };
+        let tally = Tally { label, all: begun.len(), at_once, times: Mutex::default() };
+        let failure = Cancel::default();
+        let results = cx.parallel(at_once, batches.into_values(), |cx, batch| {
+            // After one error the rest are not begun.
+            let Ok(()) = failure.check() else { return Ok(()) };
+            self.check_batch(cx, &batch, &tally).inspect_err(|_| failure.cancel())
+        });
+        results.into_iter().collect::<Result<()>>()?;
+        Ok(jobs.iter().map(|job| self.recall(job)).collect())
+    }
+
+    /// What `command` printed in each of a few runs, with nothing else running; `None` if it failed.
+    pub fn measure(
+        &self,
+        cx: &Context,
+        job: &Job,
+        command: &ShellLine,
+        times: usize,
+    ) -> Result<Option<Vec<String>>> {
+        let entry =
+            CacheEntry::of(&self.shop.scratch.run, &(self.entry(job).log().to_string_lossy(), command));
+        if let Some(known) = entry.read().filter(|_| !self.shop.spec.rerun) {
+            return Ok(Some(known));
+        }
+        let printed = self.with_worker(cx, job, |worker| {
+            if self.prepare(cx, worker, job, false)?.is_some() {
+                return Ok(None);
+            }
+            (0..times).map(|_| worker.measure(cx, &self.shop, command)).collect::<Result<Option<Vec<_>>>>()
+        })?;
+        if let Some(printed) = &printed {
+            entry.write_log(&printed.join("\n"))?;
+            entry.write(printed)?;
+        }
+        Ok(printed)
+    }
+
+    fn entry(&self, job: &Job) -> CacheEntry {
+        let Workshop { scratch, spec, with_reporters, with_left_behind, left_behind, .. } = &self.shop;
+        let brought = with_left_behind.then(|| circumstances::stamps(scratch.run.checkout(), left_behind));
+        let commands = (&spec.check, &spec.setup, &spec.report_patterns, with_reporters);
+        CacheEntry::of(
+            &scratch.run,
+            &(&job.tree, &job.packages, job.repeat, commands, &self.circumstances, brought),
+        )
+    }
+
+    fn recall(&self, job: &Job) -> Option<TestRun> {
+        let entry = self.entry(job);
+        if let Some((_, checked)) = self.known.lock().get(&entry.log()) {
+            return Some(checked.run.clone());
+        }
+        let cached: Checked = entry.read().filter(|_| !self.shop.spec.rerun)?;
+        // Running out of time says nothing about a longer limit.
+        if cached.run.ending == Ending::TimedOut && cached.time_limit < self.shop.spec.time_limit {
+            return None;
+        }
+        self.known.lock().insert(entry.log(), (entry, cached.clone()));
+        Some(cached.run)
+    }
+
+    fn check_batch(&self, cx: &Context, batch: &[&Job], tally: &Tally) -> Result<()> {
+        tally.tell(cx);
+        self.with_worker(cx, batch[0], |worker| {
+            for (place, job) in batch.iter().enumerate() {
+                let keeps_build = place > 0 && job.repeat == 0;
+                let failed_setup = self.prepare(cx, worker, job, keeps_build)?;
+                let began = Instant::now();
+                let ran = failed_setup.map_or_else(|| worker.check(cx, &self.shop), Ok)?;
+                tally.times.lock().push(began.elapsed());
+                tally.tell(cx);
+                let ending = ran.ending;
+                self.remember(job, ran)?;
+                if ending == Ending::TimedOut {
+                    break;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn remember(&self, job: &Job, Ran { ending, results, log }: Ran) -> Result<()> {
+        let entry = self.entry(job);
+        entry.write_log(&log)?;
+        let log = entry.log().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let run = TestRun { ending, results, log, asked: BTreeSet::new() };
+        let checked = Checked { run, time_limit: self.shop.spec.time_limit };
+        if is_dead(&checked.run) { entry.remove() } else { entry.write(&checked) }?;
+        self.known.lock().insert(entry.log(), (entry, checked));
+        *self.ran.lock() += 1;
+        Ok(())
+    }
+
+    /// There are as many workers as threads, so none is idle only before the first is needed.
+    fn with_worker<T>(
+        &self,
+        cx: &Context,
+        job: &Job,
+        work: impl FnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
+        let mut idle = self.idle.lock();
+        if idle.is_empty() {
+            let ports = Store::of(&cx.host)?.lend_ports(cx, &self.shop.scratch.run, self.shop.spec.jobs)?;
+            idle.extend(ports.into_iter().zip(1..).map(|(port, number)| Worker::new(number, port)));
+        }
+        let packages = job.packages.as_ref().unwrap_or(&self.base);
+        let suited = idle.iter().position(|worker| worker.packages.as_ref() == Some(packages));
+        let unused = idle.iter().position(|worker| worker.packages.is_none());
+        let mut worker = idle.remove(suited.or(unused).unwrap_or(0));
+        drop(idle);
+        let result = work(&mut worker);
+        self.idle.lock().push(worker);
+        result
+    }
+
+    /// A set-up that fails on a lane's own tree fails that lane, and is returned. On the base's, it is nobody's fault.
+    fn prepare(
+        &self,
+        cx: &Context,
+        worker: &mut Worker,
+        job: &Job,
+        keeps_build: bool,
+    ) -> Result<Option<Ran>> {
+        let packages = job.packages.as_ref().unwrap_or(&self.base);
+        if worker.packages.as_ref() == Some(packages)
+            && worker.load(cx, &self.shop, &job.tree, keeps_build)?
+        {
+            return Ok(None);
+        }
+        match worker.set_up(cx, &self.shop, if job.packages.is_some() { &job.tree } else { &self.base })? {
+            Some(failed) if job.packages.is_some() => Ok(Some(failed)),
+            Some(Ran { log, .. }) => Err(Error::CheckSetupFailed(last_lines(&log))),
+            None => {
+                worker.packages = Some(packages.clone());
+                worker.load(cx, &self.shop, &job.tree, false)?;
+                Ok(None)
+            }
+        }
+    }
+}
+
+/// How far some checks have come.
+struct Tally<'a> {
+    label: &'a str,
+    all: usize,
+    at_once: usize,
+    /// Of those that are done, without their set-ups.
+    times: Mutex<Vec<Duration>>,
+}
+
+impl Tally<'_> {
+    fn tell(&self, cx: &Context) {
+        cx.progress(self.words());
+    }
+
+    fn words(&self) -> String {
+        let times = self.times.lock();
+        let left = self.all - times.len();
+        let mut words = format!("{}: {} done, {left} left", self.label, times.len());
+        if left > 0
+            && let Some(each) = times.iter().sum::<Duration>().checked_div(times.len() as u32)
+        {
+            words += &format!(
+                ", about {} to go",
+                duration(each.as_secs_f64() * left.div_ceil(self.at_once) as f64)
+            );
+        }
+        words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_tells_the_time_to_go_once_a_check_has_ended() {
+        let tally = Tally { label: "Checking", all: 5, at_once: 2, times: Mutex::default() };
+        assert_eq!(tally.words(), "Checking: 0 done, 5 left");
+        tally.times.lock().extend([40, 60].map(Duration::from_secs));
+        assert_eq!(tally.words(), "Checking: 2 done, 3 left, about 1m40s to go");
+    }
+}

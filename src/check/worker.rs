@@ -1,0 +1,217 @@
+//! One scratch worktree, prepared as a lane is, in which one tree after another is checked.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::CheckSpec;
+use super::pristine::Pristine;
+use super::reporters::{Reporters, collect_own, relative};
+use crate::config::ShellLine;
+use crate::error::{Error, Result};
+use crate::exec::{Claim, Command, Context, processes};
+use crate::files;
+use crate::git::Git;
+use crate::host::Env;
+use crate::lane::ScratchFolder;
+use crate::names::TreeId;
+use crate::runners::{Ending, OutputReader, Results};
+use crate::secrets::Secrets;
+use crate::text::last_lines;
+
+const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);
+/// Runs its arguments as a command, and ends it with all that it has started once the process that called for it is gone.
+/// The mark comes as `$0`, so that the watcher lacks it and is not taken for a server.
+const TETHER: &str = r#"( (while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 & ); export MULTI_MODEL_AGENT="$0"; exec "$@""#;
+
+/// What all workers share.
+pub(super) struct Workshop {
+    pub scratch: ScratchFolder,
+    pub spec: CheckSpec,
+    pub secrets: Secrets,
+    pub left_behind: Vec<PathBuf>,
+    pub with_left_behind: bool,
+    pub with_reporters: bool,
+}
+
+pub(super) struct Worker {
+    name: String,
+    port: u16,
+    /// Stands for the packages that are installed; `None` until a set-up has succeeded.
+    pub packages: Option<TreeId>,
+    env: Env,
+    pristine: Option<Pristine>,
+    /// The tracked files before and after set-up, where it changed any.
+    edited: Option<[TreeId; 2]>,
+}
+
+pub(super) struct Ran {
+    pub ending: Ending,
+    pub results: Results,
+    pub log: String,
+}
+
+/// One command of a worker's.
+struct WorkerCommand<'a> {
+    command: &'a ShellLine,
+    role: &'a str,
+    time_limit: Duration,
+    /// Beyond the worker's own.
+    variables: Env,
+}
+
+impl Worker {
+    pub fn new(number: usize, port: u16) -> Self {
+        Self {
+            name: format!("check-{number:02}"),
+            port,
+            packages: None,
+            env: Env::new(),
+            pristine: None,
+            edited: None,
+        }
+    }
+
+    /// Starts afresh, and runs `setup` on `tree`. Returns its run only if that fails.
+    pub fn set_up(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<Option<Ran>> {
+        let (scratch, place) = (&shop.scratch, shop.scratch.workplace(&self.name));
+        self.packages = None;
+        self.pristine = None;
+        scratch.end(&scratch.claim(&self.name, None))?;
+        let git = Git::new(cx, scratch.add(cx, &self.name)?);
+        let mut copied = place.furnish(cx, |_| Ok(()))?;
+        self.env = cx.host.env().clone();
+        self.env.extend(place.environment(&cx.host)?);
+        if scratch.run.is_sandboxed {
+            copied.extend(shop.left_behind.iter().cloned());
+            place.write_sandbox(&cx.host, &self.beside(shop, "sandbox"), &copied, None)?;
+        }
+        git.reset_to(tree, tree, &scratch.run.basis()?.base)?;
+        if let Some(command) = &shop.spec.setup {
+            let call =
+                WorkerCommand { command, role: "setup", time_limit: TIME_TO_SET_UP, variables: Env::new() };
+            let ran = self.shell(cx, shop, call, |_| ())?;
+            if ran.ending != Ending::Passed {
+                return Ok(Some(ran));
+            }
+        }
+
+        let untracked = git.untracked()?;
+        self.edited = None;
+        if shop.spec.setup.is_some() {
+            let after = git.leaving_out(untracked.iter().cloned().collect()).snapshot()?.tree;
+            self.edited = (after != *tree).then(|| [tree.clone(), after]);
+        }
+        let has_server = !scratch.claim(&self.name, Some("setup")).among(&processes()).is_empty();
+        let top = files::resolved(&place.top);
+        self.pristine = Some(Pristine::record(&top, &untracked, self.beside(shop, "backup"), has_server)?);
+        Ok(None)
+    }
+
+    /// Writes `tree` over what set-up left, or with `keeps_build` over what the last check left.
+    /// Says whether all that set-up left could be put back.
+    pub fn load(&self, cx: &Context, shop: &Workshop, tree: &TreeId, keeps_build: bool) -> Result<bool> {
+        let place = shop.scratch.workplace(&self.name);
+        let git = Git::new(cx, &place.top);
+        let files = match &self.edited {
+            Some([before, after]) => {
+                let own = git.edits(before, tree, &[])?;
+                git.overlay(tree, after, |file| !own.iter().any(|edit| edit.path == file))?
+            }
+            None => tree.clone(),
+        };
+        git.reset_to(tree, &files, &shop.scratch.run.basis()?.base)?;
+        let Some(pristine) = &self.pristine else { return Ok(false) };
+        let is_restored = keeps_build || pristine.restore(&git.untracked()?)?;
+        if shop.with_left_behind {
+            place.bring(&cx.host, &shop.left_behind)?;
+        }
+        Ok(is_restored)
+    }
+
+    pub fn check(&self, cx: &Context, shop: &Workshop) -> Result<Ran> {
+        let command = shop.spec.check.as_ref().ok_or_else(|| Error::Internal("there is no check".into()))?;
+        let place = shop.scratch.workplace(&self.name);
+        let top = files::resolved(&place.top);
+        let mut reporters = Reporters::install(place.built.join("reporters"), place.folder(&command.folder))?;
+        let variables = if shop.with_reporters { reporters.variables(&self.env, &place) } else { Env::new() };
+
+        let mut reader = OutputReader::new();
+        let call = WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables };
+        let ran = self.shell(cx, shop, call, |line| {
+            reporters.hear(line);
+            reader.read(&relative(line, &top));
+        });
+        let ran = self.end_leftovers(shop).and(ran)?;
+
+        let mut results = reader.results;
+        if !reporters.has_heard_node() {
+            results.absorb(reader.node_results);
+        }
+        reporters.collect(&top, &mut results)?;
+        if let Some(pristine) = &self.pristine {
+            let made = pristine.added(&Git::new(cx, &top).untracked()?);
+            let reads_usual = results.tests.is_empty() || !shop.spec.report_patterns.is_empty();
+            collect_own(&top, &made, reads_usual.then_some(&shop.spec.reports), &mut results)?;
+        }
+        Ok(Ran { results: results.masked(&shop.secrets), ..ran })
+    }
+
+    /// The end of what the command printed, if it succeeded.
+    pub fn measure(&self, cx: &Context, shop: &Workshop, command: &ShellLine) -> Result<Option<String>> {
+        let mut end = String::new();
+        let call =
+            WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables: Env::new() };
+        let ran = self.shell(cx, shop, call, |line| end = last_lines(&format!("{end}\n{line}")));
+        let ran = self.end_leftovers(shop).and(ran)?;
+        Ok((ran.ending == Ending::Passed).then(|| shop.secrets.mask(&end)))
+    }
+
+    /// A daemon in the worktree may be set-up's, which later checks need.
+    fn end_leftovers(&self, shop: &Workshop) -> Result<()> {
+        shop.scratch.end(&Claim { folder: None, ..shop.scratch.claim(&self.name, Some("check")) })
+    }
+
+    fn beside(&self, shop: &Workshop, what: &str) -> PathBuf {
+        shop.scratch.workplace(&format!("{}-{what}", self.name)).top
+    }
+
+    fn shell(
+        &self,
+        cx: &Context,
+        shop: &Workshop,
+        call: WorkerCommand,
+        on_line: impl FnMut(&str) + Send,
+    ) -> Result<Ran> {
+        let (scratch, place) = (&shop.scratch, shop.scratch.workplace(&self.name));
+        let WorkerCommand { command: ShellLine { line, folder }, role, time_limit, variables } = call;
+        let command = Command::new("/bin/sh")
+            .args(["-c", TETHER, &scratch.claim(&self.name, Some(role)).mark])
+            .args(scratch.run.is_sandboxed.then(|| self.beside(shop, "sandbox").join("run")))
+            .args(["/bin/sh", "-c", line])
+            .cwd(place.folder(folder))
+            .envs(self.env.clone())
+            .env("PWD", place.folder(folder))
+            .envs(variables)
+            .envs(scratch.run.variables(&self.name, self.port))
+            // mise distrusts the project's settings at any new path.
+            .env(
+                "MISE_TRUSTED_CONFIG_PATHS",
+                with_path(self.env.get("MISE_TRUSTED_CONFIG_PATHS"), &place.top),
+            )
+            // Python takes a compiled file for current if the source has the same size and second.
+            .env("PYTHONDONTWRITEBYTECODE", "1");
+        let (ended, output) = cx.run_clipped_lines(command.time_limit(time_limit), on_line);
+        let (ending, last_line) = match ended {
+            Ok(ended) if ended.ok() => (Ending::Passed, "exit status 0".to_owned()),
+            Ok(ended) => (Ending::Failed, format!("exit status {}", ended.code)),
+            Err(Error::TimedOut { .. }) => (Ending::TimedOut, format!("ended after {time_limit:?}")),
+            Err(error) => return Err(error),
+        };
+        let output = shop.secrets.mask(&relative(output.trim_end(), &files::resolved(&place.top)));
+        Ok(Ran { ending, results: Results::default(), log: format!("$ {line}\n{output}\n[{last_line}]\n") })
+    }
+}
+
+fn with_path(list: Option<&String>, path: &std::path::Path) -> String {
+    Vec::from_iter(list.cloned().into_iter().chain([path.display().to_string()])).join(":")
+}
