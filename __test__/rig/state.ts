@@ -75,27 +75,27 @@ export async function editedRun(
   return box;
 }
 
-/** A scripted judge that puts first the candidate with this text, and otherwise keeps the order that it was given. */
+/**
+ * A scripted judge that puts first the candidate with this text, and otherwise keeps the order that it was given.
+ * `more` is added to each of its rankings.
+ */
 export const favouring =
-  (text: string) =>
+  (text: string, more = {}) =>
   ({ prompt }) => {
-    const candidates = prompt.split("<candidate number=").slice(1);
+    const shown = prompt.split("<candidate number=").slice(1);
+    if (shown.length === 0) return { say: '{"cause": "It is in the code.", "checklist": ["Is fine", "Is short"]}' };
     const best =
+      1 +
       Math.max(
-        candidates.findIndex((candidate) => candidate.includes(text)),
         0,
-      ) + 1;
-    const rest = candidates.map((_, index) => index + 1).filter((number) => number !== best);
-    const notes = {
-      [best]: "The best.",
-      ...Object.fromEntries(rest.map((number) => [number, `Worse than candidate ${best}.`])),
+        shown.findIndex((candidate) => candidate.includes(text)),
+      );
+    const rest = shown.map((_, index) => index + 1).filter((number) => number !== best);
+    const worse = { meets: [2], doesTask: false, note: `Worse than candidate ${best}.` };
+    const candidates = {
+      [best]: { meets: [1, 2], doesTask: true, note: "The best." },
+      ...Object.fromEntries(rest.map((number) => [number, worse])),
     };
-    const reply = {
-      ranking: [best, ...rest],
-      reason: `Candidate ${best} is neater.`,
-      notes,
-      agree: "On much.",
-      disagree: "On the cause.",
-    };
-    return { say: `Well. ${JSON.stringify(reply)}` };
+    const words = { reason: `Candidate ${best} is neater.`, agree: "On much.", disagree: "On the cause." };
+    return { say: `Well. ${JSON.stringify({ ranking: [best, ...rest], candidates, ...words, ...more })}` };
   };

@@ -26,6 +26,7 @@ import path from "node:path";
  * @property {number} [tokens]
  * @property {number} [beganAt]
  * @property {number} [endedAt]
+ * @property {number} [rested]
  * @property {string} [lastWords]
  * @property {string} [error]
  */
@@ -117,6 +118,8 @@ class Reporter {
   expect(conversation) {
     Object.assign(this.report, { conversation, error: undefined, detail: undefined, parked: undefined });
     this.report.beganAt ??= Date.now();
+    const { endedAt, rested = 0 } = this.report;
+    if (endedAt && this.busy.size === 0 && !this.expecting) this.report.rested = rested + Date.now() - endedAt;
     this.expecting = true;
     this.prompted = false;
     this.save();

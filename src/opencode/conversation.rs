@@ -69,22 +69,35 @@ impl<'a> Conversation<'a> {
     }
 
     /// Waits for the turn to end, and gives all of its last words.
-    pub fn await_reply(&self) -> Result<Reply> {
+    pub fn await_reply(&self, budget: Option<f64>) -> Result<Reply> {
         let began = Instant::now();
         loop {
             let report = self.report(AgentReport::default(), None)?;
             let report = report.ok_or_else(|| Error::Agent("The conversation was deleted.".into()))?;
-            if let Some(message) = report.error {
-                return Err(Error::Agent(message));
-            }
-            if report.state == Some(State::Idle) {
-                return Ok(Reply { text: report.answer.unwrap_or_default(), cost: report.cost });
-            }
-            if began.elapsed() > TIME_TO_REPLY {
-                return Err(Error::Agent(format!("No answer came in {} s.", TIME_TO_REPLY.as_secs())));
-            }
-            self.service.0.sleep(Duration::from_millis(300))?;
+            let error = match report.error {
+                Some(message) => Some(Error::Agent(message)),
+                None if report.state == Some(State::Idle) => None,
+                None if budget.is_some() && report.cost >= budget => Some(super::over_budget()),
+                None if began.elapsed() > TIME_TO_REPLY => {
+                    Some(Error::Agent(format!("No answer came in {} s.", TIME_TO_REPLY.as_secs())))
+                }
+                None => {
+                    self.service.0.sleep(Duration::from_millis(150))?;
+                    continue;
+                }
+            };
+            return Ok(Reply {
+                text: report.answer.unwrap_or_default(),
+                cost: report.cost,
+                error: error.map(Into::into),
+            });
         }
+    }
+
+    /// Whether it has ever had a turn.
+    pub fn has_begun(&self) -> Result<bool> {
+        let own = self.service.get::<Session>(&format!("/api/session/{}", self.id))?;
+        Ok(own.is_some_and(|own| own.outcome.is_some() || own.time.busy.is_some()))
     }
 
     /// Starts the service if it is down, or it would take the conversation up again when next it starts.

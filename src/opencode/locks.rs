@@ -7,14 +7,15 @@ use std::time::{Duration, Instant, SystemTime};
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::exec::{Command, Context, Output, is_running};
+use crate::exec::{Context, Output, is_running};
 use crate::files;
 
 /// A lock is a folder, in which its holder then writes its name, unless it exits first.
 const TIME_TO_SIGN: Duration = Duration::from_secs(2);
 
-pub(super) fn run_leaving_no_lock(cx: &Context, command: Command) -> Result<Output> {
-    let (began, ended) = (SystemTime::now(), cx.run(command));
+pub(super) fn leaving_no_lock(cx: &Context, run: impl FnOnce() -> Result<Output>) -> Result<Output> {
+    let began = SystemTime::now();
+    let ended = run();
     let locks = cx.host.opencode_state().and_then(|state| files::list(&state.join("locks")));
     for lock in locks.unwrap_or_default().iter().filter(|lock| is_abandoned(lock, began, TIME_TO_SIGN)) {
         let _ = files::remove(lock);

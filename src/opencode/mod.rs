@@ -14,6 +14,7 @@ mod transcript;
 mod two;
 mod version;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ pub use report::{AgentReport, Asked, Detail, State};
 pub use two::show_conversation;
 pub use version::usable_version;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context, Output, Process};
 use crate::host::Env;
 use crate::names::ModelId;
@@ -55,12 +56,15 @@ pub trait Opencode: Sync {
     fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()>;
 
     /// The models that opencode has a price for, in the caller's folder.
-    fn priced_models(&self, cx: &Context) -> Result<Vec<String>>;
+    fn prices(&self, cx: &Context) -> Result<BTreeMap<String, Price>>;
+
+    /// Whether a turn that was under way goes on by itself after a crash or a reboot.
+    fn carries_on_by_itself(&self) -> bool;
 
     /// Ends the lanes' work, and their processes.
     fn interrupt(&self, cx: &Context, lanes: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()>;
 
-    /// One answer from a model that has no tools. No conversation is left behind.
+    /// One answer from a model that may read and search its folder, and do nothing else. No conversation is left behind.
     fn ask(&self, cx: &Context, question: &Question) -> Result<Reply>;
 }
 
@@ -74,10 +78,10 @@ pub enum Response {
 }
 
 /// Dollars for a million tokens.
-#[derive(Deserialize)]
-struct Price {
-    input: f64,
-    output: f64,
+#[derive(Debug, Clone, Copy, Deserialize)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
 }
 
 #[derive(Deserialize)]
@@ -89,20 +93,23 @@ struct PricedModel<C> {
 }
 
 impl<C> PricedModel<C> {
-    fn name_if(&self, price: Option<&Price>) -> Option<String> {
-        price
-            .filter(|price| price.input + price.output > 0.0)
-            .map(|_| format!("{}/{}", self.provider, self.id))
+    fn entry(&self, price: Option<&Price>) -> Option<(String, Price)> {
+        let price = price.filter(|price| price.input + price.output > 0.0)?;
+        Some((format!("{}/{}", self.provider, self.id), *price))
     }
 }
 
+/// The tools that a [`Question`] leaves a model.
+const READING_TOOLS: [&str; 4] = ["read", "grep", "glob", "list"];
 /// How long a model may take over a [`Question`].
 const TIME_TO_REPLY: Duration = Duration::from_secs(600);
 
 pub struct Question<'a> {
     pub model: &'a ModelId,
-    /// Where opencode looks for the project's providers.
+    /// The top of a repository of its own. The folder above it has the project's untracked opencode settings.
     pub folder: &'a Path,
+    /// The dollars past which it is interrupted.
+    pub budget: Option<f64>,
     pub text: &'a str,
 }
 
@@ -110,6 +117,9 @@ pub struct Question<'a> {
 pub struct Reply {
     pub text: String,
     pub cost: Option<f64>,
+    /// Why there is no answer, though something may have been paid.
+    #[serde(skip)]
+    pub error: Option<Problem>,
 }
 
 /// How the starter runs opencode in the lane's window.
@@ -126,6 +136,15 @@ pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {
         2 => Ok(&two::Two),
         _ => Err(Error::UnsupportedOpencode(major.to_string())),
     }
+}
+
+/// The one that is first on the caller's `PATH`.
+pub fn installed(cx: &Context) -> Result<&'static dyn Opencode> {
+    for_major(usable_version(cx, &cx.find("opencode")?)?.major)
+}
+
+fn over_budget() -> Error {
+    Error::Agent("It has met the cap on cost.".into())
 }
 
 /// The opencode that holds the run's conversations, once it has any.
@@ -160,7 +179,7 @@ pub fn models(cx: &Context) -> Result<Vec<String>> {
         return Ok(known.clone());
     }
     let models = || Command::new("opencode").arg("models").time_limit(Duration::from_secs(90));
-    let ask = || locks::run_leaving_no_lock(cx, models());
+    let ask = || locks::leaving_no_lock(cx, || cx.run(models()));
     let mut listed = ask();
     // opencode 2 waits five seconds for its plugins, which go on starting after it has given up.
     let is_early = |answer: &Output| {

@@ -1,19 +1,20 @@
 //! opencode 1: the agent lives in its window's process, and a small plugin there, the bridge,
 //! trades files with us.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
-use super::locks::run_leaving_no_lock;
+use super::locks::leaving_no_lock;
 use super::run_events::{RunEvent, RunEventKind};
 use super::{
-    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, Reply,
-    Response, State, TIME_TO_REPLY, approval_flag, plugins,
+    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, READING_TOOLS,
+    Reply, Response, State, TIME_TO_REPLY, approval_flag, over_budget, plugins,
 };
 use crate::error::{Error, Result};
-use crate::exec::{Command, Context};
+use crate::exec::{Cancel, Command, Context, Output};
 use crate::files;
 use crate::host::Env;
 use crate::names::without_variant;
@@ -23,7 +24,7 @@ const BRIDGE: &str = include_str!("bridge.js");
 const TIME_TO_RESPOND: Duration = Duration::from_secs(10);
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 /// The name of an agent that exists for one question.
-const TOOLLESS: &str = "multi-model-judge";
+const READER: &str = "multi-model-judge";
 /// opencode reads `--prompt` as if it were typed, so it gets this, and the bridge puts the task in its place.
 const PLACEHOLDER: &str = "The task of this lane could not be loaded. Say so and do nothing.";
 
@@ -96,10 +97,10 @@ impl Opencode for One {
     }
 
     /// Each model is printed as its id, then a JSON object that ends at the margin.
-    fn priced_models(&self, cx: &Context) -> Result<Vec<String>> {
+    fn prices(&self, cx: &Context) -> Result<BTreeMap<String, Price>> {
         let command =
             Command::new("opencode").args(["models", "--verbose"]).time_limit(Duration::from_secs(90));
-        let listed = run_leaving_no_lock(cx, command)?.or_fail("list the models' prices")?.text();
+        let listed = leaving_no_lock(cx, || cx.run(command))?.or_fail("list the models' prices")?.text();
         let read = |(start, _)| {
             serde_json::Deserializer::from_str(&listed[start..])
                 .into_iter::<PricedModel<Price>>()
@@ -109,43 +110,94 @@ impl Opencode for One {
         Ok(listed
             .match_indices("\n{")
             .filter_map(read)
-            .filter_map(|model| model.name_if(Some(&model.cost)))
+            .filter_map(|model| model.entry(Some(&model.cost)))
             .collect())
+    }
+
+    fn carries_on_by_itself(&self) -> bool {
+        false
     }
 
     fn interrupt(&self, cx: &Context, _: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()> {
         cx.end_processes(of_lanes)
     }
 
-    fn ask(&self, cx: &Context, Question { model, folder, text }: &Question) -> Result<Reply> {
-        let mut config = inline_config(cx.host.var(INLINE_CONFIG))?;
-        let agent =
-            json!({ "mode": "primary", "prompt": "Answer the question.", "permission": { "*": "deny" } });
-        config.insert("agent".into(), json!({ TOOLLESS: agent }));
-        let variant = model.variant().map(|variant| format!("--variant={variant}"));
-        let command = Command::new("opencode")
-            .args(["run", "--format", "json", "--agent", TOOLLESS, "--title", TOOLLESS])
-            .args(["--model", without_variant(model)])
-            .args(variant)
-            .env(INLINE_CONFIG, Value::from(config).to_string());
-        let ended = run_leaving_no_lock(cx, command.cwd(folder).input(*text).time_limit(TIME_TO_REPLY))?;
-        let events: Vec<RunEvent> =
-            ended.text().lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        if let Some(event) = events.first() {
-            let delete = Command::new("opencode").args(["session", "delete", &event.session]);
-            let _ = run_leaving_no_lock(cx, delete.cwd(folder));
-        }
+    fn ask(&self, cx: &Context, question: &Question) -> Result<Reply> {
+        let over = Cancel::default();
         let mut reply = Reply::default();
-        for event in events {
+        let mut session = None;
+        let mut failure = None;
+        let hear = |event: RunEvent| {
+            session = Some(event.session);
             match event.kind {
                 RunEventKind::Text { part } => reply.text += &part.text,
-                RunEventKind::StepFinish { part } => *reply.cost.get_or_insert_default() += part.cost,
-                RunEventKind::Error { error } => return Err(Error::Agent(error.data.message)),
+                RunEventKind::StepFinish { part } => {
+                    *reply.cost.get_or_insert_default() += part.cost;
+                    if part.reason.as_deref() == Some("tool-calls")
+                        && question.budget.is_some()
+                        && reply.cost >= question.budget
+                    {
+                        failure = Some(over_budget());
+                        over.cancel();
+                    }
+                }
+                RunEventKind::Error { error } => failure = Some(Error::Agent(error.data.message)),
                 RunEventKind::Other => {}
             }
+        };
+        let asking = cx.also_cancelled_by(over.clone());
+        let ended = leaving_no_lock(cx, || read_events(&asking, reader_command(cx, question)?, hear));
+        if let Some(session) = session {
+            let delete = Command::new("opencode").args(["session", "delete", &session]).cwd(question.folder);
+            let _ = leaving_no_lock(cx, || cx.uncancellable().run(delete));
         }
-        ended.or_fail("ask opencode").map(|_| reply)
+        reply.error =
+            failure.or(ended.and_then(|output| output.or_fail("ask opencode")).err()).map(Into::into);
+        Ok(reply)
     }
+}
+
+fn reader_command<'c>(cx: &Context, Question { model, folder, text, .. }: &Question) -> Result<Command<'c>> {
+    let mut permission = json!({ "*": "deny", "external_directory": "deny" });
+    for tool in READING_TOOLS {
+        permission[tool] = "allow".into();
+    }
+    let mut config = inline_config(cx.host.var(INLINE_CONFIG))?;
+    let agent = json!({ "mode": "primary", "prompt": "Answer the question.", "permission": permission });
+    config.insert("agent".into(), json!({ READER: agent }));
+    let mut command = Command::new("opencode")
+        .args(["run", "--format", "json", "--agent", READER, "--title", READER])
+        .args(["--model", without_variant(model)])
+        .args(model.variant().map(|variant| format!("--variant={variant}")))
+        .env(INLINE_CONFIG, Value::from(config).to_string());
+    // opencode 1 looks for settings no higher than the top of the repository.
+    for (variable, name) in [
+        ("OPENCODE_CONFIG", "opencode.json"),
+        ("OPENCODE_CONFIG", "opencode.jsonc"),
+        ("OPENCODE_CONFIG_DIR", ".opencode"),
+    ] {
+        if folder.with_file_name(name).exists() && cx.host.var(variable).is_none() {
+            command = command.env(variable, folder.with_file_name(name));
+        }
+    }
+    Ok(command.cwd(folder).input(*text).time_limit(TIME_TO_REPLY))
+}
+
+/// What it prints that is no event becomes the output.
+fn read_events(cx: &Context, command: Command, mut hear: impl FnMut(RunEvent) + Send) -> Result<Output> {
+    let mut line = String::new();
+    let mut rest = String::new();
+    let ended = cx.run_lines(command, |piece| {
+        line += piece;
+        if line.ends_with('\n') {
+            match serde_json::from_str(&line) {
+                Ok(event) => hear(event),
+                Err(_) => rest = crate::text::last_lines(&format!("{rest}\n{line}")),
+            }
+            line.clear();
+        }
+    })?;
+    Ok(Output { stderr: rest.into(), ..ended })
 }
 
 /// Installs the bridge beside the lane's other files, with what it needs to know.

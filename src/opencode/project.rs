@@ -44,9 +44,7 @@ fn named_in(settings: &str) -> (Vec<&str>, Vec<PathBuf>) {
         instructions: Vec<String>,
     }
     let included = settings.split("{file:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-    let listed: Listed =
-        jsonc_parser::parse_to_serde_value(settings.trim_start_matches('\u{feff}'), &Default::default())
-            .unwrap_or_default();
+    let listed: Listed = crate::text::from_jsonc(settings);
     let fixed_part = |pattern: &String| match pattern.split_once('*') {
         None => Some(pattern.into()),
         Some((folder, name)) => (folder.ends_with('/') && !name.contains('/')).then(|| folder.into()),

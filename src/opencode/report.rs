@@ -86,6 +86,9 @@ pub struct AgentReport {
     pub tokens: Option<u64>,
     pub began_at: Option<u64>,
     pub ended_at: Option<u64>,
+    /// When its latest turn began, and how long it has been idle between turns.
+    pub turn_began_at: Option<u64>,
+    pub rested: u64,
     /// The beginning of its last answer.
     pub last_words: Option<String>,
     /// All of that, on its way to a file of its own.
@@ -113,7 +116,7 @@ impl AgentReport {
         if self.tokens == Some(0) { Self { cost: None, tokens: None, ..self } } else { self }
     }
 
-    /// Release 0.1 kept no more than the last words.
+    /// A stored run may have no more than the last words.
     pub fn whole_answer(lane: Lane) -> Option<String> {
         files::read(&lane.files().answer()).ok().flatten().or_else(|| Self::last(lane).last_words)
     }
@@ -125,6 +128,6 @@ impl AgentReport {
     pub fn seconds(&self, state: State) -> Option<f64> {
         let end =
             if matches!(state, State::Working | State::NeedsInput) { store::now() } else { self.ended_at? };
-        Some(end.checked_sub(self.began_at?)? as f64 / 1000.0)
+        Some(end.checked_sub(self.began_at?)?.saturating_sub(self.rested) as f64 / 1000.0)
     }
 }

@@ -34,6 +34,7 @@ pub(super) struct TextPart {
 #[derive(Deserialize)]
 pub(super) struct StepPart {
     pub cost: f64,
+    pub reason: Option<String>,
 }
 
 #[derive(Deserialize)]

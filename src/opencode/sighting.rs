@@ -30,6 +30,8 @@ impl Sighting {
         let words = self.answers.iter().find_map(Assistant::words);
         // Each retry dates the answer anew.
         let began_at = self.first_answer_at.into_iter().chain(self.own.time.busy).chain(last.began_at).min();
+        let new_turn = self.own.time.busy.filter(|began| Some(*began) > last.turn_began_at);
+        let rest = new_turn.zip(last.ended_at).map_or(0, |(began, ended)| began.saturating_sub(ended));
         let report = AgentReport {
             state: Some(state),
             detail,
@@ -39,6 +41,8 @@ impl Sighting {
             tokens: Some(family().map(|member| member.tokens.total()).sum()),
             began_at,
             ended_at: self.own.time.idle,
+            turn_began_at: self.own.time.busy.or(last.turn_began_at),
+            rested: last.rested + rest,
             last_words: words
                 .as_ref()
                 .map(|text| text.chars().take(LAST_WORDS).collect())
@@ -141,6 +145,14 @@ mod tests {
         let report = after("succeeded").report(last, 60);
         assert_eq!((report.cost, report.tokens, report.began_at), (Some(0.5), Some(8), Some(10)));
         assert_eq!(report.last_words.as_deref(), Some("Hello"));
+    }
+
+    #[test]
+    fn the_time_between_two_turns_is_no_time_at_work() {
+        let mut second = after("succeeded");
+        (second.own.time.busy, second.own.time.idle) = (Some(500_050), Some(502_010));
+        let report = second.report(after("succeeded").report(AgentReport::default(), 60), 600_000);
+        assert_eq!(report.seconds(Idle), Some(2.0));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! opencode 2: a lane is a conversation on the shared service, and its window only shows it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,8 +9,8 @@ use serde_json::{Value, json};
 use super::conversation::{Conversation, location};
 use super::service::Service;
 use super::{
-    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, Reply,
-    Response, approval_flag, plugins, transcript,
+    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, READING_TOOLS,
+    Reply, Response, approval_flag, plugins, transcript,
 };
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Io, Process, is_running};
@@ -52,7 +53,13 @@ impl Opencode for Two {
         if !Service(cx).change("GET", &format!("/api/session/{id}"), None)?.ok() {
             return Ok(None);
         }
-        let waiting = Conversation::new(cx, &id).inbox()?;
+        let conversation = Conversation::new(cx, &id);
+        let waiting = conversation.inbox()?;
+        // The launch was killed before it had posted the task.
+        if waiting.is_empty() && lane.prompt.is_some() && !conversation.has_begun()? {
+            self.discard(cx, lane)?;
+            return Ok(None);
+        }
         invocation(cx, lane, &id, waiting.first().map(|message| &*message.id), env).map(Some)
     }
 
@@ -102,11 +109,15 @@ impl Opencode for Two {
         Conversation::new(cx, &id).respond(asked, response)
     }
 
-    fn priced_models(&self, cx: &Context) -> Result<Vec<String>> {
+    fn carries_on_by_itself(&self) -> bool {
+        true
+    }
+
+    fn prices(&self, cx: &Context) -> Result<BTreeMap<String, Price>> {
         let path = format!("/api/model?{}", location(&cx.host.cwd).unwrap_or_default());
         Service(cx).change("GET", &path, None)?;
         let models = Service(cx).list::<PricedModel<Vec<Price>>>(&path)?;
-        Ok(models.iter().filter_map(|model| model.name_if(model.cost.first())).collect())
+        Ok(models.iter().filter_map(|model| model.entry(model.cost.first())).collect())
     }
 
     /// The end of a background command wakes its conversation, so each is interrupted again afterwards.
@@ -131,12 +142,14 @@ impl Opencode for Two {
         }
     }
 
-    fn ask(&self, cx: &Context, Question { model, folder, text }: &Question) -> Result<Reply> {
+    fn ask(&self, cx: &Context, Question { model, folder, text, budget }: &Question) -> Result<Reply> {
         let id = new_id("ses");
         let mut conversation = conversation(&id, "multi-model-judge", model, folder);
-        conversation["permissions"] = json!([{ "action": "*", "resource": "*", "effect": "deny" }]);
+        let rule = |action, effect| json!({ "action": action, "resource": "*", "effect": effect });
+        let rules = [rule("*", "deny")].into_iter().chain(READING_TOOLS.map(|tool| rule(tool, "allow")));
+        conversation["permissions"] = rules.chain([rule("external_directory", "deny")]).collect();
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
-        let reply = post(cx, &id, text, true).and_then(|_| Conversation::new(cx, &id).await_reply());
+        let reply = post(cx, &id, text, true).and_then(|_| Conversation::new(cx, &id).await_reply(*budget));
         let cx = &cx.uncancellable();
         let _ = Conversation::new(cx, &id).interrupt(folder);
         let _ = Service(cx).change("DELETE", &format!("/api/session/{id}"), None);

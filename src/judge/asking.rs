@@ -1,0 +1,87 @@
+//! Puts one question to the judge: in a clean copy of the base, within the cap, and never twice.
+
+use std::path::{Path, PathBuf};
+
+use super::Judge;
+use super::question::ONCE_MORE;
+use crate::error::{Error, Problem, Result};
+use crate::files::{self, PathSet, Shelf};
+use crate::git::Git;
+use crate::opencode::{self, Question, Reply};
+use crate::store::CacheEntry;
+use crate::text::excerpt;
+
+impl Judge<'_> {
+    /// A reply that cannot be read is asked for once more.
+    pub(super) fn ask<T>(&mut self, text: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, Problem> {
+        let entry = CacheEntry::of(&self.scratch.run, &(self.model, text));
+        let known = entry.read::<Reply>().filter(|_| !self.rerun);
+        if let Some(known) = known
+            && let Some(answer) = read(&known.text)
+        {
+            self.count(known.cost);
+            return Ok(answer);
+        }
+        let mut reply = self.put(text)?;
+        if read(&reply.text).is_none() {
+            let first_cost = reply.cost;
+            reply = self.put(&format!("{text}{ONCE_MORE}"))?;
+            reply.cost = reply.cost.zip(first_cost).map(|(second, first)| first + second);
+        }
+        let answer = read(&reply.text).ok_or_else(|| Error::NoRanking(excerpt(&reply.text, 120)))?;
+        entry.write_log(text)?;
+        entry.write(&reply)?;
+        Ok(answer)
+    }
+
+    fn count(&mut self, cost: Option<f64>) {
+        if let Some(cost) = cost {
+            *self.cost.get_or_insert_default() += cost;
+        }
+    }
+
+    fn put(&mut self, text: &str) -> Result<Reply, Problem> {
+        let cap = self.scratch.run.caps.dollars;
+        let budget = cap.map(|cap| cap - self.cost.unwrap_or(0.0));
+        if let Some(cap) = cap.filter(|_| budget <= Some(0.0)) {
+            return Err(Error::CapMet { cap: format!("${cap}"), flag: "--max-cost" }.into());
+        }
+        let folder = self.clean_copy()?;
+        let question = Question { model: self.model, folder: &folder, text, budget };
+        let mut reply = opencode::installed(self.cx)?.ask(self.cx, &question)?;
+        self.count(reply.cost);
+        reply.error.take().map_or(Ok(reply), Err)
+    }
+
+    /// A repository of its own with the base's files and nothing else: no link, no secret, and no way to a lane.
+    /// The project's untracked opencode settings may name the judge's provider, and go in the folder above.
+    fn clean_copy(&mut self) -> Result<PathBuf> {
+        if let Some(folder) = &self.folder {
+            return Ok(folder.clone());
+        }
+        let run = &self.scratch.run;
+        let above = self.scratch.make_room("judge")?;
+        let folder = above.join("project");
+        let git = Git::of(self.cx, run)?;
+        let base = git.tree_of(&run.basis()?.base)?;
+        let tracked = git.files_of(&base)?;
+        git.export(&base, &tracked, &folder)?;
+        for link in tracked.iter().map(|file| folder.join(file)).filter(|file| file.is_symlink()) {
+            files::remove(&link)?;
+        }
+        Git::new(self.cx, &folder).init()?;
+
+        let tracked: PathSet = tracked.into_iter().collect();
+        let mut settings = Vec::new();
+        for path in opencode::project_files(run.checkout(), Path::new(""))
+            .into_iter()
+            .filter(|path| files::stays_inside(path))
+        {
+            settings.extend(files::below(&run.checkout().join(&path)).map(|(file, _)| path.join(file)));
+            settings.push(path);
+        }
+        settings.retain(|file| !tracked.covers(file));
+        Shelf(above).copy_from(&Shelf(run.checkout().to_owned()), &settings)?;
+        Ok(self.folder.insert(folder).clone())
+    }
+}

@@ -1,0 +1,207 @@
+//! A model that reads the project, and then weighs the results and the disputes, in two opposite orders.
+
+mod agreement;
+mod asking;
+mod question;
+mod reply;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use question::{Exhibit, Hearing, OpenDispute};
+
+use self::question::{first_question, second_question};
+use self::reply::{Assessment, Checklist};
+use crate::error::{Problem, Result};
+use crate::exec::Context;
+use crate::lane::ScratchFolder;
+use crate::names::{LaneName, ModelId};
+use crate::store::{JudgeRound, Judgement};
+use crate::verdict::{AttemptId, Authority, Opinion, Ruling};
+
+pub struct Judge<'a> {
+    cx: &'a Context,
+    scratch: &'a ScratchFolder,
+    model: &'a ModelId,
+    rerun: bool,
+    /// Its copy of the base, once that is made.
+    folder: Option<PathBuf>,
+    /// Of the answers so far, where their cost is known.
+    cost: Option<f64>,
+}
+
+/// What came of a hearing.
+pub struct JudgeFinding {
+    pub opinion: Opinion,
+    /// By the dispute's number, each with its reason.
+    pub rulings: BTreeMap<usize, (Ruling, Option<String>)>,
+    pub judgement: Judgement,
+}
+
+/// One order's answer, with the exhibits as that order showed them.
+struct Pass<'e> {
+    exhibits: Vec<&'e Exhibit>,
+    assessment: Assessment,
+}
+
+impl Pass<'_> {
+    fn ranking(&self) -> Vec<AttemptId> {
+        self.assessment.ranking.iter().map(|&place| self.exhibits[place].attempt).collect()
+    }
+
+    fn place_of(&self, exhibit: &Exhibit) -> usize {
+        self.exhibits.iter().position(|shown| shown.attempt == exhibit.attempt).unwrap_or(0)
+    }
+
+    /// With each lane's name in place of its number.
+    fn named(&self, text: Option<String>) -> Option<String> {
+        let mut text = text?;
+        for (exhibit, number) in self.exhibits.iter().zip(1..) {
+            for word in ["candidate", "Candidate"] {
+                text = text.replace(&format!("{word} {number}"), &exhibit.lane);
+            }
+        }
+        Some(text)
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(cx: &'a Context, scratch: &'a ScratchFolder, model: &'a ModelId, rerun: bool) -> Self {
+        Self { cx, scratch, model, rerun, folder: None, cost: None }
+    }
+
+    /// What it makes of the task and the base, having seen no result.
+    pub fn checklist(&mut self, task: Option<&str>) -> Result<Checklist, Problem> {
+        let Some(task) = task else { return Ok(Checklist::default()) };
+        self.cx.progress("The judge is reading the project");
+        self.ask(&first_question(task), Checklist::parse)
+    }
+
+    /// A failure ends the hearing, and is in the judgement's last round.
+    pub fn hear(mut self, hearing: &Hearing) -> JudgeFinding {
+        let mut finding = JudgeFinding {
+            opinion: Opinion::default(),
+            rulings: BTreeMap::new(),
+            judgement: Judgement::new(self.model.clone()),
+        };
+        if !hearing.exhibits.is_empty()
+            && let Err(error) = self.weigh(hearing, &mut finding)
+        {
+            let lanes = hearing.exhibits.iter().map(|exhibit| exhibit.lane.clone()).collect();
+            finding.judgement.rulings.push(JudgeRound {
+                lanes,
+                order: Vec::new(),
+                reason: None,
+                error: Some(error),
+            });
+        }
+        let judgement = &mut finding.judgement;
+        judgement.cost = self.cost;
+        judgement.left_out = hearing.exhibits.iter().flat_map(|exhibit| exhibit.left_out.clone()).collect();
+        judgement.left_out.sort();
+        judgement.left_out.dedup();
+        finding
+    }
+
+    fn weigh(&mut self, hearing: &Hearing, finding: &mut JudgeFinding) -> Result<(), Problem> {
+        // A checklist helps, and is no reason to give up: results can be ranked without one.
+        let checklist = match self.checklist(hearing.task.as_deref().filter(|_| !hearing.are_answers)) {
+            Err(unread) if unread.code == "no-ranking" => Checklist::default(),
+            checklist => checklist?,
+        };
+        (finding.judgement.cause, finding.judgement.checklist) =
+            (checklist.cause.clone(), checklist.points.clone());
+
+        let all = Vec::from_iter(&hearing.exhibits);
+        let passes =
+            self.in_both_orders(hearing, &checklist, &all, &hearing.disputes, &mut finding.judgement)?;
+        finding.take_in(hearing, &passes);
+
+        let leaders = passes.each_ref().map(|pass| pass.ranking()[0]);
+        if leaders[0] != leaders[1] && !finding.judgement.none_does {
+            let pair: Vec<_> =
+                all.iter().copied().filter(|exhibit| leaders.contains(&exhibit.attempt)).collect();
+            // With only two, that would be the same question again.
+            if pair.len() < all.len() {
+                let [forward, backward] =
+                    self.in_both_orders(hearing, &checklist, &pair, &[], &mut finding.judgement)?;
+                if forward.ranking() == backward.ranking() {
+                    agreement::promote(&mut finding.opinion.ranks, forward.ranking()[0]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a round to the judgement.
+    fn in_both_orders<'e>(
+        &mut self,
+        hearing: &Hearing,
+        checklist: &Checklist,
+        exhibits: &[&'e Exhibit],
+        disputes: &[OpenDispute],
+        judgement: &mut Judgement,
+    ) -> Result<[Pass<'e>; 2], Problem> {
+        let mut pass = |exhibits: Vec<&'e Exhibit>, number: u8| {
+            self.cx.progress(format!("Asking the judge, {number} of 2"));
+            let (question, shortened) = second_question(hearing, checklist, &exhibits, disputes);
+            judgement.shortened.extend(shortened);
+            let assessment = self.ask(&question, |reply| Assessment::parse(reply, exhibits.len()))?;
+            Ok::<_, Problem>(Pass { exhibits, assessment })
+        };
+        let forward = pass(exhibits.to_vec(), 1)?;
+        let backward = pass(exhibits.iter().copied().rev().collect(), 2)?;
+        judgement.shortened.sort();
+        judgement.shortened.dedup();
+
+        let lane_of = |attempt: AttemptId| -> Option<LaneName> {
+            exhibits.iter().find(|exhibit| exhibit.attempt == attempt).map(|exhibit| exhibit.lane.clone())
+        };
+        let agreed =
+            forward.ranking().into_iter().zip(backward.ranking()).take_while(|(one, other)| one == other);
+        judgement.rulings.push(JudgeRound {
+            lanes: exhibits.iter().map(|exhibit| exhibit.lane.clone()).collect(),
+            order: agreed.filter_map(|(attempt, _)| lane_of(attempt)).collect(),
+            reason: forward.named(forward.assessment.said("reason")),
+            error: None,
+        });
+        Ok([forward, backward])
+    }
+}
+
+impl JudgeFinding {
+    /// What both orders agree on stands. The sentences are the first's.
+    fn take_in(&mut self, hearing: &Hearing, passes @ [forward, backward]: &[Pass; 2]) {
+        let judgement = &mut self.judgement;
+        self.opinion.ranks = agreement::ranks(&forward.ranking(), &backward.ranking());
+        judgement.none_does = true;
+        for exhibit in &hearing.exhibits {
+            let does = passes.each_ref().map(|pass| pass.assessment.does_the_task(pass.place_of(exhibit)));
+            if does == [true, true] {
+                self.opinion.does_the_task.insert(exhibit.attempt);
+            }
+            judgement.none_does &= does == [false, false];
+            let [mut met, also_met] =
+                passes.each_ref().map(|pass| pass.assessment.points_met(pass.place_of(exhibit)));
+            met.retain(|point| also_met.contains(point) && (1..=judgement.checklist.len()).contains(point));
+            judgement.meets.insert(exhibit.lane.clone(), met);
+            let remark = forward.named(forward.assessment.note_on(forward.place_of(exhibit)));
+            judgement.remarks.extend(remark.map(|remark| (exhibit.lane.clone(), remark)));
+        }
+        for dispute in &hearing.disputes {
+            if let [Some((is_right, reason)), Some((again, _))] =
+                passes.each_ref().map(|pass| pass.assessment.ruling_on(dispute.number))
+                && is_right == again
+            {
+                self.rulings.insert(
+                    dispute.number,
+                    (Ruling { is_right, by: Authority::Judge }, forward.named(reason)),
+                );
+            }
+        }
+        if hearing.are_answers {
+            judgement.agree = forward.named(forward.assessment.said("agree"));
+            judgement.disagree = forward.named(forward.assessment.said("disagree"));
+        }
+    }
+}
