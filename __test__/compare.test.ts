@@ -29,21 +29,16 @@ test.each([
 
   const { status, stdout } = await box.cli(["compare", "run", "--check", check, "--timeout", "1", "--json"]);
   const result = JSON.parse(stdout);
-  expect([status, result.confidence, result.leaders.toSorted(), result.checksRun]).toEqual([
-    0,
-    "tie",
-    ["delta", "epsilon"],
-    1,
-  ]);
-  const [first, second] = result.leaders;
+  const [first, second, third] = result.leaders;
+  expect([status, result.confidence, [first, second].sort(), third]).toEqual([0, "tie", ["delta", "epsilon"], "beta"]);
   expect(result.recommended).toBe(first);
-  expect(result.lanes.map((lane) => [lane.name, lane.check, lane.baseTests, lane.suitesPassed, lane.files])).toEqual([
-    [first, "passed", "passed", 2, 2],
-    [second, "passed", "passed", 2, 2],
-    ["beta", "passed", "passed", 0, 1],
-    ["zeta", "timed-out", "timed-out", null, 1],
-    ["alpha", "passed", "failed", null, 1],
-    ["gamma", "failed", "failed", null, 0],
+  expect(result.lanes.map((lane) => [lane.name, lane.check, lane.fixes.length, lane.files])).toEqual([
+    [first, "passed", 3, 2],
+    [second, "passed", 3, 2],
+    ["beta", "passed", 1, 1],
+    ["alpha", "passed", 0, 1],
+    ["zeta", "timed-out", 0, 1],
+    ["gamma", "failed", 0, 0],
   ]);
   expect(reasons(result, first)).toContain(`ahead of ${second} on a guess`);
   expect(reasons(result, "alpha")).toMatch(/Removes or skips: .*by.value/);
@@ -72,22 +67,22 @@ test("a lane that makes the check run nothing is pointed out, and held to the ba
   ]);
   box.settings({ check: "npm test", setup: 'echo >>"$HOME/setups" ran' });
   const result = await compare(box, { jobs: 1 });
-  expect(result).toMatchObject({ recommended: "beta", lanes: [{}, { check: "passed", baseTests: "failed" }] });
+  expect(result).toMatchObject({ recommended: "beta", lanes: [{}, { check: "passed", fixes: [] }] });
   expect(reasons(result, "alpha")).toContain("Edits what the check runs: package.json");
   expect(lines(box, "setups")).toHaveLength(1);
 });
 
 test("testPaths replaces the conventions, and evidence that is missing is said to be", async () => {
   await using box = await editedRun({ code: "a\n", "checks/must": "fixed\n" }, [
-    { "checks/must": "a\n" },
+    { "checks/must": "\n" },
     { code: "fixed\n" },
   ]);
   const check = "grep -qf checks/must code";
   const blind = await compare(box, { check });
-  expect(blind.lanes.map((lane) => lane.baseTests)).toEqual([null, null]);
+  expect(blind.confidence).toBe("tie");
   expect(blind.output).toMatch(/only its exit status was read.*`testPaths`/s);
   box.settings({ testPaths: ["checks/"] });
-  expect(await compare(box, { check })).toMatchObject({ recommended: "beta", lanes: [{}, { baseTests: "failed" }] });
+  expect(await compare(box, { check })).toMatchObject({ recommended: "beta", confidence: "clear" });
 });
 
 test("workers are prepared as lanes are, set up once, and no tree is checked twice", async () => {
@@ -157,13 +152,13 @@ test("a manifest that moves with the tests takes its lock file along, and testPa
     both(manifest(":", { a: "1" })),
     { "main.sh": "true" },
   ]);
-  const locked = await compare(box, { check: "cmp package.json package-lock.json # npm test" });
+  const locked = await compare(box, { check: "npm test && cmp package.json package-lock.json" });
   expect([verdicts(locked), reasons(locked, "alpha")]).toEqual([
     ["passed"],
     expect.stringContaining("dependencies moved"),
   ]);
   box.settings({ check: "sh main.sh", testPaths: ["tests/", "!main.sh"] });
-  expect((await compare(box)).lanes[0]).toMatchObject({ name: "beta", baseTests: "passed" });
+  expect((await compare(box)).lanes[0]).toMatchObject({ name: "beta", fixes: ["the check"] });
 });
 
 test("a run launched from inside a lane does not use that lane's settings", async () => {
@@ -172,19 +167,6 @@ test("a run launched from inside a lane does not use that lane's settings", asyn
   await box.launch(1, { sessionName: "inner" }, { cwd: box.lane("alpha") });
   box.settings({});
   expect(await compare(box, { run: "inner" })).toMatchObject({ ok: true, checksRun: 0 });
-});
-
-test("only the best eight results are crossed", async () => {
-  await using box = await editedRun({ code: "", "tests/a": "" }, [{}]);
-  await box.call("clean", { run: "run" });
-  box.settings({ setup: "sleep 600" });
-  const { run } = await box.launch(1, { samples: 9 });
-  box.settings({ check: "[ ! -s tests/a ] || [ -s code ]" });
-  for (const [index, { path }] of run.lanes.entries())
-    box.sh(`seq ${index + 1} >code; echo ${index % 2} >tests/a`, path);
-  const result = await compare(box);
-  expect(result.lanes.map((lane) => lane.suitesPassed)).toEqual([...Array(8).fill(2), null]);
-  expect(reasons(result, "alpha-9")).toMatch(/^Still working.*only the best 8/);
 });
 
 test("a check that prints without end has a bounded log, and takes its children with it", async () => {
@@ -222,6 +204,8 @@ test("bad arguments are refused before any check runs", async () => {
     [{ jobs: 0 }, "from 1 to 32"],
     [{ timeout: -1 }, "out of range"],
     [{ html: "nowhere/page.html" }, "nowhere"],
+    [{ html: "." }, "is a folder"],
+    [{ test: ["nothing.js"] }, "nothing.js is not a file"],
     [{ judge: "scripted/alhpa" }, "Did you mean scripted/alpha"],
   ] as const) {
     const options = { knownModels: ["scripted/alpha"] };

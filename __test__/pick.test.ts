@@ -201,7 +201,10 @@ test("line endings and a sparse checkout stay as the user has them, and opencode
   await using box = await editedRun({ "in/a": "1\n", "out/b": "2\n", "opencode.json": "{}" }, [
     { "in/a": "lane\n", "opencode.json": '{"$schema": "https://opencode.ai/config.json"}' },
   ]);
-  box.sh("git config core.autocrlf true; git sparse-checkout set in; rm in/a; git checkout in; git init -q nested", box.repo);
+  box.sh(
+    "git config core.autocrlf true; git sparse-checkout set in; rm in/a; git checkout in; git init -q nested",
+    box.repo,
+  );
   expect((await pick(box)).files).toEqual(["in/a"]);
   expect([box.read("in/a"), box.exists("out/b"), box.git("status", "--porcelain")]).toEqual([
     "lane\r\n",

@@ -49,8 +49,15 @@ test.each([
     ["beta", ["value"], [], []],
     ["alpha", [], ["value"], []],
   ]);
-  expect([result.confidence, short(result.baseline.failing)]).toEqual(["clear", ["value"]]);
-  expect(result.tests[0].messages.beta).toMatch(/2\.5/);
+  expect([result.confidence, result.choice, short(result.baseline.failing)]).toEqual(["tie", "gamma", ["value"]]);
+  expect(result.disputes).toMatchObject([
+    {
+      author: "gamma",
+      messages: { beta: expect.stringContaining("2.5") },
+      source: expect.stringContaining("[1, 2, 3, 4]"),
+    },
+  ]);
+  expect(await box.call("rule", { number: 1, right: true })).toMatchObject({ confidence: "clear", checksRun: 0 });
 });
 
 test("a threshold of coverage that only the base's tests miss breaks no test", async () => {
@@ -60,8 +67,8 @@ test("a threshold of coverage that only the base's tests miss breaks no test", a
   await using box = await editedRun({ ...base, ...half }, [{ "median.js": code, "test/median.test.js": tests }]);
   const check = `${tool("jest")} --coverage --coverageThreshold '{"global":{"statements":100}}'`;
   expect(await box.call("compare", { check })).toMatchObject({
-    confidence: "clear",
-    lanes: [{ baseTests: "passed", breaks: [], changes: [], removes: [] }],
+    choice: "alpha",
+    lanes: [{ check: "passed", breaks: [], changes: [], removes: [] }],
   });
 });
 

@@ -9,9 +9,10 @@ import { editedRun } from "./rig/state.ts";
 const TESTS = "test/app.test.js";
 const app = (fields: string, more = "") => ({ "app.js": `module.exports = { ${fields} };\n${more}` });
 const compare = (box: Sandbox, check = "node --test", options = {}) => box.call("compare", { check }, options);
+const named = (...tests: string[]) => tests.map((name) => `${TESTS} > ${name}`);
 const names = (result) => result.lanes.map((lane) => lane.name);
 
-test("lanes that change a behaviour tie, those that change its test first, above one that gave up", async () => {
+test("a test that most lanes break is in dispute, and a lane that avoids it is no winner", async () => {
   const changed = { [TESTS]: cases({ greets: 'app.word === "hi"' }) };
   await using box = await editedRun({ ...app('word: "hello"'), [TESTS]: cases({ greets: 'app.word === "hello"' }) }, [
     { "ANALYSIS.md": "Hard.\n" },
@@ -20,12 +21,14 @@ test("lanes that change a behaviour tie, those that change its test first, above
     app('word: "hi"'),
   ]);
   const result = await compare(box);
-  expect(result).toMatchObject({
-    confidence: "tie",
-    lanes: [{ changes: ["greets"] }, { changes: ["greets"] }, { breaks: ["greets"] }, { name: "alpha" }],
-  });
+  expect([result.confidence, result.choice]).toEqual(["tie", null]);
+  expect(result.lanes.slice(0, 3)).toMatchObject([
+    { changes: named("greets") },
+    { changes: named("greets") },
+    { breaks: named("greets") },
+  ]);
   expect(result.output).toMatch(
-    /^A tie.*greets +ok +changed +changed +FAILS +ok.*multi-model diff run beta gamma.*--judge/s,
+    /greets +ok .*changed +changed +FAILS.*Dispute \d, your test.*multi-model rule run \d.*--judge auto/s,
   );
   expect(result.output).not.toContain("Take it");
 });
@@ -38,27 +41,18 @@ test("what fails on the base counts against nobody, and deleting it is no fix", 
     { ...app("n: 1", "// Looked at.\n"), [TESTS]: `${cases(tests)}// A comment.\n` },
   ]);
   const result = await compare(box);
-  expect(result).toMatchObject({ recommended: "beta", confidence: "clear", baseline: { failing: ["old"], tests: 2 } });
+  expect(result).toMatchObject({
+    recommended: "beta",
+    confidence: "tie",
+    choice: "beta",
+    baseline: { failing: named("old"), tests: 2 },
+  });
   expect(result.suites.filter((suite) => suite.counts)).toEqual([{ author: "beta", counts: true }]);
-  expect(result.output).toMatch(/beta .* as the base +fixes 1.*held against nobody: old.*Take it/s);
+  expect(result.output).toMatch(/beta .* as the base +fixes 1.*held against nobody: .*old/s);
 
   box.sh("git checkout .", box.lane("beta"));
-  expect(await compare(box)).toMatchObject({ recommended: null, confidence: null });
+  expect(await compare(box)).toMatchObject({ choice: null, confidence: "unproven" });
   expect((await box.call("stats")).models.map((model) => model.passed)).toEqual([0, 0, 0]);
-});
-
-test("a test of its author's private helper breaks no tie, unless the task asks for that name", async () => {
-  const edits = [
-    { ...app("n: 2, helper: () => 1"), [TESTS]: cases({ task: "app.n === 2", helps: "app.helper()" }) },
-    { ...app("n: 2"), [TESTS]: cases({ kept: "true" }) },
-  ];
-  for (const [prompt, confidence] of [
-    ["Make n 2", "tie"],
-    ["Make n 2, and add helper()", "clear"],
-  ]) {
-    await using box = await editedRun({ ...app("n: 1"), [TESTS]: cases({ kept: "true" }) }, edits, {}, { prompt });
-    expect((await compare(box)).confidence).toBe(confidence);
-  }
 });
 
 test("where the check never loads the changed file, the verdict is unproven and names it", async () => {
@@ -79,7 +73,7 @@ test("a failure that does not happen twice is called flaky, and decides nothing"
   ]);
   expect(await compare(box)).toMatchObject({
     confidence: "tie",
-    flaky: ["moody"],
+    flaky: named("moody"),
     lanes: [{ breaks: [] }, { breaks: [] }],
   });
 });
@@ -95,7 +89,8 @@ test("every check starts from what set-up left, with HEAD at the code under test
     '[ "$(cat dist/*)" = clean ] && mkdir dist/new && echo used | tee dist/more >>dist/log && ! git diff main...HEAD | grep bad';
   const { lanes } = await box.call("compare", { check, jobs: 1 });
   expect(lanes.map((lane) => `${lane.name} ${lane.check}`)).toEqual(["alpha passed", "gamma passed", "beta failed"]);
-  expect(box.read(join(box.home, "setups"))).toBe("\n");
+  // For the base, for beta before it is blamed, and for the base again, to see what the check reads.
+  expect(box.read(join(box.home, "setups"))).toHaveLength(3);
 });
 
 test("a check that cannot run is said to be so once, and neither that nor one failure everywhere is cached", async () => {
@@ -136,19 +131,25 @@ test("auto finds the check and the set-up, and a run remembers its last check", 
   expect((await box.launch(1, { sessionName: "next", dryRun: true })).output).toContain("The set-up is `npm install");
 });
 
-test("four lanes that each add a test cost no more than nine runs of a suite of a dozen files", async () => {
-  const counted = (truth: string) => `(require("fs").appendFileSync(process.env.HOME + "/ran", "."), ${truth})`;
-  const file = (n: number, more = {}) =>
-    cases({ [`a${n}`]: counted("true"), [`b${n}`]: counted("true"), [`c${n}`]: counted("true"), ...more });
-  const suite = Object.fromEntries([...Array(12).keys()].map((n) => [`test/${n}.test.js`, file(n)]));
-  const lane = (n: number) => ({
-    ...app("n: 2", `// ${n}\n`),
-    [`test/${n}.test.js`]: file(n, { [`new${n}`]: counted("app.n === 2") }),
-  });
-  await using box = await editedRun({ ...app("n: 1"), ...suite }, [0, 1, 2, 3].map(lane));
-  const progress: string[] = [];
-  const result = await compare(box, "node --test", { onProgress: ({ message }) => progress.push(message) });
-  expect([result.confidence, names(result).length, result.lanes[3].fixes.length]).toEqual(["tie", 4, 4]);
-  expect(box.read(join(box.home, "ran")).length / 36).toBeLessThanOrEqual(9);
-  expect(progress.join("\n")).toMatch(/1 done, 4 left, about \d+s to go/);
-});
+test.each([1, 12])(
+  "four lanes that each add a test cost no more than 6.5 runs of a suite in %i files",
+  async (files) => {
+    const counted = (truth: string) => `(require("fs").appendFileSync(process.env.HOME + "/ran", "."), ${truth})`;
+    const file = (n: number, more = {}) =>
+      cases({
+        ...Object.fromEntries([...Array(48 / files).keys()].map((i) => [`old ${n} ${i}`, counted("true")])),
+        ...more,
+      });
+    const suite = Object.fromEntries([...Array(files).keys()].map((n) => [`test/${n}.test.js`, file(n)]));
+    const lane = (n: number) => ({
+      ...app("n: 2", `// ${n}\n`),
+      [`test/${n % files}.test.js`]: file(n % files, { [`new${n}`]: counted("app.n === 2") }),
+    });
+    await using box = await editedRun({ ...app("n: 1"), ...suite }, [0, 1, 2, 3].map(lane));
+    const progress: string[] = [];
+    const result = await compare(box, "node --test", { onProgress: ({ message }) => progress.push(message) });
+    expect([result.confidence, names(result).length, result.lanes[3].fixes.length]).toEqual(["tie", 4, 4]);
+    expect(box.read(join(box.home, "ran")).length / 48).toBeLessThanOrEqual(6.5);
+    expect(progress.join("\n")).toMatch(/\d done, \d+ left, about \d+s to go/);
+  },
+);

@@ -5,19 +5,15 @@ use std::collections::BTreeSet;
 use clap::Args;
 use serde::Deserialize;
 
-use super::compare::{CompareArgs, NO_JUDGE, compare};
+use super::compare::{CompareArgs, JudgeChoice, compare_as};
 use super::runs::Runs;
 use super::send::{SendArgs, send};
 use super::view::{Action, Actions};
+use crate::contest::Feedback;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
-use crate::store::{Run, Shortfall};
-
-const MOST_SENT: usize = 20;
-const OPENING: &str = "Your work was tested, with the project's tests and with those that other attempts at this task wrote. \
-It does not pass these. Correct the code where a test is right about the task, and add any such test that you lack. \
-Where a test is wrong, say so, and do not bend the code to it. Do not delete or skip a test.";
+use crate::store::{Contested, Lane};
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -31,50 +27,37 @@ pub struct ReviseArgs {
 }
 
 pub fn revise(cx: &Context, args: ReviseArgs) -> Result<Actions> {
-    let (run, lanes) = (Runs::of(cx)?.find(args.run.as_deref())?, args.lanes.unwrap_or_default());
-    run.select(&lanes)?;
-    let compared = compare(
-        cx,
-        CompareArgs { run: Some(run.id.clone()), judge: Some(NO_JUDGE.into()), ..Default::default() },
-    )?;
-    if compared.check.is_none() {
-        let hint = "Run `multi-model compare --check COMMAND` first, or set `check` in the settings.";
-        return Err(Error::BadArgument {
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    let chosen = run.select(&args.lanes.unwrap_or_default())?;
+    compare_as(cx, CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() }, |_| {
+        JudgeChoice::Nobody
+    })?;
+    let contested =
+        run.comparison()?.filter(|contested| contested.table.is_checked()).ok_or(Error::BadArgument {
             what: "The run",
             problem: "has no test results to send".into(),
-            hint,
-        });
-    }
-    send_shortfalls(cx, &run, &lanes)
+            hint: "Run `multi-model compare --check COMMAND` first, or set `check` in the settings.",
+        })?;
+    let lanes = chosen.into_iter().map(|lane| send_feedback(cx, &contested, lane)).collect::<Result<_>>()?;
+    Ok(Actions { name: run.name.clone(), lanes, notes: Vec::new() })
 }
 
-/// Those of the run's last comparison.
-pub fn send_shortfalls(cx: &Context, run: &Run, names: &[String]) -> Result<Actions> {
-    let (compared, mut lanes) = (run.last_comparison().unwrap_or_default(), Vec::new());
-    for lane in run.select(names)? {
-        let all = compared.lanes.get(&lane.name).map_or(&[][..], |result| &result.shortfalls);
-        let shortfalls = &all[..all.len().min(MOST_SENT)];
-        if shortfalls.is_empty() {
-            lanes.push(Action::new(lane, Ok::<_, Error>("nothing to revise")));
-            continue;
-        }
-        let list: String =
-            shortfalls.iter().map(|Shortfall { test, why }| format!("\n\n- {test}\n  {why}")).collect();
-        let sent = send(
-            cx,
-            SendArgs {
-                run: run.id.clone(),
-                text: format!("{OPENING}{list}"),
-                lanes: Some(vec![lane.name.to_string()]),
-            },
-        )?;
-        if sent.lanes.iter().all(|action| action.error.is_none()) {
-            let mut shown: BTreeSet<String> =
-                files::read_json(&lane.files().shown_tests()).unwrap_or_default();
-            shown.extend(shortfalls.iter().map(|short| short.test.clone()));
-            files::write_json(&lane.files().shown_tests(), &shown)?;
-        }
-        lanes.extend(sent.lanes);
+pub fn send_feedback(cx: &Context, contested: &Contested, lane: Lane) -> Result<Action> {
+    let attempt = contested.table.attempt_of(&lane.name);
+    let feedback = attempt.map(|attempt| Feedback::of(lane.run, contested, &contested.verdict(), attempt));
+    let Some(feedback) = feedback.filter(|feedback| !feedback.is_empty()) else {
+        return Ok(Action::new(lane, Ok::<_, Error>("nothing to revise")));
+    };
+    let args = SendArgs {
+        run: lane.run.id.clone(),
+        text: feedback.message(),
+        lanes: Some(vec![lane.name.to_string()]),
+    };
+    let action = send(cx, args)?.lanes.remove(0);
+    if action.error.is_none() {
+        let mut shown: BTreeSet<String> = files::read_json(&lane.files().shown_tests()).unwrap_or_default();
+        shown.extend(feedback.demands.into_iter().chain(feedback.questions).map(|shortfall| shortfall.test));
+        files::write_json(&lane.files().shown_tests(), &shown)?;
     }
-    Ok(Actions { name: run.name.clone(), lanes, notes: Vec::new() })
+    Ok(action)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::attempt::{Attempt, Attempts, Role};
+use crate::contest::{Attempt, Attempts, Role};
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files;
@@ -32,12 +32,12 @@ impl Details {
         attempts: &Attempts,
         logs: impl Iterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
-        let git = Git::of(cx, attempts.run)?;
+        let git = Git::of(cx, &attempts.run)?;
         let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / attempts.distinct.len().max(1)];
         let patches = |attempt: &Attempt| {
             let patches = git.patches(&attempt.diff[0], &attempt.diff[1], limits, None)?;
             Ok((
-                attempt.name().clone(),
+                attempt.lanes[0].clone(),
                 patches.into_iter().map(|patch| (attempt.role_of(&patch), patch)).collect(),
             ))
         };

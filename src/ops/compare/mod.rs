@@ -1,115 +1,126 @@
-//! `compare`: snapshots the lanes, gathers evidence on each distinct result, and ranks them.
+//! `compare`: reads the arguments, holds a contest, and returns its verdict.
 
-mod ahead;
-mod attempt;
-mod blend;
-mod cache;
-mod check;
+mod describe;
 mod details;
-mod evidence;
-mod judge;
-mod reasons;
-mod remembered;
+mod judges;
+mod remarks;
 mod request;
-mod scores;
-mod summing_up;
 mod view;
 
-pub use ahead::{check_base, check_lanes};
-pub use attempt::Role;
+pub use describe::describe;
 pub use details::Details;
-pub use request::{CompareArgs, NO_JUDGE};
-pub use view::{Cell, Compared, Comparison, Judgement, TestRow};
+pub use judges::{JudgeChoice, estimate};
+pub use request::{CompareArgs, CompareRequest};
+pub use view::{Cell, Compared, Comparison, DisputeView, TestRow};
 
-use self::attempt::Attempts;
-use self::evidence::Evidence;
-use self::reasons::Reasons;
-use self::request::CompareRequest;
+use super::runs::Runs;
 use super::view::RunView;
-use crate::config::{AUTO, Settings};
-use crate::error::{Error, Result};
+use crate::contest::{Contest, Held};
+use crate::error::Result;
 use crate::exec::Context;
-use crate::git::Git;
-use crate::lane::{ScratchFolder, Windows, mend_shared};
-use crate::ops::runs::Runs;
-use crate::rank;
-use crate::store::Run;
+use crate::lane::{ScratchFolder, Windows, mend_shared, until_halted};
+use crate::runners::Ending;
+use crate::store::{Contested, Run};
+use crate::verdict::Confidence;
 
 pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
-    with_scratch(cx, args, |runs, run, scratch, request| compare_in(cx, runs, run, scratch, request))
+    compare_as(cx, args, |choice| choice)
 }
 
-/// Does `work` on the run that `args` name, with the sole right to its scratch folder.
-fn with_scratch<T>(
+/// With the choice of a judge changed by `judge`.
+pub fn compare_as(
     cx: &Context,
     args: CompareArgs,
-    work: impl FnOnce(&Runs, &Run, &ScratchFolder, CompareRequest) -> Result<T>,
-) -> Result<T> {
-    let runs = Runs::of(cx)?;
-    let run = runs.find(args.run.as_deref())?;
-    let scratch = ScratchFolder::take(cx, &run)?;
-    // The wait for that may have been behind a clean.
-    let run = runs.reload_live(&run)?;
-    let used = super::unless_given([
-        ("setup", false),
-        ("check", args.check.is_some()),
-        ("judge", args.judge.is_some()),
-    ]);
-    let request = CompareRequest::new(cx, args, &run, super::settings_of(cx, &run, &used)?)?;
-    work(&runs, &run, &scratch, request)
+    judge: fn(JudgeChoice) -> JudgeChoice,
+) -> Result<Comparison> {
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    let mut request = CompareRequest::new(cx, args, &run, run.comparison()?.as_ref())?;
+    request.judge = judge(request.judge);
+    until_halted(cx, &run, |cx| {
+        let mut contest = open(cx, &run, &request)?;
+        let mut held = hold(cx, &mut contest, &run, &request)?;
+        consult(cx, &contest, &request, &mut held)?;
+        report(cx, &held, &request, contest.checks_run())
+    })
 }
 
-fn compare_in(
-    cx: &Context,
-    runs: &Runs,
-    run: &Run,
-    scratch: &ScratchFolder,
-    mut request: CompareRequest,
-) -> Result<Comparison> {
-    let lanes = RunView::observed(cx, run, &Windows::of(cx, run)?)?.lanes;
-    let attempts = Attempts::gather(cx, run, &request, |_| true)?;
-    let evidence = match (Evidence::gather(cx, scratch, &attempts, &request), request.spare_setup.take()) {
-        (Err(Error::CheckCannotRun { .. }), Some(setup)) => {
-            request
-                .notes
-                .push(format!("The check could not run as it was, so the set-up is `{}`.", setup.line));
-            request.setup = Some(setup);
-            Evidence::gather(cx, scratch, &attempts, &request)?
-        }
-        (evidence, _) => evidence?,
-    };
-    let mut scores = scores::scores(&attempts, evidence.as_ref());
-    let history: Vec<_> = runs.summaries()?.into_iter().flatten().collect();
-    scores::add_guesses(&Git::of(cx, run)?, &attempts, &history, &mut scores)?;
-    let ranking = rank::rank(&scores);
-    let reasons =
-        Reasons { attempts: &attempts, evidence: evidence.as_ref(), scores: &scores, ranking: &ranking };
-    if evidence.is_some() {
-        run.write_passes(&reasons.passes())?;
-    }
+pub fn open(cx: &Context, run: &Run, request: &CompareRequest) -> Result<Contest> {
+    let scratch = ScratchFolder::take(cx, run)?;
+    // The wait for that may have been behind a clean.
+    Runs::of(cx)?.reload_live(run)?;
+    Contest::open(cx, scratch, request.spec.clone())
+}
 
-    let mut comparison = reasons.sum_up(&lanes, &request);
-    judge::consult(cx, scratch, &attempts, &request, &mut comparison)?;
-    if let Some(first) = comparison.lanes.first_mut() {
-        first.reasons.extend(comparison.guess.clone());
+/// Checks the lanes as they are now, and stores the result.
+pub fn hold(cx: &Context, contest: &mut Contest, run: &Run, request: &CompareRequest) -> Result<Held> {
+    let runs = Runs::of(cx)?;
+    let run = runs.reload_live(run)?;
+    let is_final = !RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.is_at_work();
+    let earlier = run.comparison()?.unwrap_or_default();
+    let mut held = contest.hold(cx, &run, is_final, &runs.history()?, earlier)?;
+
+    let contested = &mut held.contested;
+    (contested.given, contested.check_in_settings) =
+        (request.given.clone(), request.check_in_settings.clone());
+    if !contested.are_answers() {
+        contested.notes.splice(..0, request.notes.clone());
     }
-    run.write_last_comparison(&remembered::remembered(&attempts, &comparison))?;
-    comparison.notes.extend(mend_shared(cx, run));
+    if request.judge == JudgeChoice::Dismissed {
+        contested.dismiss_judge();
+    }
+    run.write_comparison(contested)?;
+    if contested.table.is_checked() {
+        write_passes(&run, contested)?;
+    }
+    Ok(held)
+}
+
+/// Whether the request has a judge, and a question that is open and has not been put to it.
+pub fn awaits_judge(request: &CompareRequest, contested: &Contested) -> bool {
+    let JudgeChoice::Asked { model, insists } = &request.judge else { return false };
+    let has_judged = contested.judgement.as_ref().is_some_and(|earlier| {
+        let is_other = model.as_ref().is_some_and(|model| *model != earlier.model);
+        !(request.spec.rerun || (*insists && (is_other || earlier.has_failed())))
+    });
+    !has_judged && contested.verdict().confidence != Some(Confidence::Clear)
+}
+
+pub fn consult(cx: &Context, contest: &Contest, request: &CompareRequest, held: &mut Held) -> Result<()> {
+    let run = held.attempts.run.clone();
+    if awaits_judge(request, &held.contested)
+        && let Some(model) = request.judge.model(cx, &run, &Runs::of(cx)?.history()?)?
+    {
+        contest.consult(cx, &model, held)?;
+        run.write_comparison(&held.contested)?;
+    }
+    Ok(())
+}
+
+pub fn report(
+    cx: &Context,
+    Held { attempts, contested }: &Held,
+    request: &CompareRequest,
+    checks_run: usize,
+) -> Result<Comparison> {
+    let mut comparison = describe(cx, &attempts.run, contested)?;
+    comparison.checks_run = checks_run;
+    comparison.notes.extend(mend_shared(cx, &attempts.run));
     if request.html.is_some() {
         cx.progress("Writing the page");
+        comparison.html.clone_from(&request.html);
         comparison.details =
-            Some(Details::gather(cx, &attempts, comparison.cells.iter().map(|cell| &cell.log))?);
+            Some(Details::gather(cx, attempts, comparison.cells.iter().map(|cell| &cell.log))?);
     }
     Ok(comparison)
 }
 
-/// Refuses what `compare` would, before there is a run. Returns the check that it would use, if any.
-pub fn rehearse(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Option<String>> {
-    let check = super::given(args.check.clone()).or(settings.check().map(|check| check.line));
-    let usual = settings.usual_check(&cx.host.cwd);
-    CompareRequest::with_check(cx, args, None, &cx.host.cwd, settings)?;
-    match check.as_deref() {
-        Some(AUTO) => Ok(Some(usual.ok_or(Error::NoUsualCheck)?.line)),
-        _ => Ok(check),
+/// For statistics. A lane that changed nothing, or hid a failure, has passed nothing, whatever the check says.
+fn write_passes(run: &Run, contested: &Contested) -> Result<()> {
+    let mut passes = std::collections::BTreeMap::new();
+    for (entrant, standing) in contested.table.attempts.iter().zip(contested.verdict().standings) {
+        let has_shown_it = standing.ending == Some(Ending::Passed) || !standing.fixes.is_empty();
+        let has_passed = entrant.has_changes && standing.is_sound() && has_shown_it;
+        passes.extend(entrant.lanes.iter().map(|lane| (lane.clone(), has_passed)));
     }
+    run.write_passes(&passes)
 }

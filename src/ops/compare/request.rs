@@ -1,29 +1,27 @@
-//! The caller's arguments and the settings, checked before any check runs.
+//! The caller's arguments and the settings, checked once, before any check runs.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::ArgAction::SetTrue;
 use clap::{Args, ValueHint};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::judges::JudgeChoice;
+use crate::check::CheckSpec;
 use crate::config::{AUTO, Settings, ShellLine};
-use crate::conventions::TestFiles;
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
-use crate::names::ModelId;
-use crate::ops::{duration, given};
+use crate::files;
+use crate::git::Repository;
+use crate::ops::{duration, given, settings_of, unless_given};
 use crate::plan::MAX_LANES;
-use crate::store::Run;
-use crate::{files, models, opencode};
+use crate::project::TestFiles;
+use crate::store::{Contested, Given, Run};
 
 const DEFAULT_SECONDS: f64 = 600.0;
 /// Test runners use several processors each.
 const MOST_DEFAULT_JOBS: usize = 4;
-
-/// As the judge, it overrides the setting.
-pub const NO_JUDGE: &str = "none";
 
 #[derive(Debug, Clone, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -34,7 +32,14 @@ pub struct CompareArgs {
     /// A shell command that succeeds on good code, or "auto"; by default the run's last, or `check` in the settings
     #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
-    /// A model that weighs every result, or "none"; `judge` in the settings by default
+    /// A test file of your own, which no lane sees or can change; by default the run's last
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(alias = "tests")]
+    pub test: Option<Vec<PathBuf>>,
+    /// A shell command whose last number is shown for the base and for each result
+    #[arg(long, value_name = "CMD")]
+    pub measure: Option<String>,
+    /// A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
     #[arg(long, value_name = "MODEL")]
     pub judge: Option<String>,
     /// How many checks run at once; by default one for each processor, up to 4
@@ -51,32 +56,69 @@ pub struct CompareArgs {
     pub html: Option<PathBuf>,
 }
 
-pub(super) struct CompareRequest {
-    pub check: Option<ShellLine>,
-    pub setup: Option<ShellLine>,
-    /// With `auto` for the check and no set-up, the one to try if the check cannot run without.
-    pub spare_setup: Option<ShellLine>,
-    pub reports: TestFiles,
-    pub report_patterns: Vec<String>,
-    pub notes: Vec<String>,
-    pub tests: TestFiles,
-    pub judge: Option<ModelId>,
-    pub jobs: usize,
-    pub time_limit: Duration,
-    pub rerun: bool,
+pub struct CompareRequest {
+    pub spec: CheckSpec,
+    pub judge: JudgeChoice,
     pub html: Option<PathBuf>,
+    /// What later comparisons are to keep of the arguments, and `check` in the settings as they were given.
+    pub given: Given,
+    pub check_in_settings: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl CompareArgs {
+    /// Those that later comparisons keep. A test must be a file of `checkout`.
+    pub fn given(&self, cx: &Context, checkout: &Path) -> Result<Given> {
+        let inside = |file: &PathBuf| {
+            let whole = files::resolved(&cx.host.cwd.join(file));
+            let inside = whole.strip_prefix(checkout).ok().filter(|_| whole.is_file());
+            inside.map(Path::to_owned).ok_or_else(|| Error::BadArgument {
+                what: "The test",
+                problem: format!("{} is not a file in {}", file.display(), checkout.display()),
+                hint: "Put it where the project's other tests are; it need not be committed.",
+            })
+        };
+        let tests = self.test.as_ref().map(|tests| tests.iter().map(inside).collect()).transpose()?;
+        // An empty measure takes the last one away.
+        Ok(Given { check: given(self.check.clone()), tests, measure: self.measure.clone() })
+    }
 }
 
 impl CompareRequest {
-    pub fn new(cx: &Context, args: CompareArgs, run: &Run, settings: Settings) -> Result<Self> {
-        let check = chosen_check(run, given(args.check.clone()), settings.check())?;
-        Self::with_check(cx, args, check, &run.cwd, settings)
+    /// What is not given is as for the `earlier` comparison, or else as for the run's race.
+    pub fn new(cx: &Context, args: CompareArgs, run: &Run, earlier: Option<&Contested>) -> Result<Self> {
+        let own = args.given(cx, run.checkout())?;
+        let before = earlier.map(|earlier| earlier.given.clone());
+        let mut before = before.or(run.race.as_ref().map(|race| race.given.clone())).unwrap_or_default();
+        let used = unless_given([
+            ("setup", false),
+            ("check", own.check.is_some() || before.check.is_some()),
+            ("measure", own.measure.is_some() || before.measure.is_some()),
+            ("judge", args.judge.is_some()),
+        ]);
+        let settings = settings_of(cx, run, &used)?;
+        // The last check that was given stands until the one in the settings changes.
+        if earlier
+            .is_some_and(|earlier| earlier.check_in_settings != settings.check().map(|check| check.line))
+        {
+            before.check = None;
+        }
+        Self::resolve(cx, args, own.or(before), &run.cwd, settings)
     }
 
-    pub fn with_check(
+    /// Before there is a run, so that a race is refused before it spends.
+    pub fn ahead_of_launch(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Self> {
+        let checkout =
+            Repository::around(&cx.host.cwd).map_or(cx.host.cwd.clone(), |repository| repository.root);
+        let given = args.given(cx, &checkout)?;
+        Self::resolve(cx, args, given, &cx.host.cwd, settings)
+    }
+
+    /// `cwd` is the folder of the launch.
+    fn resolve(
         cx: &Context,
         args: CompareArgs,
-        mut check: Option<ShellLine>,
+        given_now: Given,
         cwd: &Path,
         settings: Settings,
     ) -> Result<Self> {
@@ -87,72 +129,64 @@ impl CompareRequest {
             return Err(Error::BadArgument { what: "jobs", problem: format!("is {jobs}"), hint });
         }
         let seconds = args.timeout.or(settings.check_timeout.map(|seconds| seconds.get().into()));
-        let html = args.html.map(|file| cx.host.cwd.join(file));
-        if let Some(file) = &html {
-            let folder = file.parent().unwrap_or(file);
-            folder.read_dir().at("write the page in", folder)?;
-        }
+
         let mut notes = Vec::new();
         let setup = settings.setup(cwd, &mut notes);
+        let mut check =
+            given_now.check.clone().map(|line| ShellLine::typed_in(cwd, line)).or(settings.check());
         let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
         match settings.usual_check(cwd) {
             usual if is_auto => check = Some(usual.ok_or(Error::NoUsualCheck)?),
             _ if check.is_some() => {}
-            Some(usual) => notes.push(format!(
-                "Nothing was checked. With --check auto, the check would be `{}`.",
-                usual.line
-            )),
+            Some(usual) => {
+                notes.push(format!(
+                    "Nothing was checked. With --check auto, the check would be `{}`.",
+                    usual.line
+                ));
+            }
             None => notes
                 .push("Nothing was checked. Give --check COMMAND, or set `check` in the settings.".into()),
         }
-        let spare_setup = settings.usual_setup(cwd).filter(|_| is_auto && setup.is_none());
-        let report_patterns = settings.test_reports.unwrap_or_default();
-        Ok(Self {
+        let measure = match given_now.measure.clone() {
+            Some(line) => given(Some(line)).map(|line| ShellLine::typed_in(cwd, line)),
+            None => settings.measure(),
+        };
+        let report_patterns = settings.test_reports.clone().unwrap_or_default();
+        let spec = CheckSpec {
             check,
-            spare_setup,
+            spare_setup: settings.usual_setup(cwd).filter(|_| is_auto && setup.is_none()),
             setup,
+            measure,
+            tests: TestFiles::new(settings.test_paths.as_deref())?,
+            held_out: given_now.tests.clone().unwrap_or_default(),
             reports: TestFiles::reports(&report_patterns)?,
             report_patterns,
-            notes,
-            tests: TestFiles::new(settings.test_paths.as_deref())?,
-            time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
-            judge: given(args.judge)
-                .or(given(settings.judge))
-                .filter(|model| model != NO_JUDGE)
-                .map(|model| offered(cx, model))
-                .transpose()?,
             jobs,
+            time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
             rerun: args.rerun.unwrap_or(false),
-            html,
+        };
+        Ok(Self {
+            spec,
+            html: args.html.map(|file| page_file(cx, &file)).transpose()?,
+            check_in_settings: settings.check().map(|check| check.line),
+            judge: JudgeChoice::of(cx, given(args.judge), given(settings.judge))?,
+            given: given_now,
+            notes,
         })
     }
 }
 
-/// The last check that was given for a run stands until the one in the settings changes.
-#[derive(Serialize, Deserialize)]
-struct LastCheck {
-    given: ShellLine,
-    in_settings: Option<ShellLine>,
-}
-
-fn chosen_check(
-    run: &Run,
-    given: Option<String>,
-    in_settings: Option<ShellLine>,
-) -> Result<Option<ShellLine>> {
-    let last = match given {
-        Some(line) => {
-            let given = ShellLine { line, folder: run.start_folder().into() };
-            let last = LastCheck { given, in_settings: in_settings.clone() };
-            files::write_json(&run.last_check_file(), &last).map(|()| Some(last))?
-        }
-        None => files::read_json(&run.last_check_file()),
-    };
-    Ok(last.filter(|last| last.in_settings == in_settings).map(|last| last.given).or(in_settings))
-}
-
-fn offered(cx: &Context, model: String) -> Result<ModelId> {
-    cx.progress("Checking the judge's model");
-    let available = opencode::models(cx)?;
-    Ok(models::validate(&[model], &available)?.remove(0))
+fn page_file(cx: &Context, given: &Path) -> Result<PathBuf> {
+    let file = cx.host.cwd.join(given);
+    if file.is_dir() || given.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        let problem = format!("{} is a folder", given.display());
+        return Err(Error::BadArgument {
+            what: "The page",
+            problem,
+            hint: "Name a file, such as verdict.html.",
+        });
+    }
+    let folder = file.parent().unwrap_or(&file);
+    tempfile::tempfile_in(folder).at("write the page in", folder)?;
+    Ok(file)
 }

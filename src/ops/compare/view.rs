@@ -10,8 +10,10 @@ use crate::error::Problem;
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::view::{Asked, Changes, LaneView, State};
-use crate::rank::{Confidence, Mark};
-use crate::results::Verdict;
+use crate::runners::Ending;
+use crate::store::{Judgement, Measures};
+use crate::text::{excerpt, listed};
+use crate::verdict::{Authority, Confidence, Mark, Ruling};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -31,6 +33,11 @@ pub struct Comparison {
     pub answers: bool,
     /// The different results that the tests put first together, each by its first lane.
     pub leaders: Vec<LaneName>,
+    /// The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+    pub choice: Option<LaneName>,
+    /// Those that would settle the most come first.
+    pub disputes: Vec<DisputeView>,
+    pub measures: Option<Measures>,
     /// How the base itself does.
     pub baseline: Option<Baseline>,
     /// The first 200 tests on which a lane differs from the base, the most telling first.
@@ -41,7 +48,7 @@ pub struct Comparison {
     pub unread: Vec<PathBuf>,
     /// Best first.
     pub lanes: Vec<Compared>,
-    pub suites: Vec<Suite>,
+    pub suites: Vec<SuiteView>,
     pub cells: Vec<Cell>,
     pub judge: Option<Judgement>,
     /// How many checks ran, as against being known from an earlier comparison.
@@ -71,11 +78,7 @@ pub struct Compared {
     pub added: Option<u64>,
     pub removed: Option<u64>,
     /// The lane as it stands.
-    pub check: Option<Verdict>,
-    /// Its code under the base's tests.
-    pub base_tests: Option<Verdict>,
-    /// Of the suites that count.
-    pub suites_passed: Option<usize>,
+    pub check: Option<Ending>,
     /// Tests that fail on the base and pass on its code, whoever wrote them.
     pub fixes: Vec<String>,
     /// Tests that it fails, and that pass on the base or are its own.
@@ -94,8 +97,7 @@ pub struct Compared {
     /// The beginning of its last answer.
     pub last_words: Option<String>,
     pub asked: Option<Asked>,
-    #[serde(skip)]
-    pub is_sound: bool,
+
     pub reasons: Vec<String>,
     /// Those of the reasons that the table of tests does not show.
     #[serde(skip)]
@@ -107,7 +109,7 @@ pub struct Compared {
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Baseline {
-    pub check: Verdict,
+    pub check: Ending,
     /// How many tests it has; null where the check names none, and only its exit status is known.
     pub tests: Option<usize>,
     pub failing: Vec<String>,
@@ -119,7 +121,7 @@ pub struct TestRow {
     pub name: String,
     /// The lane that wrote this version of the test; null for the base's own.
     pub author: Option<LaneName>,
-    /// Whether it bears on the ranking.
+    /// Whether it is trusted, and so can set a lane apart.
     pub counts: bool,
     pub base: Mark,
     /// For each different result, under its first lane's name.
@@ -128,10 +130,10 @@ pub struct TestRow {
     pub messages: BTreeMap<LaneName, String>,
 }
 
-/// The tests that one passing lane wrote or changed.
+/// The tests that one lane wrote or changed.
 #[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Suite {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Suite"))]
+pub struct SuiteView {
     pub author: LaneName,
     /// Whether it fails on the base, and so tells a fix from no fix.
     pub counts: bool,
@@ -143,40 +145,83 @@ pub struct Suite {
 pub struct Cell {
     pub code: Option<LaneName>,
     pub tests: Option<LaneName>,
-    pub verdict: Verdict,
+    pub verdict: Ending,
     /// A file with the beginning and the end of the output.
     pub log: PathBuf,
 }
 
+/// A test on which results differ, and that only someone who reads the task can call right or wrong.
 #[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Dispute"))]
 #[serde(rename_all = "camelCase")]
-pub struct Judgement {
-    pub model: ModelId,
-    /// Of the answers used, whether they were paid for now or earlier.
-    pub cost: Option<f64>,
-    /// One for each heat; the last is the final.
-    pub rulings: Vec<Ruling>,
-    /// The tests that speak against the lane that it put first.
-    pub against: Vec<String>,
-    /// Of answers: what they agree on, and where they do not.
-    pub agree: Option<String>,
-    pub disagree: Option<String>,
-    /// The lanes that it saw only part of.
-    pub shortened: Vec<LaneName>,
-    /// The lock files and generated files that it did not see.
-    pub left_out: Vec<PathBuf>,
+pub struct DisputeView {
+    /// For `rule`. A dispute keeps it.
+    pub number: usize,
+    pub test: String,
+    /// Null for a test of the user's.
+    pub author: Option<LaneName>,
+    pub passing: Vec<LaneName>,
+    pub failing: Vec<LaneName>,
+    /// The lanes on which it could not be run.
+    pub not_comparable: Vec<LaneName>,
+    /// Why those that fail it do.
+    pub messages: BTreeMap<LaneName, String>,
+    pub ruling: Option<Ruling>,
+    /// The judge's, for its ruling.
+    pub reason: Option<String>,
+    /// The test's own lines, where they were found.
+    pub source: Option<String>,
+    /// Why lanes that were asked in a second round think it wrong.
+    pub objections: BTreeMap<LaneName, String>,
+    /// Disputes that split the lanes in the same way share this, and are listed together.
+    pub group: usize,
+    /// Whether a ruling could change which lane comes first.
+    pub matters: bool,
+    /// All of the above, as the terminal shows it.
+    pub text: String,
 }
 
-#[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Ruling {
-    /// As the judge first saw them: its candidate 1, 2 and so on.
-    pub lanes: Vec<LaneName>,
-    /// The first places, as far as both orders agree.
-    pub order: Vec<LaneName>,
-    pub reason: Option<String>,
-    pub error: Option<Problem>,
+impl DisputeView {
+    /// Such as "beta's test".
+    pub fn whose(&self) -> String {
+        self.author.as_ref().map_or("your test".into(), |author| format!("{author}'s test"))
+    }
+
+    pub(super) fn worded(self) -> Self {
+        let heading = format!("Dispute {}, {}: {}", self.number, self.whose(), self.test);
+        let source = self.source.iter().flat_map(|source| source.lines()).map(|line| format!("| {line}"));
+        let lines = Vec::from_iter([heading].into_iter().chain(source).chain(self.findings()));
+        Self { text: lines.join("\n  "), ..self }
+    }
+
+    /// How the lanes do, and what has been said of it.
+    pub fn findings(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if !self.passing.is_empty() {
+            lines.push(format!("Passes on {}.", listed(&self.passing)));
+        }
+        let mut by_message = BTreeMap::<_, Vec<_>>::new();
+        for lane in &self.failing {
+            by_message.entry(self.messages.get(lane)).or_default().push(lane);
+        }
+        for (message, lanes) in by_message {
+            let ending = message.map_or(".".into(), |message| format!(": {}", excerpt(message, 240)));
+            lines.push(format!("Fails on {}{ending}", listed(lanes)));
+        }
+        if !self.not_comparable.is_empty() {
+            lines.push(format!(
+                "Not comparable on {}, where it did not load or run.",
+                listed(&self.not_comparable)
+            ));
+        }
+        lines.extend(self.objections.iter().map(|(lane, objection)| format!("{lane} objects: {objection}")));
+        if let Some(Ruling { is_right, by }) = &self.ruling {
+            let who = if *by == Authority::User { "You" } else { "The judge" };
+            let ending = self.reason.as_ref().map_or(".".into(), |reason| format!(": {reason}"));
+            lines.push(format!("{who} ruled it {}{ending}", if *is_right { "right" } else { "wrong" }));
+        }
+        lines
+    }
 }
 
 impl Cell {
@@ -199,8 +244,7 @@ impl Compared {
             added: None,
             removed: None,
             check: None,
-            base_tests: None,
-            suites_passed: None,
+
             fixes: Vec::new(),
             breaks: Vec::new(),
             changes: Vec::new(),
@@ -209,7 +253,7 @@ impl Compared {
             opinion: None,
             last_words: lane.last_words.clone(),
             asked: lane.asked.clone(),
-            is_sound: true,
+
             same_as: None,
             seconds: lane.seconds,
             cost: lane.cost,

@@ -6,7 +6,7 @@ mod merge;
 mod rewrite;
 mod undo;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use clap::ArgAction::SetTrue;
@@ -17,6 +17,7 @@ pub use undo::{UndoArgs, undo};
 use self::commit::commit;
 use self::merge::{Change, Merge};
 use super::given;
+use crate::contest::present_results;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
@@ -25,7 +26,10 @@ use crate::lane::{Windows, Work, observe, worktree};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
+use crate::ops::view::RunView;
 use crate::store::{Lane, Locked, Pick, Run};
+use crate::text::some_of;
+use crate::verdict::Confidence;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -33,7 +37,7 @@ use crate::store::{Lane, Locked, Pick, Run};
 pub struct PickArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// By default the winner of the last comparison, if that was clear or judged
+    /// By default the winner of the last comparison, or the lane that led it
     pub lane: Option<String>,
     /// Only the changes that match these pathspecs
     #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
@@ -82,7 +86,10 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     let [run, lane] = runs.sort_words([args.run, args.lane]);
     let locked = runs.open(run.as_deref())?;
     let run = locked.get();
-    let lane = lane.map_or_else(|| winner(cx, &run), |name| run.find_lane(&name))?;
+    let (lane, grounds) = match lane {
+        Some(name) => (run.find_lane(&name)?, None),
+        None => winner(cx, &run)?,
+    };
     let (branch, message) = (given(args.branch), given(args.message));
     if message.is_some() && branch.is_none() {
         let hint = "Add --branch NAME, or commit the picked changes yourself.";
@@ -108,7 +115,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
         .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
 
     let mut picked = Picked::new(&run, &lane.name, branch, args.dry_run);
-    picked.notes.clone_from(&work.notes);
+    picked.notes.extend(grounds.into_iter().chain(work.notes.clone()));
     let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
     if seen.is_ok_and(|seen| seen.state.is_under_way()) {
         picked.notes.push(format!("{} is still working; this is its work so far.", lane.name));
@@ -155,15 +162,31 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
     Ok(picked)
 }
 
-fn winner<'a>(cx: &Context, run: &'a Run) -> Result<Lane<'a>> {
+/// Also returns what sets it apart, where that is less than a verdict.
+fn winner<'a>(cx: &Context, run: &'a Run) -> Result<(Lane<'a>, Option<String>)> {
     let refusal =
         |why| Error::NoWinner { why, lanes: run.lanes.iter().map(|lane| lane.name.to_string()).collect() };
-    let compared = run.last_comparison().ok_or_else(|| refusal("the run has not been compared"))?;
-    let lane =
-        run.find_lane(&compared.winner.ok_or_else(|| refusal("the last comparison set none apart"))?)?;
-    let now = Work::of(&Git::unstored(cx, run)?, lane)?.on_base;
-    let is_as_compared = compared.lanes.get(&lane.name).is_some_and(|result| result.tree == now);
-    if is_as_compared { Ok(lane) } else { Err(refusal("the winner has changed since the last comparison")) }
+    let contested = run.comparison()?.ok_or_else(|| refusal("the run has not been compared"))?;
+    if contested.results() != present_results(cx, run)? {
+        return Err(refusal("the verdict is old: a lane has changed since the last comparison"));
+    }
+    if RunView::observed(cx, run, &Windows::of(cx, run)?)?.is_at_work() {
+        return Err(refusal("a lane is still at work"));
+    }
+    let verdict = contested.verdict();
+    let choice = verdict.choice.ok_or_else(|| refusal("the last comparison set none apart"))?;
+    let lane = run.find_lane(contested.table.name(choice))?;
+    if matches!(verdict.confidence, Some(Confidence::Clear | Confidence::Judged)) {
+        return Ok((lane, None));
+    }
+    let tests = some_of(BTreeSet::from_iter(verdict.grounds.iter().map(|test| &test.name)));
+    Ok((
+        lane,
+        Some(format!(
+            "{} is no clear winner. It leads on these tests, so see that they are right: {tests}.",
+            lane.name
+        )),
+    ))
 }
 
 impl Picked {

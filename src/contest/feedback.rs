@@ -1,0 +1,119 @@
+//! What a lane is told of a comparison in a second round.
+
+use std::collections::BTreeSet;
+
+use crate::files;
+use crate::store::{Contested, Run};
+use crate::text::{last_lines, some_of};
+use crate::verdict::{
+    AttemptId, Mark, Pairing, Row, Standing, Table, TestOutcome, Trust, Verdict, WHOLE_CHECK,
+};
+
+const MOST_DEMANDS: usize = 20;
+const MOST_QUESTIONS: usize = 8;
+const DEMAND: &str = "Your work was tested. These tests are trusted, and it does not pass them. Correct the code; do not \
+delete, skip or weaken a test.";
+const ASK: &str = "These tests are in dispute: your work fails them, and they may be right or wrong about the task. Where \
+one is right, correct the code. Where one is wrong, leave the code as it is, and end your answer with a line of the form \
+\"Dispute NUMBER: why the test is wrong\".";
+
+#[derive(Default)]
+pub struct Feedback {
+    /// Trusted tests that it breaks, or that a rival passes and it does not.
+    pub demands: Vec<Shortfall>,
+    /// Disputed tests that it fails.
+    pub questions: Vec<Shortfall>,
+}
+
+pub struct Shortfall {
+    pub test: String,
+    /// All that the lane reads about it.
+    pub words: String,
+}
+
+impl Feedback {
+    pub fn of(run: &Run, contested: &Contested, verdict: &Verdict, attempt: AttemptId) -> Self {
+        let table = &contested.table;
+        let docket = contested.docket.by_test(table);
+        let mut feedback = Self::default();
+        let mut said = BTreeSet::new();
+        for row in verdict.rows.iter().filter(|row| !contested.held_out.contains(&row.test.name)) {
+            let (square, test) = (row.of(attempt), row.test.name.clone());
+            if square.outcome != TestOutcome::Failed {
+                continue;
+            }
+            let why = match square.mark {
+                Mark::Failed => row
+                    .message(table, attempt)
+                    .map_or_else(|| end_of_log(run, table, square.pairing), String::from),
+                _ => "You changed, skipped or removed it, and your code fails it as it was.".into(),
+            };
+            let entry = docket.get(&row.test);
+            let source = entry
+                .and_then(|(_, entry)| entry.source.as_ref())
+                .map(|source| format!("\n{source}"))
+                .unwrap_or_default();
+            let is_expected = row.base.outcome == TestOutcome::Passed || row.splits();
+            if row.trust == Trust::Trusted && is_expected {
+                // One error may fail many tests.
+                let why = if said.insert(why.clone()) { why } else { "As above.".into() };
+                feedback.demands.push(Shortfall { words: format!("- {test}{source}\n  {why}"), test });
+            } else if let Some((number, _)) = entry.filter(|_| is_worth_asking(row, verdict, attempt)) {
+                feedback.questions.push(Shortfall {
+                    words: format!("Dispute {number}: {test}{source}\nYour result: {why}"),
+                    test,
+                });
+            }
+        }
+        if verdict.standings[attempt.0].has_failed_check
+            && !feedback.demands.iter().any(|demand| demand.test == WHOLE_CHECK)
+        {
+            let words =
+                format!("- {WHOLE_CHECK}\n  {}", end_of_log(run, table, Pairing::trusted(Some(attempt))));
+            feedback.demands.push(Shortfall { test: WHOLE_CHECK.into(), words });
+        }
+        feedback.demands.truncate(MOST_DEMANDS);
+        feedback.questions.truncate(MOST_QUESTIONS);
+        feedback
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.demands.is_empty() && self.questions.is_empty()
+    }
+
+    pub fn message(&self) -> String {
+        let mut paragraphs = Vec::new();
+        for (opening, shortfalls) in [(DEMAND, &self.demands), (ASK, &self.questions)] {
+            if !shortfalls.is_empty() {
+                paragraphs.push(opening);
+                paragraphs.extend(shortfalls.iter().map(|shortfall| &*shortfall.words));
+            }
+        }
+        paragraphs.join("\n\n")
+    }
+}
+
+/// A lane that rewrote a test has given its answer, and a claim by a lane that cannot win is not worth a turn.
+fn is_worth_asking(row: &Row, verdict: &Verdict, attempt: AttemptId) -> bool {
+    let is_sound_rivals = |author: AttemptId| author != attempt && verdict.standings[author.0].is_sound();
+    row.is_open() && row.of(attempt).mark != Mark::Changed && row.test.author.is_none_or(is_sound_rivals)
+}
+
+fn end_of_log(run: &Run, table: &Table, pairing: Pairing) -> String {
+    let log = table.run(pairing).and_then(|ran| files::read(&run.checks_folder().join(&ran.log)).ok()?);
+    last_lines(&log.unwrap_or_default())
+}
+
+/// What the table shows of a result, for those who read no table.
+pub fn tests_in_words(standing: &Standing) -> impl Iterator<Item = String> {
+    let lists = [
+        ("Fixes", &standing.fixes),
+        ("Breaks", &standing.breaks),
+        ("Changes", &standing.changes),
+        ("Removes or skips", &standing.removes),
+    ];
+    lists
+        .into_iter()
+        .filter(|(_, tests)| !tests.is_empty())
+        .map(|(verb, tests)| format!("{verb}: {}.", some_of(tests)))
+}

@@ -1,0 +1,103 @@
+//! Which model judges, if any.
+
+use crate::config::AUTO;
+use crate::contest::record_of;
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::models;
+use crate::names::{ModelId, without_variant};
+use crate::opencode::{self, Price};
+use crate::store::{Contested, Run, Summary};
+
+const NO_JUDGE: &str = "none";
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum JudgeChoice {
+    /// None is asked, and an earlier judgement of the same results stands.
+    Nobody,
+    /// The same, but it does not stand.
+    Dismissed,
+    /// `model` is `None` for one of those in the run. With `insists`, a judge that failed is tried again.
+    Asked { model: Option<ModelId>, insists: bool },
+}
+
+impl JudgeChoice {
+    pub(super) fn of(cx: &Context, argument: Option<String>, setting: Option<String>) -> Result<Self> {
+        let insists = argument.is_some();
+        Ok(match argument.or(setting).as_deref() {
+            Some(NO_JUDGE) if insists => Self::Dismissed,
+            None | Some(NO_JUDGE) => Self::Nobody,
+            Some(AUTO) => Self::Asked { model: None, insists },
+            Some(name) => {
+                cx.progress("Checking the judge's model");
+                let available = opencode::models(cx)?;
+                let model = models::validate(&[models::expand(name, &available)?], &available)?.pop();
+                Self::Asked { model, insists }
+            }
+        })
+    }
+
+    /// The same, as one that was not made just now: it neither takes a judgement away nor pays for one again.
+    pub fn standing(self) -> Self {
+        match self {
+            Self::Asked { model, .. } => Self::Asked { model, insists: false },
+            _ => Self::Nobody,
+        }
+    }
+
+    /// As an argument would give it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Asked { model: Some(model), .. } => model.to_string(),
+            Self::Asked { model: None, .. } => AUTO.into(),
+            _ => NO_JUDGE.into(),
+        }
+    }
+
+    /// Refuses a judge that the run's cap on cost could not hold.
+    pub fn model(&self, cx: &Context, run: &Run, history: &[Summary]) -> Result<Option<ModelId>> {
+        let model = match self {
+            Self::Asked { model: Some(model), .. } => model.clone(),
+            Self::Asked { model: None, .. } => best_of_run(cx, run, history)?.0,
+            _ => return Ok(None),
+        };
+        if run.caps.dollars.is_some()
+            && run.caps.minutes.is_none()
+            && !opencode::installed(cx)?.prices(cx)?.contains_key(without_variant(&model))
+        {
+            return Err(Error::Unpriced(vec![model.to_string()]));
+        }
+        Ok(Some(model))
+    }
+}
+
+/// The model with the best record, or else the dearest, since price is all that opencode's catalogue says of ability.
+fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<(ModelId, Option<Price>)> {
+    let prices = opencode::installed(cx)?.prices(cx)?;
+    let price = |model: &ModelId| prices.get(without_variant(model)).copied();
+    let merit = |model: &&ModelId| {
+        let dearness = price(model).map_or(0.0, |price| price.input + price.output);
+        (record_of(model, run, history).filter(|record| *record > 0), (dearness * 1e6) as u64)
+    };
+    // Of equals, the first that was named.
+    let best = run.lanes.iter().rev().map(|lane| &lane.model).max_by_key(merit).ok_or(Error::NoModels)?;
+    Ok((best.clone(), price(best)))
+}
+
+/// The judge that `auto` would be, and roughly what it would cost.
+pub fn estimate(
+    cx: &Context,
+    run: &Run,
+    history: &[Summary],
+    contested: &Contested,
+) -> Result<(ModelId, Option<f64>)> {
+    /// In tokens: reading the project and the instructions, a changed line with its context, and the three replies.
+    const READING: f64 = 60_000.0;
+    const A_LINE: f64 = 60.0;
+    const REPLIES: f64 = 4_000.0;
+    const LONGEST_QUESTION: f64 = 50_000.0;
+    let (model, price) = best_of_run(cx, run, history)?;
+    let lines: u64 = contested.facts.iter().map(|facts| facts.added + facts.removed).sum();
+    let input = READING + 2.0 * (lines as f64 * A_LINE).min(LONGEST_QUESTION);
+    Ok((model, price.map(|price| (input * price.input + REPLIES * price.output) / 1e6)))
+}

@@ -1,0 +1,64 @@
+//! `rule`: says whether a disputed test is right, and gives the verdict that follows.
+
+use clap::ArgAction::SetTrue;
+use clap::Args;
+use serde::Deserialize;
+
+use super::compare::{CompareArgs, Comparison, JudgeChoice, compare_as, describe};
+use super::runs::Runs;
+use crate::contest::present_results;
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::lane::ScratchFolder;
+use crate::store::{Contested, Run};
+use crate::verdict::{Authority, Ruling};
+
+#[derive(Debug, Default, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[command(allow_missing_positional = true)]
+pub struct RuleArgs {
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    /// The dispute's, as `compare` shows it
+    pub number: usize,
+    /// The task asks for what the test demands, so it is trusted from now on
+    #[arg(long, action = SetTrue)]
+    pub right: Option<bool>,
+    /// It does not, so the test is dropped
+    #[arg(long, action = SetTrue)]
+    pub wrong: Option<bool>,
+}
+
+pub fn rule(cx: &Context, args: RuleArgs) -> Result<Comparison> {
+    let is_right = args.right == Some(true);
+    if is_right == (args.wrong == Some(true)) {
+        let problem = "is missing, or is given twice".into();
+        return Err(Error::BadArgument {
+            what: "The ruling",
+            problem,
+            hint: "Give one of --right and --wrong.",
+        });
+    }
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    let by = if cx.host.is_for_agent { Authority::Judge } else { Authority::User };
+    let contested = record(cx, &run, args.number, Ruling { is_right, by })?;
+    if contested.results() == present_results(cx, &run)? {
+        return describe(cx, &run, &contested);
+    }
+    compare_as(cx, CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() }, |_| {
+        JudgeChoice::Nobody
+    })
+}
+
+/// Returns the comparison with the ruling in it.
+pub fn record(cx: &Context, run: &Run, number: usize, ruling: Ruling) -> Result<Contested> {
+    let _no_comparison = ScratchFolder::take(cx, run)?;
+    let mut contested = run.comparison()?.unwrap_or_default();
+    if !contested.docket.entry_mut(number).ok_or(Error::NoDispute(number))?.rule(ruling, None) {
+        let problem = format!("{number} has been settled by the user");
+        return Err(Error::BadArgument { what: "The dispute", problem, hint: "Only they can change that." });
+    }
+    run.write_comparison(&contested)?;
+    Ok(contested)
+}
