@@ -34,7 +34,7 @@ test.each([
   ["resume run", "tmux", "list-panes"],
   ["clean run", "git", "commit-tree"],
   ["clean run", "git", "branch -D"],
-  ["restore run", "git", "read-tree --reset"],
+  ["restore run", "git", "worktree add"],
   ["prune --older-than 0", "git", "update-ref"],
 ])("Ctrl-C in `%s`, during %s %s", async (line, name, at) => {
   await using box = await editedRun({ a: "1\n" }, [{ a: "lane\n", b: "lane\n" }]);

@@ -38,6 +38,7 @@ describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
         await box.until(() => box.exists(join(box.home, "checked")));
         if (prompts.length === 1) return half("right");
         if (model === "alpha") return write({ "app.js": "exports.left = exports.right = 1;" });
+        return { say: `No.\n${prompts[1].match(/Dispute \d/)[0]}: nobody needs a left.` };
       },
     });
     const { status, stdout, stderr } = await box.cli([
@@ -56,20 +57,24 @@ describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
     expect(stderr).not.toContain("round 2");
     expect([status, stdout]).toEqual([
       0,
-      expect.stringMatching(/^Recommended: alpha.*was shown these tests before it passed them: right/s),
+      expect.stringMatching(
+        /^A tie.* alpha .* leads.*beta objects: nobody needs a left.*was shown these tests before it passed them: .*right/s,
+      ),
     ]);
-    expect(box.provider.turns.findLast((turn) => turn.model === "alpha").prompt).toMatch(/- right\n.*app.right === 1/);
-    await box.until(() => box.panes("#{E:window-status-format}").every((label) => label.endsWith("(idle)")));
+    expect(box.provider.turns.findLast((turn) => turn.model === "alpha").prompt).toMatch(
+      /^These tests are in dispute.*app.right === 1/s,
+    );
+    await box.until(
+      () => box.panes("#{E:window-status-format}").filter((label) => label.endsWith("(idle)")).length === 2,
+    );
     expect(box.tmux("show-options", "-gwv", "window-status-format")).not.toContain("multi-model");
     expect((await box.cli(["pick"])).stdout).toContain("Picked alpha");
 
-    const added = await box.call("add", { models: [MODELS[2]], from: "beta" });
+    const added = await box.call("add", { models: ["gam"], from: "beta" });
     expect(added.run.lanes.map((lane) => lane.name)).toEqual(["gamma"]);
     await box.call("wait");
     const { prompt } = box.provider.turns.find((turn) => turn.model === "gamma");
-    expect(prompt).toMatch(
-      /^Export left and right.*It does not pass left.*The attempt alpha.*\+exports.left = exports.right/s,
-    );
+    expect(prompt).toMatch(/^Export left and right.*left.*The attempt alpha.*\+exports.left = exports.right/s);
     expect((await box.call("diff", { lane: "gamma" })).diff).toBe((await box.call("diff", { lane: "beta" })).diff);
   });
 });
@@ -91,10 +96,10 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     await box.sees("user", "The check cannot run");
     expect(box.screen("user")).toContain("echo");
     await box.until(() => box.panes("#{@multi-model-state}").includes("needs-input"));
-    expect((await box.cli(["answer", "run", "alpha", "--allow"])).stdout).toBe("alpha: allowed\n");
+    expect((await box.cli(["answer", "alpha", "--allow"])).stdout).toBe("alpha: allowed\n");
     await box.sees("user", "Asks: Which? (A)");
     box.tmux("send-keys", "-t", box.pane("user"), "C-c");
-    await box.sees("user", "To come back: multi-model wait run");
+    await box.sees("user", "multi-model race --continue run");
 
     box.type("user", `${box.command} watch`);
     await box.sees("user", "NEEDS INPUT");
@@ -159,7 +164,7 @@ test("pick takes no lane by itself unless one is clear and unchanged", async () 
   expect(await refusal()).toContain("set none apart");
   await box.call("compare", { check: "grep good code" });
   box.write(box.lane("alpha", "code"), "good, then edited");
-  expect(await refusal()).toContain("has changed since");
+  expect(await refusal()).toContain("verdict is old");
 });
 
 test("pick leaves out what a pathspec excludes, signs, takes a message, and explains a conflict with no markers", async () => {

@@ -128,12 +128,12 @@ test.each([
   ]);
 });
 
-test("a comparison that waits behind a clean is told that the run is cleaned", async () => {
+test("a comparison that begins during a clean is told that the run is cleaned", async () => {
   await using box = await editedRun({ code: "" }, [{ code: "1" }]);
   box.wrap("git", 'case $1 in write-tree) : >"$HOME/held"; until [ -e "$HOME/go" ]; do sleep 0.05; done;; esac');
   const cleaning = box.call("clean", RUN);
   await box.until(() => box.exists(join(box.home, "held")));
-  const onProgress = ({ message }) => message.startsWith("Waiting") && box.write(join(box.home, "go"), "");
-  expect((await box.call("compare", { check: "true" }, { onProgress })).error.code).toBe("cleaned");
+  expect((await box.call("compare", { check: "true" })).error.code).toBe("cleaned");
+  box.write(join(box.home, "go"), "");
   expect((await cleaning).ok).toBe(true);
 });

@@ -51,7 +51,7 @@ test("it shows diffs, follows a resize, answers during a compare, and picks only
   box.write(box.lane("alpha", "code"), "by hand\n");
   await box.sees("user", "+by hand");
   press("c");
-  await box.sees("user", "Checking the lanes");
+  await box.sees("user", "Checking the base");
   press("Down");
   await box.sees("user", "+second");
   box.write(join(box.home, "go"), "");

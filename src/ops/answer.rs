@@ -16,9 +16,9 @@ use crate::opencode::{self, Response, State};
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct AnswerArgs {
-    /// The run's name or id
-    pub run: String,
-    pub lane: String,
+    /// The run's name or id; may be left out where there is only one
+    pub run: Option<String>,
+    pub lane: Option<String>,
     /// The answer to a question. For a permission, it denies that and tells the agent why
     pub text: Option<String>,
     /// Grant the permission, this once
@@ -34,14 +34,16 @@ pub struct AnswerArgs {
 
 pub fn answer(cx: &Context, args: AnswerArgs) -> Result<Actions> {
     let bad = |problem: &str, hint| Error::BadArgument { what: "The answer", problem: problem.into(), hint };
-    let (response, done) = match (args.allow == Some(true), args.deny == Some(true), given(args.text)) {
+    let runs = Runs::of(cx)?;
+    let [run, lane, text] = runs.sort_words([args.run, args.lane, args.text]);
+    let (response, done) = match (args.allow == Some(true), args.deny == Some(true), given(text)) {
         (true, false, None) => (Response::Allow, "allowed"),
         (false, true, None) => (Response::Deny, "denied"),
         (false, false, Some(text)) => (Response::Text(text), "answered"),
         _ => return Err(bad("is missing, or is given twice", "Give one of --allow, --deny and a text.")),
     };
-    let run = Runs::of(cx)?.find(Some(&args.run))?;
-    let lane = run.find_lane(&args.lane)?;
+    let run = runs.find(run.as_deref())?;
+    let lane = run.require_lane(lane.as_deref())?;
     let seen = observe(cx, lane, &Windows::of(cx, &run)?)?;
     let asked = seen
         .report

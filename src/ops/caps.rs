@@ -31,8 +31,8 @@ pub fn require_prices<'a>(
     if caps.dollars.is_none() {
         return Ok(None);
     }
-    let priced = opencode::for_major(opencode::usable_version(cx, program)?.major)?.priced_models(cx)?;
-    let is_unpriced = |model: &&ModelId| !priced.iter().any(|known| known == without_variant(model));
+    let priced = opencode::for_major(opencode::usable_version(cx, program)?.major)?.prices(cx)?;
+    let is_unpriced = |model: &&ModelId| !priced.contains_key(without_variant(model));
     let unpriced: Vec<_> = models.into_iter().filter(is_unpriced).map(ToString::to_string).collect();
     match caps.minutes {
         _ if unpriced.is_empty() => Ok(None),

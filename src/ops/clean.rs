@@ -8,15 +8,15 @@ use super::view::{Action, Actions};
 use crate::error::{Error, Result};
 use crate::exec::{Context, default_jobs};
 use crate::git::remove_abandoned_folders;
-use crate::lane::{ScratchFolder, Windows, end_agents, mend_shared, put_away};
-use crate::store::{self, Lane, Run};
+use crate::lane::{Halt, Windows, end_agents, mend_shared, put_away};
+use crate::store::{self, Lane, Run, RunLock};
 
 use crate::tmux::Tmux;
 
 pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let runs = Runs::of(cx)?;
     let found = runs.find(args.run.as_deref())?;
-    let _no_comparison = ScratchFolder::take(cx, &found)?;
+    let _halt = Halt::of(cx, &found, RunLock::Cleaning)?;
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
     end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;

@@ -73,7 +73,7 @@ pub(super) fn settings_for(cx: &Context, folder: &Path, used: &[&str]) -> Result
 
 pub(super) fn settings_of(cx: &Context, run: &Run, used: &[&str]) -> Result<Settings> {
     let settings = settings_for(cx, &run.cwd, used)?;
-    Ok(if run.assumes_auto { settings.assuming_auto(&run.cwd) } else { settings })
+    Ok(if run.race.is_some() { settings.assuming_auto(&run.cwd) } else { settings })
 }
 
 /// Returns the wishes that are not to hold.

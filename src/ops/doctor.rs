@@ -126,9 +126,7 @@ fn plugin_entry(cx: &Context) -> Result<Finding> {
         folders.flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
     let lists_us = |file: &PathBuf| {
         let text = files::read(file).ok().flatten().unwrap_or_default();
-        let config: Value =
-            jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())
-                .unwrap_or_default();
+        let config: Value = crate::text::from_jsonc(&text);
         let entries = ["plugin", "plugins"].iter().filter_map(|key| config[key].as_array()).flatten();
         // An entry is a name or a path, alone or with its options.
         let mut names = entries

@@ -19,6 +19,7 @@ pub mod recover;
 pub mod restore;
 pub mod resume;
 pub mod revise;
+pub mod rule;
 mod runs;
 pub mod send;
 pub mod stats;

@@ -10,8 +10,9 @@ use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::{Opener, Place, Programs, Windows, end_agents, observe};
+use crate::names::LaneName;
 use crate::opencode;
-use crate::store::Lane;
+use crate::store::{Lane, Run};
 use crate::tmux::Pane;
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -29,6 +30,15 @@ pub struct ResumeArgs {
 }
 
 pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
+    reopen(cx, args, None)
+}
+
+/// For a race that was cut short: only these lanes, and each carries on with its turn.
+pub fn take_up(cx: &Context, run: &Run, lanes: &[LaneName]) -> Result<Actions> {
+    reopen(cx, ResumeArgs { run: Some(run.id.clone()), ..ResumeArgs::default() }, Some(lanes))
+}
+
+fn reopen(cx: &Context, args: ResumeArgs, only: Option<&[LaneName]>) -> Result<Actions> {
     let locked = Runs::of(cx)?.open(args.run.as_deref())?;
     let run = locked.get();
     let caps = caps::checked(args.max_cost.or(run.caps.dollars), args.max_minutes.or(run.caps.minutes))?;
@@ -46,16 +56,16 @@ pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
     }
 
     let (mut to_open, mut to_restart) = (Vec::new(), Vec::new());
-    for lane in run.each_lane() {
+    for lane in run.each_lane().filter(|lane| only.is_none_or(|only| only.contains(&lane.name))) {
         let seen = observe(cx, lane, &windows)?;
         let has_failed = seen.state == State::Failed;
-        to_restart.extend((has_failed && seen.is_running).then_some(lane));
-        to_open.extend(
-            (has_failed || !seen.is_running)
-                .then(|| (lane.index, place(cx, lane, &windows, seen.is_running))),
-        );
+        if has_failed && seen.is_running {
+            to_restart.push(lane);
+        }
+        if has_failed || !seen.is_running {
+            to_open.push((lane.index, place(cx, lane, &windows, seen.is_running)));
+        }
     }
-
     // Correcting `setup` is the usual remedy for a set-up that failed.
     let setup = super::settings_of(cx, &run, &["setup"])?.setup(&run.cwd, &mut notes);
     let (line, folder) = setup.map(|setup| (setup.line, setup.folder)).unzip();
@@ -68,7 +78,7 @@ pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
     }
     end_agents(cx, &run, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
-    Opener { run: &locked, programs: &programs }.reopen(cx, to_open, &windows)?;
+    Opener { run: &locked, programs: &programs, carries_on: only.is_some() }.reopen(cx, to_open, &windows)?;
 
     let run = locked.get();
     let outcome = |lane: Lane| match opened.contains(&lane.index) {

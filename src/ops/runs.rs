@@ -92,6 +92,11 @@ impl<'a> Runs<'a> {
         Ok(kept.chain(self.store.remembered()?).collect())
     }
 
+    /// As [`Runs::summaries`], without those that cannot be read.
+    pub fn history(&self) -> Result<Vec<Summary>> {
+        Ok(self.summaries()?.into_iter().flatten().collect())
+    }
+
     /// A command line gives its words in order, so where the run was left out the first is a lane.
     pub fn sort_words<const N: usize>(&self, mut words: [Option<String>; N]) -> [Option<String>; N] {
         let is_run =

@@ -32,6 +32,9 @@ pub struct Stats {
     pub runs: usize,
     /// The most picked first.
     pub models: Vec<ModelStats>,
+    /// The runs in which a judge chose a lane and the user picked one, and those in which that was the same.
+    pub judged: usize,
+    pub agreed: usize,
     /// The records that could not be read.
     pub unreadable: Vec<Problem>,
 }
@@ -81,7 +84,20 @@ pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
     }
     let mut models: Vec<_> = by_model.iter().map(|(model, lanes)| ModelStats::of(model, lanes)).collect();
     models.sort_by_key(|model| std::cmp::Reverse((model.picked, model.passed)));
-    Ok(Stats { repository: here.map(|here| here.root), runs: runs.len(), models, unreadable })
+    let with_pick = |judged: &[bool]| {
+        let is_such = |lane: &LaneSummary| {
+            lane.picked && lane.judged_best.is_some_and(|is_best| judged.contains(&is_best))
+        };
+        runs.values().filter(|lanes| lanes.iter().any(is_such)).count()
+    };
+    Ok(Stats {
+        repository: here.map(|here| here.root),
+        runs: runs.len(),
+        models,
+        judged: with_pick(&[true, false]),
+        agreed: with_pick(&[true]),
+        unreadable,
+    })
 }
 
 impl ModelStats {
@@ -127,8 +143,14 @@ mod tests {
     #[test]
     fn samples_count_as_lanes_but_not_as_runs_and_the_unknown_is_not_zero() {
         let model = ModelId::try_from("a/b".to_owned()).unwrap();
-        let lane =
-            |cost, passed, picked| LaneSummary { model: model.clone(), cost, seconds: None, passed, picked };
+        let lane = |cost, passed, picked| LaneSummary {
+            model: model.clone(),
+            cost,
+            seconds: None,
+            passed,
+            picked,
+            judged_best: None,
+        };
         let lanes =
             [lane(Some(1.0), Some(true), true), lane(Some(4.0), Some(false), true), lane(None, None, false)];
         let stats = ModelStats::of(&model, &[("1", &lanes[0]), ("1", &lanes[1]), ("2", &lanes[2])]);

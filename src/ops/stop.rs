@@ -4,10 +4,12 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::runs::Runs;
-use super::view::{Action, Actions};
+use super::view::{Action, Actions, State};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::lane::{ScratchFolder, end_agents};
+use crate::files;
+use crate::lane::{Halt, Windows, end_agents, observe};
+use crate::store::RunLock;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -23,13 +25,20 @@ pub struct StopArgs {
 pub fn stop(cx: &Context, args: StopArgs) -> Result<Actions> {
     let runs = Runs::of(cx)?;
     let found = runs.find(args.run.as_deref())?;
-    if !runs.store.is_being_checked(&found.name) {
-        // Taking it ends whatever a killed comparison left running.
-        drop(ScratchFolder::take(cx, &found)?);
-    }
+    let names = args.lanes.unwrap_or_default();
+    // With only some lanes stopped, the race goes on for the rest.
+    let _halt = if names.is_empty() { Some(Halt::of(cx, &found, RunLock::Stopping)?) } else { None };
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
-    let chosen = run.select(&args.lanes.unwrap_or_default())?;
+    let chosen = run.select(&names)?;
+    let windows = Windows::of(cx, &run)?;
+    for &lane in &chosen {
+        if observe(cx, lane, &windows)
+            .is_ok_and(|seen| matches!(seen.state, State::Working | State::NeedsInput))
+        {
+            files::write(&lane.files().cut_short(), "")?;
+        }
+    }
     end_agents(cx, &run, &chosen)?;
     let lanes = chosen.into_iter().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();
     let notes = vec![format!("The work is kept. `multi-model resume {}` starts the agents again.", run.name)];

@@ -11,7 +11,7 @@ pub use crate::lane::Changes;
 use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 pub use crate::opencode::{Asked, Detail, State};
-use crate::store::{Archived, Lane, Run};
+use crate::store::{Archived, Lane, Run, RunLock, Store};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Run"))]
@@ -27,6 +27,8 @@ pub struct RunView {
     pub lanes: Vec<LaneView>,
     /// The bytes that it takes on disk. Only `list` measures them.
     pub size: Option<u64>,
+    /// What its race is doing, while some process drives one.
+    pub race: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -90,6 +92,7 @@ impl RunView {
             base: run.base().cloned(),
             created_at: run.created_at,
             size: None,
+            race: None,
             lanes,
         }
     }
@@ -102,7 +105,14 @@ impl RunView {
     /// All but the changes, which cost far more to learn.
     pub fn observed(cx: &Context, run: &Run, windows: &Windows) -> Result<Self> {
         let lanes = run.each_lane().map(|lane| Ok(LaneView::observed(lane, observe(cx, lane, windows)?)));
-        Ok(Self::new(run, lanes.collect::<Result<_>>()?))
+        let is_driven = Store::of(&cx.host)?.is_held(&run.name, RunLock::Driver);
+        let race = if is_driven { run.race_progress() } else { None };
+        Ok(Self { race, ..Self::new(run, lanes.collect::<Result<_>>()?) })
+    }
+
+    /// Whether a lane may still change its result by itself.
+    pub fn is_at_work(&self) -> bool {
+        self.lanes.iter().any(|lane| lane.state.is_under_way() || lane.state == State::NeedsInput)
     }
 
     /// A lane whose changes cannot be counted has none to show, which is not the same as zero.
@@ -116,6 +126,19 @@ impl RunView {
 }
 
 impl LaneView {
+    /// Its state in words, with what the state does not say by itself.
+    pub fn activity(&self) -> String {
+        match self.detail {
+            Some(Detail::RateLimited) => "rate limited".into(),
+            Some(Detail::Retrying) => "retrying".into(),
+            Some(Detail::Interrupted) => "interrupted".into(),
+            Some(Detail::BackgroundCommand) => "working (background)".into(),
+            Some(Detail::CostCap) => "met cost cap".into(),
+            Some(Detail::TimeCap) => "met time cap".into(),
+            None => self.state.to_string(),
+        }
+    }
+
     pub fn launched(lane: Lane) -> Self {
         Self {
             name: lane.name.clone(),

@@ -4,6 +4,7 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::{Launched, attach_line};
+use crate::contest::Feedback;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::{Difference, Git};
@@ -25,7 +26,7 @@ const FOR_DIFFS: usize = 80_000;
 pub struct AddArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// Ids as `opencode models` lists them
+    /// An id, or a part that only one id has
     #[arg(short, long = "model", value_name = "ID", required = true)]
     pub models: Vec<String>,
     /// Start from this lane's work, committed or not
@@ -44,7 +45,9 @@ pub fn add(cx: &Context, args: AddArgs) -> Result<Launched> {
     if named.is_empty() {
         return Err(Error::NoModels);
     }
-    let models = models::validate(&named, &opencode::models(cx)?)?;
+    let available = opencode::models(cx)?;
+    let named = named.iter().map(|name| models::expand(name, &available)).collect::<Result<Vec<_>>>()?;
+    let models = models::validate(&named, &available)?;
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
     plan::check_lane_count(run.lanes.len() + models.len())?;
@@ -73,7 +76,7 @@ pub fn add(cx: &Context, args: AddArgs) -> Result<Launched> {
     drop(ports);
 
     let new = run.lanes.len()..locked.get().lanes.len();
-    let opener = Opener { run: &locked, programs: &programs };
+    let opener = Opener { run: &locked, programs: &programs, carries_on: false };
     opener.reopen(cx, new.clone().map(|index| (index, Place::NewWindow)).collect(), &windows)?;
     Ok(launched(cx, &locked, new, notes))
 }
@@ -100,12 +103,21 @@ fn briefing(cx: &Context, run: &Run, parent: Lane) -> Result<String> {
         problem: "was launched with no task".into(),
         hint: "Give the new lane one with -p.",
     })?;
-    let (git, compared) = (Git::unstored(cx, run)?, run.last_comparison().unwrap_or_default());
+    let git = Git::unstored(cx, run)?;
+    let contested = run.comparison()?.unwrap_or_default();
+    let verdict = contested.verdict();
     let findings = |lane: Lane| {
-        let Some(result) = compared.lanes.get(&lane.name) else { return String::new() };
-        let shortfalls =
-            result.shortfalls.iter().map(|short| format!("It does not pass {}: {}", short.test, short.why));
-        result.findings.iter().cloned().chain(shortfalls).map(|line| format!("- {line}\n")).collect()
+        let Some(attempt) = contested.table.attempt_of(&lane.name) else { return String::new() };
+        let opinion = contested
+            .judgement
+            .as_ref()
+            .and_then(|judgement| judgement.remarks.get(contested.table.name(attempt)));
+        let Feedback { demands, questions } = Feedback::of(run, &contested, &verdict, attempt);
+        let failures = demands
+            .into_iter()
+            .chain(questions)
+            .map(|shortfall| format!("It does not pass this test.\n{}", shortfall.words));
+        opinion.cloned().into_iter().chain(failures).map(|paragraph| paragraph + "\n").collect()
     };
     let mut text = format!(
         "{task}\n\n---\n\nThis folder already holds one attempt at that task, as its last commit. Finish and improve it. \

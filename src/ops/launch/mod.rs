@@ -20,7 +20,7 @@ use crate::names::{CommitId, ModelId};
 use crate::ops::caps;
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
-use crate::store::{self, LaneRecord, Locked, Record, Run, Stage, Store};
+use crate::store::{self, LaneRecord, Locked, Race, Record, Run, Stage, Store};
 use crate::tmux::Tmux;
 use crate::{files, models, opencode, plan};
 
@@ -45,13 +45,8 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     launch_with(cx, args, None)
 }
 
-/// What a race asks of its launch. Its run also has the usual set-up and check where the settings name none.
-pub struct ForRace {
-    pub judge: Option<String>,
-}
-
-pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<ForRace>) -> Result<Launched> {
-    let (assumes_auto, judge) = (race.is_some(), race.and_then(|race| race.judge));
+/// A race's run has the usual set-up where the settings name none.
+pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result<Launched> {
     let used = super::unless_given([
         ("setup", false),
         ("samples", args.samples.is_some()),
@@ -59,7 +54,7 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<ForRace>) -> Res
     ]);
     let store = Store::of(&cx.host)?;
     let settings = super::settings_for(cx, &cx.host.cwd, &used)?;
-    let settings = if assumes_auto { settings.assuming_auto(&cx.host.cwd) } else { settings };
+    let settings = if race.is_some() { settings.assuming_auto(&cx.host.cwd) } else { settings };
     let mut notes = settings.notes.clone();
     let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut notes))?;
     let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
@@ -99,7 +94,7 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<ForRace>) -> Res
         let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };
         let includes_changes = carried.is_some();
         base = carried.or(base);
-        let record = Record { includes_changes, assumes_auto, judge, ..record(cx, &request, &models, base) };
+        let record = Record { includes_changes, race, ..record(cx, &request, &models, base) };
         open_lanes(cx, store.create(cx, store.draft(record), lock)?, &programs, request.prompt.as_deref())?
     } else {
         let base = base.map_or_else(|| git.commit("HEAD")?.ok_or(Error::NoCommits), Ok)?;
@@ -143,7 +138,7 @@ fn left_in_lane(cx: &Context, base: &str) -> Result<Option<String>> {
 
 /// The first lane is the gate: if it cannot start, the rest are not tried and nothing is left.
 fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&str>) -> Result<Run> {
-    let opener = Opener { run: &run, programs };
+    let opener = Opener { run: &run, programs, carries_on: false };
     let draft = run.get();
     let stored = prompt.map_or(Ok(()), |prompt| files::write(&draft.prompt_file(), prompt));
     if let Err(error) = stored.and_then(|()| opener.open_one(cx, 0, Place::NewSession)) {
@@ -222,8 +217,7 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         is_unguarded: request.is_unguarded,
         caps: request.caps,
         is_sandboxed: request.sandbox != Some(false),
-        assumes_auto: false,
-        judge: None,
+        race: None,
         is_windowless: request.is_windowless,
         origin: request.origin.clone(),
         picks: Vec::new(),

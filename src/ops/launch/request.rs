@@ -12,7 +12,7 @@ use crate::ops::{caps, given};
 use crate::store::{Caps, Origin};
 use crate::{models, plan};
 
-#[derive(Debug, Default, Deserialize, Args)]
+#[derive(Debug, Clone, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LaunchArgs {

@@ -2,11 +2,12 @@
 
 use super::RaceArgs;
 use crate::config::Settings;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::names::RunName;
+
 use crate::ops::runs::Runs;
-use crate::tmux::Tmux;
+
+use crate::store::Run;
 use crate::{models, plan};
 
 /// None, where a preset supplies them.
@@ -39,12 +40,22 @@ fn choose(cx: &Context, models: &[String]) -> Result<Vec<String>> {
     Ok(reply.unwrap_or_default().split([' ', ',', '\t']).filter(|word| !word.is_empty()).map(model).collect())
 }
 
-/// In this repository's latest run, as far as opencode still offers them.
-pub(super) fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>> {
+/// The judge of this repository's latest race, if it had one.
+pub(super) fn last_judge(runs: &Runs) -> Result<Option<String>> {
+    let judge = latest(runs)?.and_then(|run| run.race.as_ref()?.judge.clone());
+    Ok(judge.filter(|judge| judge != "none"))
+}
+
+fn latest(runs: &Runs) -> Result<Option<Run>> {
     let cleaned = runs.store.archived()?.into_iter().map(|entry| runs.load_cleaned(&entry));
     let own = runs.live()?.into_iter().chain(cleaned).flatten().filter(|run| runs.caller.owns(run));
+    Ok(own.max_by_key(|run| run.created_at))
+}
+
+/// In this repository's latest run, as far as opencode still offers them.
+pub(super) fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>> {
     let mut used = Vec::new();
-    for lane in own.max_by_key(|run| run.created_at).iter().flat_map(|run| &run.lanes) {
+    for lane in latest(runs)?.iter().flat_map(|run| &run.lanes) {
         let model = lane.model.to_string();
         if !used.contains(&model) && models::validate(std::slice::from_ref(&model), available).is_ok() {
             used.push(model);
@@ -53,16 +64,23 @@ pub(super) fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>
     Ok(used)
 }
 
-pub(super) fn free_name(cx: &Context, runs: &Runs, task: &str) -> Result<String> {
-    let (base, mut number) = (plan::run_name_for(task), 1);
-    loop {
-        let name = RunName::parse(&if number == 1 { base.clone() } else { format!("{base}-{number}") })?;
-        if matches!(runs.store.load(&name), Ok(None))
-            && !runs.store.is_busy(&name)
-            && !Tmux::new(cx, None).has_session(&name).unwrap_or(false)
-        {
-            return Ok(name.to_string());
-        }
-        number += 1;
+/// Launches under a few words of the task, with a number if those are taken, as by another race at the same moment.
+pub(super) fn under_a_free_name<T>(task: &str, launch: impl Fn(String) -> Result<T>) -> Result<T> {
+    const MOST_TRIES: usize = 100;
+    let name = plan::run_name_for(task);
+    let mut launched = launch(name.clone());
+    for number in 2..=MOST_TRIES {
+        let Err(
+            Error::RunExists(_)
+            | Error::SessionExists(_)
+            | Error::NameTaken { .. }
+            | Error::BranchExists(_)
+            | Error::PathExists(_),
+        ) = launched
+        else {
+            break;
+        };
+        launched = launch(format!("{name}-{number}"));
     }
+    launched
 }

@@ -1,34 +1,56 @@
 //! `race`: launch, wait, compare and revise, in one command.
 
-mod follow;
+mod driver;
 mod lineup;
-mod queue;
+mod news;
+mod questions;
 mod screen;
+mod step;
 
 use std::path::PathBuf;
 
 use clap::ArgAction::SetTrue;
+use clap::builder::TypedValueParser;
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 
 pub use self::screen::{Concluded, Lineup, Overview, RunOverview, conclude, lineup, overview};
-use super::compare::{self, CompareArgs, Comparison};
-use super::launch::{ForRace, LaunchArgs, launch_with};
+use super::compare::{CompareArgs, CompareRequest, Comparison};
+use super::launch::{LaunchArgs, Launched, launch_with};
 use super::outcome::{Conclusion, Outcome};
-use super::revise::send_shortfalls;
 use super::runs::Runs;
-use super::view::{RunView, State};
+use super::view::RunView;
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::lane::Windows;
+use crate::store::{Race, Run};
 use crate::text::listed;
-use crate::{models, opencode, plan};
+use crate::{opencode, plan};
+
+/// The run to take up, or only that one is to be.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged)]
+pub enum Continue {
+    Flag(bool),
+    Run(String),
+}
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RaceArgs {
     /// What every lane is to do
-    pub task: String,
+    #[arg(required_unless_present = "continues")]
+    pub task: Option<String>,
+    /// Take up a race after Ctrl-C, a kill or a reboot, as it was asked for
+    #[arg(long = "continue", value_name = "RUN", num_args = 0..=1, default_missing_value = "")]
+    #[arg(value_parser = clap::builder::StringValueParser::new().map(Continue::Run))]
+    #[serde(rename = "continue")]
+    #[cfg_attr(test, ts(optional, type = "boolean | string"))]
+    pub continues: Option<Continue>,
+    /// With `continue`, the run
+    #[arg(skip)]
+    pub run: Option<String>,
     /// Names the run; a few words of the task by default
     #[arg(long, value_name = "RUN")]
     pub name: Option<String>,
@@ -74,7 +96,14 @@ pub struct RaceArgs {
     /// The command that runs the tests; `check` in the settings, or else the project's usual one
     #[arg(long, value_name = "CMD")]
     pub check: Option<String>,
-    /// A model that weighs every result
+    /// A test file of your own, which no lane sees or can change
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(alias = "tests")]
+    pub test: Option<Vec<PathBuf>>,
+    /// A shell command whose last number is shown for the base and for each result
+    #[arg(long, value_name = "CMD")]
+    pub measure: Option<String>,
+    /// A model that weighs what the tests leave open, or "auto" for one of those that race
     #[arg(long, value_name = "MODEL")]
     pub judge: Option<String>,
     /// Send the lanes their failures up to this many times, until one passes every test
@@ -87,10 +116,13 @@ pub struct RaceArgs {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Raced {
     #[serde(flatten)]
     pub comparison: Comparison,
     pub run: RunView,
+    /// What was announced as the lanes started.
+    pub launch_notes: Vec<String>,
 }
 
 impl Conclusion for Raced {
@@ -100,10 +132,33 @@ impl Conclusion for Raced {
 }
 
 pub fn race(cx: &Context, args: RaceArgs) -> Result<Raced> {
-    plan::check_prompt(&args.task)?;
+    let wanted = match args.continues.clone() {
+        None | Some(Continue::Flag(false)) => return begin(cx, args),
+        Some(Continue::Flag(true)) => args.run,
+        Some(Continue::Run(run)) => super::given(Some(run)).or(args.run),
+    };
+    let has_more = args.task.is_some()
+        || args.models.is_some()
+        || args.check.is_some()
+        || args.judge.is_some()
+        || args.rounds.is_some();
+    if has_more {
+        return Err(Error::BadArgument {
+            what: "A race that is continued",
+            problem: "goes on as it was asked for, and takes no task, models, check, judge or rounds".into(),
+            hint: "Leave them out; `multi-model compare` takes another check or judge.",
+        });
+    }
+    finish(cx, &Runs::of(cx)?.find(wanted.as_deref())?, true)
+}
+
+fn begin(cx: &Context, args: RaceArgs) -> Result<Raced> {
+    let task = args.task.clone().unwrap_or_default();
+    plan::check_prompt(&task)?;
     let used = super::unless_given([
         ("setup", false),
         ("check", args.check.is_some()),
+        ("measure", args.measure.is_some()),
         ("judge", args.judge.is_some()),
         ("rounds", args.rounds.is_some()),
         ("samples", args.samples.is_some()),
@@ -113,19 +168,25 @@ pub fn race(cx: &Context, args: RaceArgs) -> Result<Raced> {
     let rounds = args.rounds.or(settings.rounds).unwrap_or(0);
     cx.progress("Checking the models");
     let available = opencode::models(cx)?;
-    let (cx, runs) = (&cx.knowing_models(available.clone()), Runs::of(cx)?);
+    let cx = &cx.knowing_models(available.clone());
+    let runs = Runs::of(cx)?;
     let models = lineup::models(cx, &runs, &args, &settings, &available)?;
-    let judge = args
-        .judge
-        .map(|judge| if judge == compare::NO_JUDGE { Ok(judge) } else { models::expand(&judge, &available) })
-        .transpose()?;
-    let mut comparing = CompareArgs { check: args.check, judge, html: args.html, ..Default::default() };
-    let check = compare::rehearse(cx, comparing.clone(), settings)?;
 
+    let comparing = CompareArgs {
+        check: args.check,
+        test: args.test,
+        measure: args.measure,
+        judge: args.judge,
+        html: args.html,
+        ..CompareArgs::default()
+    };
+    let CompareRequest { spec, judge, html, given, .. } =
+        CompareRequest::ahead_of_launch(cx, comparing, settings)?;
+    let race = Race { given, judge: Some(judge.name()), html, rounds, ..Race::default() };
     let launching = LaunchArgs {
-        session_name: args.name.map_or_else(|| lineup::free_name(cx, &runs, &args.task), Ok)?,
+        session_name: String::new(),
         models: Some(models),
-        prompt: Some(args.task),
+        prompt: Some(task.clone()),
         samples: args.samples.map(f64::from),
         base: args.base,
         include_changes: args.include_changes,
@@ -140,54 +201,40 @@ pub fn race(cx: &Context, args: RaceArgs) -> Result<Raced> {
         with_conversation: args.with_conversation,
         dry_run: None,
     };
-    let launched = launch_with(cx, launching, Some(ForRace { judge: comparing.judge.clone() }))?;
-    let RunView { id, name, lanes, .. } = &launched.run;
-    cx.announce(format!(
-        "Racing {} as {name}. Look on with: multi-model watch {name}",
-        listed(lanes.iter().map(|lane| &lane.model))
-    ));
-    launched.notes.iter().for_each(|note| cx.announce(note));
-    cx.announce(check.map_or("No check is known for this project; give one with --check.".into(), |check| {
-        format!("The check is `{check}`.")
-    }));
+    let launch =
+        |session_name| launch_with(cx, LaunchArgs { session_name, ..launching.clone() }, Some(race.clone()));
+    let launched = match args.name {
+        Some(name) => launch(name)?,
+        None => lineup::under_a_free_name(&task, launch)?,
+    };
+    announce(cx, &launched, spec.check.map(|check| check.line));
 
-    comparing.run = Some(id.clone());
-    let mut raced = finish(cx, &runs, comparing, rounds)
-        .map_err(|cause| Error::RaceLeft { run: name.to_string(), cause: cause.into() })?;
+    let mut raced = finish(cx, &runs.find(Some(&launched.run.id))?, false)?;
     raced.comparison.notes.retain(|note| !launched.notes.contains(note));
-    raced.comparison.notes.splice(..0, launched.notes);
+    raced.launch_notes = launched.notes;
     Ok(raced)
 }
 
-/// The judge is asked only once the rounds are over.
-fn finish(cx: &Context, runs: &Runs, comparing: CompareArgs, rounds: u8) -> Result<Raced> {
-    let run = runs.find(comparing.run.as_deref())?;
-    let quietly = CompareArgs { judge: Some(compare::NO_JUDGE.into()), html: None, ..comparing.clone() };
-    let mut view = follow::until_done(cx, runs, &run, &quietly)?;
-    for round in 1..=rounds {
-        let recommended = compare::compare(cx, quietly.clone())?.recommended;
-        let compared = run.last_comparison().unwrap_or_default().lanes;
-        let falls_short = |name| compared.get(name).is_some_and(|result| !result.shortfalls.is_empty());
-        let able = view.lanes.iter().filter(|lane| lane.state == State::Idle && falls_short(&lane.name));
-        let able: Vec<_> = able.map(|lane| lane.name.to_string()).collect();
-        if able.is_empty() || recommended.as_ref().is_some_and(|best| !falls_short(best)) {
-            break;
-        }
-        cx.announce(format!(
-            "No lane passes every test. Sending {} their failures, round {round} of {rounds}.",
-            listed(&able)
-        ));
-        let sent = send_shortfalls(cx, &run, &able)?.lanes;
-        let failures: Vec<_> =
-            sent.iter().filter_map(|lane| Some((&lane.name, lane.error.as_ref()?))).collect();
-        failures.iter().for_each(|(name, error)| cx.announce(format!("{name}: {}", error.message)));
-        if failures.len() == sent.len() {
-            break;
-        }
-        view = follow::until_done(cx, runs, &run, &quietly)?;
+fn announce(cx: &Context, Launched { run, notes, .. }: &Launched, check: Option<String>) {
+    let models = listed(run.lanes.iter().map(|lane| &lane.model));
+    cx.announce(format!("Racing {models} as {0}. Look on with: multi-model watch {0}", run.name));
+    for note in notes {
+        cx.announce(note);
     }
-    Ok(Raced {
-        comparison: compare::compare(cx, comparing)?,
-        run: view.with_changes(cx, &runs.reload_live(&run)?)?,
-    })
+    cx.announce(match check {
+        Some(check) => format!("The check is `{check}`."),
+        None => "No check is known for this project; give one with --check.".into(),
+    });
+}
+
+fn finish(cx: &Context, run: &Run, may_reopen: bool) -> Result<Raced> {
+    let comparison =
+        driver::drive(cx, run, may_reopen).and_then(|comparison| questions::settle(cx, run, comparison));
+    let comparison = comparison.map_err(|cause| match cause {
+        Error::RunCleaned(_) | Error::RunStopped(_) => cause,
+        _ => Error::RaceLeft { run: run.name.to_string(), cause: cause.into() },
+    })?;
+    let run = Runs::of(cx)?.reload_live(run)?;
+    let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.with_changes(cx, &run)?;
+    Ok(Raced { comparison, run: view, launch_notes: Vec::new() })
 }

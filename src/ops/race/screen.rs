@@ -4,18 +4,21 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::lineup::last_used;
+use super::driver::drive;
+use super::lineup::{last_judge, last_used};
+use crate::contest::present_results;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::lane::{Windows, Work};
+use crate::lane::Windows;
 use crate::names::LaneName;
-use crate::ops::compare::{CompareArgs, Comparison, compare};
+use crate::ops::compare::{CompareArgs, Comparison, JudgeChoice, compare_as};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
 use crate::ops::view::{RunView, State};
 use crate::ops::{RunArgs, settings_for};
-use crate::store::{LastComparison, Run};
+use crate::store::{Contested, Run};
+use crate::verdict::{Confidence, Verdict};
 use crate::{files, models, opencode};
 
 /// What a race from this folder would be, unless the user says otherwise.
@@ -56,7 +59,11 @@ pub struct RunOverview {
     pub verdict: Option<String>,
     pub winner: Option<LaneName>,
     pub has_pick: bool,
-    /// Its lanes have finished, and the conversation that launched it has yet to hear: call `conclude`.
+    /// How many disputes have no ruling.
+    pub open_disputes: usize,
+    /// Stands for the lanes' results, once none is at work.
+    pub results: Option<String>,
+    /// The conversation that launched it has yet to hear the verdict on those: call `conclude`.
     pub is_due: bool,
 }
 
@@ -65,7 +72,7 @@ pub struct RunOverview {
 pub struct Concluded {
     #[serde(flatten)]
     pub comparison: Comparison,
-    /// The conversation to tell. Only one call for a run ever gets it.
+    /// The conversation to tell. Only one call for each set of results gets it.
     pub conversation: Option<String>,
 }
 
@@ -84,7 +91,7 @@ pub fn lineup(cx: &Context) -> Result<Lineup> {
             Some(preset) => models::normalize(preset),
             None => last_used(&Runs::of(cx)?, &opencode::models(cx)?)?,
         },
-        judge: settings.judge,
+        judge: settings.judge.or(last_judge(&Runs::of(cx)?)?),
         max_cost: settings.max_cost,
         include_changes: git.is_dirty()?.then_some(settings.include_changes),
         no_windows: cx.find("tmux").is_err(),
@@ -117,42 +124,70 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
     let is_over =
         view.lanes.iter().all(|lane| matches!(lane.state, State::Idle | State::Failed | State::Stopped));
     let has_worked = view.lanes.iter().any(|lane| lane.tokens.is_some());
-    let mut compared = run.last_comparison().filter(|_| is_over);
-    if let Some(stale) = compared.as_mut().filter(|compared| !is_current(cx, run, compared)) {
-        (stale.winner, stale.verdict) = (None, "Changed since the verdict".into());
-    }
-    Ok(RunOverview {
-        run: view,
+    let contested = if is_over { run.comparison()? } else { None };
+    let is_of_interest = is_over && (contested.is_some() || run.origin.is_some());
+    let results = if is_of_interest { present_results(cx, run).ok() } else { None };
+
+    let mut overview = RunOverview {
         conversations: run
             .each_lane()
             .map(|lane| files::read(&lane.files().conversation()).ok().flatten())
             .collect(),
-        winner: compared.as_ref().and_then(|compared| compared.winner.clone()),
-        verdict: compared.map(|compared| compared.verdict),
+        verdict: None,
+        winner: None,
         has_pick: !run.picks.is_empty(),
-        is_due: is_over && has_worked && run.origin.is_some() && !run.has_told_verdict(),
-    })
+        open_disputes: 0,
+        is_due: has_worked
+            && run.origin.is_some()
+            && view.race.is_none()
+            && results.as_ref().is_some_and(|results| !run.has_told_verdict(results)),
+        results,
+        run: view,
+    };
+    match contested {
+        Some(contested) if Some(contested.results()) == overview.results => {
+            let verdict = contested.verdict();
+            overview.verdict = Some(in_short(&contested, &verdict));
+            if matches!(verdict.confidence, Some(Confidence::Clear | Confidence::Judged)) {
+                overview.winner = Some(contested.table.name(verdict.order[0]).clone());
+            }
+            overview.open_disputes =
+                verdict.disputes.iter().filter(|dispute| dispute.ruling.is_none()).count();
+        }
+        Some(_) => overview.verdict = Some("Changed since the verdict".into()),
+        None => {}
+    }
+    Ok(overview)
 }
 
-fn is_current(cx: &Context, run: &Run, compared: &LastComparison) -> bool {
-    let Ok(git) = Git::unstored(cx, run) else { return false };
-    run.each_lane().all(|lane| {
-        let now = Work::of(&git, lane).ok().map(|work| work.on_base);
-        now.as_ref() == compared.lanes.get(&lane.name).map(|result| &result.tree)
-    })
+fn in_short(contested: &Contested, verdict: &Verdict) -> String {
+    let Some(confidence) = verdict.confidence else {
+        return if contested.are_answers() { "The answers are in" } else { "No lane is recommended" }.into();
+    };
+    let lane = contested.table.name(verdict.order[0]);
+    match confidence {
+        Confidence::Clear => format!("{lane} wins on the tests"),
+        Confidence::Judged => format!("{lane} wins with the judge"),
+        Confidence::Tie if verdict.choice == Some(verdict.order[0]) => format!("A tie; {lane} leads"),
+        Confidence::Tie => format!("A tie; {lane} is a guess"),
+        Confidence::Unproven => format!("Unproven; {lane} is a guess"),
+    }
 }
 
+/// Takes the race to its end if its lanes have finished, and otherwise compares them as they are.
 pub fn conclude(cx: &Context, args: RunArgs) -> Result<Concluded> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
-    let is_due = of_run(cx, &run)?.is_due;
-    let comparison = compare(
-        cx,
-        CompareArgs { run: Some(run.id.clone()), judge: run.judge.clone(), ..Default::default() },
-    )?;
-    let conversation = run
-        .origin
-        .as_ref()
-        .filter(|_| is_due && run.claim_telling())
-        .map(|origin| origin.conversation.clone());
+    let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
+    if view.is_at_work() || view.race.is_some() {
+        let args = CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() };
+        return Ok(Concluded {
+            comparison: compare_as(cx, args, |_| JudgeChoice::Nobody)?,
+            conversation: None,
+        });
+    }
+    let comparison = drive(cx, &run, false)?;
+    let results = run.comparison()?.unwrap_or_default().results();
+    let is_news = run.origin.is_some() && run.claim_telling(&results);
+    let conversation = run.origin.as_ref().filter(|_| is_news).map(|origin| origin.conversation.clone());
     Ok(Concluded { comparison, conversation })
 }

@@ -1,0 +1,256 @@
+//! The one loop that takes a race's steps, whether it was begun here, in a shell or in opencode.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::news::News;
+use super::step::{Course, Seen, SeenLane, SeenVerdict, Step, next};
+use crate::contest::{Contest, Feedback, Held};
+use crate::error::{Error, Problem, Result};
+use crate::exec::{Cancel, Context, Progress};
+use crate::lane::{Windows, until_halted};
+use crate::names::LaneName;
+use crate::opencode::AgentReport;
+use crate::ops::compare::{self, CompareArgs, CompareRequest, Comparison};
+use crate::ops::runs::Runs;
+use crate::ops::view::{LaneView, RunView, State};
+use crate::ops::wait::Patience;
+use crate::ops::{resume, revise};
+use crate::store::{Lane, Race, Run, RunLock, Unsent};
+use crate::text::listed;
+
+const REST: Duration = Duration::from_millis(300);
+
+struct Driver<'a> {
+    cx: &'a Context,
+    runs: Runs<'a>,
+    run: Run,
+    request: CompareRequest,
+    /// The workers stay set up between steps, unless another command wants them.
+    contest: Option<Contest>,
+    /// By contests that have been closed.
+    checks_run: usize,
+    held: Option<Held>,
+    seen: Seen,
+    news: News,
+    patience: Patience,
+}
+
+/// Takes the run's race from wherever it stands to its verdict. A run that has none is waited for and compared.
+pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Comparison> {
+    let runs = Runs::of(cx)?;
+    let race = run.race.clone().unwrap_or_default();
+    let args = CompareArgs { judge: race.judge, html: race.html, ..CompareArgs::default() };
+    let mut request = CompareRequest::new(cx, args, run, run.comparison()?.as_ref())?;
+    request.judge = request.judge.standing();
+
+    let _sole_driver = runs.store.hold(cx, &run.name, RunLock::Driver)?;
+    until_halted(&publishing_progress(cx, run), run, |cx| {
+        let driver = Driver {
+            cx,
+            runs: Runs::of(cx)?,
+            run: run.clone(),
+            request,
+            contest: None,
+            checks_run: 0,
+            held: None,
+            seen: Seen { may_reopen, ..Seen::default() },
+            news: News::default(),
+            patience: Patience::new(),
+        };
+        driver.run_to_the_end()
+    })
+}
+
+/// So that the dashboard and opencode can show it too.
+fn publishing_progress(cx: &Context, run: &Run) -> Context {
+    let (caller, run, last) = (cx.clone(), run.clone(), Mutex::new(String::new()));
+    cx.reporting_to(move |progress: Progress| {
+        if !progress.lasting && *last.lock() != progress.message {
+            run.write_race_progress(&progress.message);
+            last.lock().clone_from(&progress.message);
+        }
+        caller.report(progress);
+    })
+}
+
+impl Driver<'_> {
+    fn run_to_the_end(mut self) -> Result<Comparison> {
+        loop {
+            self.look()?;
+            match next(&self.run.race.clone().unwrap_or_default(), &self.seen) {
+                Step::Reopen(lanes) => self.reopen(&lanes)?,
+                Step::CheckAhead(lanes) => self.check_ahead(lanes)?,
+                Step::Rest => self.rest()?,
+                Step::Compare => self.compare()?,
+                Step::BeginRound(unsent) => self.begin_round(unsent)?,
+                Step::Send(lane) => self.send(&lane)?,
+                Step::CrossOff(lane) => self.cross_off(&lane)?,
+                Step::Judge => self.judge()?,
+                Step::End => return self.report(),
+            }
+        }
+    }
+
+    fn look(&mut self) -> Result<()> {
+        self.run = self.runs.reload_live(&self.run)?;
+        let view = RunView::observed(self.cx, &self.run, &Windows::of(self.cx, &self.run)?)?;
+        let is_awaited = self.patience.is_busy(&view);
+        let lane = |(lane, seen): (Lane, &LaneView)| SeenLane {
+            name: lane.name.clone(),
+            course: course(lane, seen, is_awaited),
+            tokens: seen.tokens,
+        };
+        self.seen.lanes = self.run.each_lane().zip(&view.lanes).map(lane).collect();
+        if self.seen.lanes.iter().any(|lane| lane.course == Course::Busy) {
+            self.seen.verdict = None;
+        }
+        self.news.tell(self.cx, &view, "");
+        Ok(())
+    }
+
+    fn reopen(&mut self, lanes: &[LaneName]) -> Result<()> {
+        self.seen.may_reopen = false;
+        self.cx.announce(format!("Starting {} again.", listed(lanes)));
+        resume::take_up(self.cx, &self.run, lanes).map(drop)
+    }
+
+    fn rest(&mut self) -> Result<()> {
+        self.seen.may_reopen = false;
+        if let Some(contest) = self.contest.take_if(|contest| contest.is_wanted()) {
+            self.checks_run += contest.checks_run();
+        }
+        self.cx.sleep(REST)
+    }
+
+    fn take_contest(&mut self) -> Result<Contest> {
+        self.contest.take().map_or_else(|| compare::open(self.cx, &self.run, &self.request), Ok)
+    }
+
+    /// The lanes' news goes on meanwhile.
+    fn check_ahead(&mut self, lanes: Vec<LaneName>) -> Result<()> {
+        let is_first = self.seen.checked_ahead.replace(lanes.clone()).is_none();
+        if self.run.basis.is_none() {
+            return Ok(());
+        }
+        let mut contest = self.take_contest()?;
+        let Self { cx, run, news, request, runs, .. } = self;
+        let done = Cancel::default();
+        let checked = std::thread::scope(|scope| {
+            let _end_of_news = done.on_drop();
+            let (looking, news, run) = (cx.also_cancelled_by(done.clone()), &mut *news, &*run);
+            scope.spawn(move || {
+                while let Ok(view) =
+                    Windows::of(&looking, run).and_then(|windows| RunView::observed(&looking, run, &windows))
+                {
+                    news.tell(&looking, &view, "; checking");
+                    let _ = looking.sleep(REST * 2);
+                }
+            });
+            let quiet = cx.reporting_to(|_| ());
+            let base_fails = contest.check_ahead(&quiet, run, &lanes)?;
+            // With no failing test of the user's, tests will hardly decide, so the judge is sure to be needed.
+            if is_first
+                && !base_fails
+                && let Some(judge) = request.judge.model(&quiet, run, &runs.history()?)?
+            {
+                contest.brief_judge(&quiet, &judge)?;
+            }
+            Ok(())
+        });
+        self.contest = Some(contest);
+        // The user may mend it while the lanes work, and if not, the comparison fails with it.
+        if let Err(error @ (Error::CheckCannotRun { .. } | Error::CheckSetupFailed(_))) = checked {
+            let Problem { code, message, hint } = error.into();
+            self.news.once(self.cx, &code, format!("{message}\n{}", hint.unwrap_or_default()));
+        }
+        self.cx.check_cancelled()
+    }
+
+    fn compare(&mut self) -> Result<()> {
+        let mut contest = self.take_contest()?;
+        let held = compare::hold(self.cx, &mut contest, &self.run, &self.request)?;
+        self.contest = Some(contest);
+
+        let contested = &held.contested;
+        let verdict = contested.verdict();
+        let falls_short = |attempt: &_| !Feedback::of(&self.run, contested, &verdict, *attempt).is_empty();
+        let short: Vec<_> = contested.table.ids().filter(falls_short).collect();
+        self.seen.verdict = Some(SeenVerdict {
+            falling_short: short.iter().flat_map(|&attempt| contested.table[attempt].lanes.clone()).collect(),
+            is_good_enough: verdict.confidence.is_some() && !short.contains(&verdict.order[0]),
+            awaits_judge: compare::awaits_judge(&self.request, contested),
+        });
+        self.held = Some(held);
+        Ok(())
+    }
+
+    fn begin_round(&mut self, unsent: Vec<Unsent>) -> Result<()> {
+        let lanes = listed(unsent.iter().map(|unsent| &unsent.lane));
+        let Race { rounds, rounds_begun, .. } =
+            self.record(|race| (race.rounds_begun, race.unsent) = (race.rounds_begun + 1, unsent))?;
+        self.cx.announce(format!(
+            "No lane passes every test. Sending {lanes} their failures, round {rounds_begun} of {rounds}."
+        ));
+        Ok(())
+    }
+
+    fn send(&mut self, lane: &LaneName) -> Result<()> {
+        let contested = self.run.comparison()?.unwrap_or_default();
+        if let Some(error) = revise::send_feedback(self.cx, &contested, self.run.find_lane(lane)?)?.error {
+            self.cx.announce(format!("{lane}: {}", error.message));
+        }
+        (self.seen.verdict, self.seen.checked_ahead) = (None, Some(Vec::new()));
+        self.cross_off(lane)
+    }
+
+    fn cross_off(&mut self, lane: &LaneName) -> Result<()> {
+        self.record(|race| race.unsent.retain(|unsent| unsent.lane != *lane)).map(drop)
+    }
+
+    fn record(&self, change: impl FnOnce(&mut Race)) -> Result<Race> {
+        let locked = self.runs.lock_live(&self.run)?;
+        locked.update(|record| change(record.race.get_or_insert_default()))?;
+        Ok(locked.get().race.clone().unwrap_or_default())
+    }
+
+    fn judge(&mut self) -> Result<()> {
+        if let (Some(contest), Some(held), Some(verdict)) =
+            (&self.contest, &mut self.held, &mut self.seen.verdict)
+        {
+            compare::consult(self.cx, contest, &self.request, held)?;
+            verdict.awaits_judge = false;
+        }
+        Ok(())
+    }
+
+    fn report(self) -> Result<Comparison> {
+        let held =
+            self.held.as_ref().ok_or_else(|| Error::Internal("a race ended with no comparison".into()))?;
+        let checks_run = self.checks_run + self.contest.as_ref().map_or(0, Contest::checks_run);
+        compare::report(self.cx, held, &self.request, checks_run)
+    }
+}
+
+/// `is_awaited` says whether a lane of unknown state is still worth waiting for.
+fn course(lane: Lane, seen: &LaneView, is_awaited: bool) -> Course {
+    let race_has_rounds =
+        lane.run.race.as_ref().is_some_and(|race| race.rounds_begun < race.rounds || !race.unsent.is_empty());
+    let had_finished =
+        AgentReport::last(lane).state == Some(State::Idle) && !seen.pending && seen.tokens.is_some();
+    match seen.state {
+        State::Starting | State::Working | State::NeedsInput => Course::Busy,
+        State::Unknown if is_awaited => Course::Busy,
+        State::Idle => Course::Idle,
+        // One that had finished needs no agent, unless it may be sent more.
+        State::Stopped
+            if !lane.files().stopped().exists()
+                && !lane.stage.is_put_away()
+                && (race_has_rounds || !had_finished) =>
+        {
+            Course::Lost
+        }
+        _ => Course::Over,
+    }
+}
