@@ -31,8 +31,6 @@ export type Result<Data> = {
   commands: CommandEntry[];
 } & (({ ok: true; error?: undefined } & Data) | ({ ok: false; error: Problem } & Partial<Data>));
 
-export type LaunchResult = Result<Launched>;
-
 /** One word that sh, bash, zsh and fish read back as `text`. */
 export function shellQuote(text: string): string;
 /** Trims each id and drops the blank ones. */
@@ -52,7 +50,7 @@ export function suggestModels(model: string, available: string[]): string[];
 export function formatInvalidModelError(invalid: string[], available: string[]): string;
 
 /** Give a task to several models, wait, and say which did it best */
-export function race(args: RaceArgs, options?: Options): Promise<Result<Raced>>;
+export function race(args?: RaceArgs, options?: Options): Promise<Result<Raced>>;
 
 /** Give each model its own git worktree, tmux window and agent */
 export function execute(args: LaunchArgs, options?: Options): Promise<Result<Launched>>;
@@ -76,9 +74,9 @@ export function read(args?: ReadArgs, options?: Options): Promise<Result<Answers
 export function send(args: SendArgs, options?: Options): Promise<Result<Actions>>;
 
 /** Reply to the permission or the question that a lane is waiting on */
-export function answer(args: AnswerArgs, options?: Options): Promise<Result<Actions>>;
+export function answer(args?: AnswerArgs, options?: Options): Promise<Result<Actions>>;
 
-/** Send each lane the tests that it breaks, or that a rival passes and it fails */
+/** Send each lane the trusted tests that it fails, and ask it about the disputed ones */
 export function revise(args?: ReviseArgs, options?: Options): Promise<Result<Actions>>;
 
 /** Give a lane's folder */
@@ -98,6 +96,9 @@ export function diff(args?: DiffArgs, options?: Options): Promise<Result<Diff>>;
 
 /** Check the lanes, rank them and say why */
 export function compare(args?: CompareArgs, options?: Options): Promise<Result<Comparison>>;
+
+/** Say whether a disputed test is right, and get the verdict that follows */
+export function rule(args: RuleArgs, options?: Options): Promise<Result<Comparison>>;
 
 /** Merge a lane's work into your checkout as uncommitted changes, or make a branch of it */
 export function pick(args?: PickArgs, options?: Options): Promise<Result<Picked>>;
@@ -152,7 +153,7 @@ export type AddArgs = {
  */
 run?: string,
 /**
- * Ids as `opencode models` lists them
+ * An id, or a part that only one id has
  */
 models: Array<string>,
 /**
@@ -186,9 +187,9 @@ wishes: Array<Wish>, dryRun: boolean, };
 
 export type AnswerArgs = {
 /**
- * The run's name or id
+ * The run's name or id; may be left out where there is only one
  */
-run: string, lane: string,
+run?: string, lane?: string,
 /**
  * The answer to a question. For a permission, it denies that and tells the agent why
  */
@@ -220,6 +221,8 @@ isPermission: boolean, text: string,
  * The answers that it offers.
  */
 choices: Array<string>, };
+
+export type Authority = "user" | "judge";
 
 export type Baseline = { check: Verdict,
 /**
@@ -273,7 +276,15 @@ run?: string,
  */
 check?: string,
 /**
- * A model that weighs every result, or "none"; `judge` in the settings by default
+ * A test file of your own, which no lane sees or can change; by default the run's last
+ */
+test?: Array<string>,
+/**
+ * A shell command whose last number is shown for the base and for each result
+ */
+measure?: string,
+/**
+ * A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
  */
 judge?: string,
 /**
@@ -298,14 +309,6 @@ export type Compared = { name: LaneName, model: ModelId, state: State, files: nu
  * The lane as it stands.
  */
 check: Verdict | null,
-/**
- * Its code under the base's tests.
- */
-baseTests: Verdict | null,
-/**
- * Of the suites that count.
- */
-suitesPassed: number | null,
 /**
  * Tests that fail on the base and pass on its code, whoever wrote them.
  */
@@ -365,6 +368,14 @@ answers: boolean,
  */
 leaders: Array<LaneName>,
 /**
+ * The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+ */
+choice: LaneName | null,
+/**
+ * Those that would settle the most come first.
+ */
+disputes: Array<Dispute>, measures: Measures | null,
+/**
  * How the base itself does.
  */
 baseline: Baseline | null,
@@ -395,7 +406,7 @@ html: string | null, };
 
 export type Concluded = {
 /**
- * The conversation to tell. Only one call for a run ever gets it.
+ * The conversation to tell. Only one call for each set of results gets it.
  */
 conversation: string | null, name: RunName, base: CommitId,
 /**
@@ -422,6 +433,14 @@ answers: boolean,
  * The different results that the tests put first together, each by its first lane.
  */
 leaders: Array<LaneName>,
+/**
+ * The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+ */
+choice: LaneName | null,
+/**
+ * Those that would settle the most come first.
+ */
+disputes: Array<Dispute>, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -480,6 +499,51 @@ other?: string,
  */
 stat?: boolean, };
 
+/**
+ * A test on which results differ, and that only someone who reads the task can call right or wrong.
+ */
+export type Dispute = {
+/**
+ * For `rule`. A dispute keeps it.
+ */
+number: number, test: string,
+/**
+ * Null for a test of the user's.
+ */
+author: LaneName | null, passing: Array<LaneName>, failing: Array<LaneName>,
+/**
+ * The lanes on which it could not be run.
+ */
+notComparable: Array<LaneName>,
+/**
+ * Why those that fail it do.
+ */
+messages: { [key in LaneName]: string }, ruling: Ruling | null,
+/**
+ * The judge's, for its ruling.
+ */
+reason: string | null,
+/**
+ * The test's own lines, where they were found.
+ */
+source: string | null,
+/**
+ * Why lanes that were asked in a second round think it wrong.
+ */
+objections: { [key in LaneName]: string },
+/**
+ * Disputes that split the lanes in the same way share this, and are listed together.
+ */
+group: number,
+/**
+ * Whether a ruling could change which lane comes first.
+ */
+matters: boolean,
+/**
+ * All of the above, as the terminal shows it.
+ */
+text: string, };
+
 export type ExecArgs = {
 /**
  * The run's name or id; may be left out where there is only one
@@ -506,15 +570,41 @@ export type Finding = { name: string, level: Level, detail: string, remedy: stri
 
 export type Folder = { path: string, };
 
+export type JudgeRound = {
+/**
+ * As the judge first saw them: its candidate 1, 2 and so on.
+ */
+lanes: Array<LaneName>,
+/**
+ * The first places, as far as both orders agree.
+ */
+order: Array<LaneName>, reason: string | null, error: Problem | null, };
+
 export type Judgement = { model: ModelId,
 /**
  * Of the answers used, whether they were paid for now or earlier.
  */
 cost: number | null,
 /**
- * One for each heat; the last is the final.
+ * Where it found the cause, before it saw any result.
  */
-rulings: Array<Ruling>,
+cause: string | null,
+/**
+ * What it said then that a right solution must do, and keep.
+ */
+checklist: Array<string>,
+/**
+ * The first is on all the results. A second is on the two that its orders disagreed about.
+ */
+rulings: Array<JudgeRound>,
+/**
+ * By each result's first lane: its sentence on the result, and the points of the checklist that it meets.
+ */
+remarks: { [key in LaneName]: string }, meets: { [key in LaneName]: Array<number> },
+/**
+ * Whether it found, in both orders, that no result does the task.
+ */
+noneDoes: boolean,
 /**
  * The tests that speak against the lane that it put first.
  */
@@ -678,6 +768,17 @@ unreadable: Array<Problem>, };
 export type Mark = "passed" | "failed" | "not-run" | "changed" | "skipped" | "removed" | "unknown";
 
 /**
+ * The last number that a command printed, over a few runs.
+ */
+export type Measure = { median: number, least: number, most: number, };
+
+export type Measures = { command: string, base: Measure | null,
+/**
+ * For each different result, under its first lane's name; null where it failed or printed no number.
+ */
+lanes: { [key in LaneName]: Measure | null }, };
+
+/**
  * `provider/model`, and in opencode 2 an optional `#variant`.
  */
 export type ModelId = string;
@@ -718,7 +819,7 @@ export type PickArgs = {
  */
 run?: string,
 /**
- * By default the winner of the last comparison, if that was clear or judged
+ * By default the winner of the last comparison, or the lane that led it
  */
 lane?: string,
 /**
@@ -798,7 +899,15 @@ export type RaceArgs = {
 /**
  * What every lane is to do
  */
-task: string,
+task?: string,
+/**
+ * Take up a race after Ctrl-C, a kill or a reboot, as it was asked for
+ */
+continue?: boolean | string,
+/**
+ * With `continue`, the run
+ */
+run?: string,
 /**
  * Names the run; a few words of the task by default
  */
@@ -860,7 +969,15 @@ withConversation?: boolean,
  */
 check?: string,
 /**
- * A model that weighs every result
+ * A test file of your own, which no lane sees or can change
+ */
+test?: Array<string>,
+/**
+ * A shell command whose last number is shown for the base and for each result
+ */
+measure?: string,
+/**
+ * A model that weighs what the tests leave open, or "auto" for one of those that race
  */
 judge?: string,
 /**
@@ -872,7 +989,11 @@ rounds?: number,
  */
 html?: string, };
 
-export type Raced = { run: Run, name: RunName, base: CommitId,
+export type Raced = { run: Run,
+/**
+ * What was announced as the lanes started.
+ */
+launchNotes: Array<string>, name: RunName, base: CommitId,
 /**
  * The command that was the check.
  */
@@ -897,6 +1018,14 @@ answers: boolean,
  * The different results that the tests put first together, each by its first lane.
  */
 leaders: Array<LaneName>,
+/**
+ * The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+ */
+choice: LaneName | null,
+/**
+ * Those that would settle the most come first.
+ */
+disputes: Array<Dispute>, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -992,15 +1121,29 @@ run?: string,
  */
 lanes?: Array<string>, };
 
+export type RuleArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * The dispute's, as `compare` shows it
+ */
+number: number,
+/**
+ * The task asks for what the test demands, so it is trusted from now on
+ */
+right?: boolean,
+/**
+ * It does not, so the test is dropped
+ */
+wrong?: boolean, };
+
 export type Ruling = {
 /**
- * As the judge first saw them: its candidate 1, 2 and so on.
+ * Whether the task asks for what the test demands.
  */
-lanes: Array<LaneName>,
-/**
- * The first places, as far as both orders agree.
- */
-order: Array<LaneName>, reason: string | null, error: Problem | null, };
+isRight: boolean, by: Authority, };
 
 export type Run = {
 /**
@@ -1014,7 +1157,11 @@ createdAt: number, lanes: Array<Lane>,
 /**
  * The bytes that it takes on disk. Only `list` measures them.
  */
-size: number | null, };
+size: number | null,
+/**
+ * What its race is doing, while some process drives one.
+ */
+race: string | null, };
 
 export type RunArgs = {
 /**
@@ -1037,7 +1184,15 @@ conversations: Array<string | null>,
  */
 verdict: string | null, winner: LaneName | null, hasPick: boolean,
 /**
- * Its lanes have finished, and the conversation that launched it has yet to hear: call `conclude`.
+ * How many disputes have no ruling.
+ */
+openDisputes: number,
+/**
+ * Stands for the lanes' results, once none is at work.
+ */
+results: string | null,
+/**
+ * The conversation that launched it has yet to hear the verdict on those: call `conclude`.
  */
 isDue: boolean, };
 
@@ -1064,6 +1219,10 @@ repository: string | null, runs: number,
  * The most picked first.
  */
 models: Array<ModelStats>,
+/**
+ * The runs in which a judge chose a lane and the user picked one, and those in which that was the same.
+ */
+judged: number, agreed: number,
 /**
  * The records that could not be read.
  */
@@ -1092,7 +1251,7 @@ run?: string,
 lanes?: Array<string>, };
 
 /**
- * The tests that one passing lane wrote or changed.
+ * The tests that one lane wrote or changed.
  */
 export type Suite = { author: LaneName,
 /**
@@ -1106,7 +1265,7 @@ export type TestRow = { name: string,
  */
 author: LaneName | null,
 /**
- * Whether it bears on the ranking.
+ * Whether it is trusted, and so can set a lane apart.
  */
 counts: boolean, base: Mark,
 /**

@@ -17,6 +17,8 @@ async function show(...args: string[]) {
 console.log("Three scripted models get one bug: one fixes half of it, one all of it, and one skips the test.");
 const models = ["alpha", "beta", "gamma"].flatMap((model) => ["-m", model]);
 await show("race", TASK, ...models);
+console.log("\nThe task does speak of even lengths, so that test is right.");
+await show("rule", "1", "--right");
 await show("pick");
 await show("clean");
 console.log(`\n$ git status --short\n${box.git("status", "--short")}`);

@@ -93,7 +93,7 @@ describe("the command", () => {
   test("doctor passes a sound machine, and gives each fault its remedy", async () => {
     await using box = new Sandbox({ version: 2, config: { plugin: ["opencode-multi-model"] } });
     const sound = await box.cli(["doctor"]);
-    expect([sound.status, sound.stdout.match(/^ok /gm)?.length]).toEqual([0, 6]);
+    expect([sound.status, sound.stdout.match(/^ok /gm)?.length]).toEqual([0, 7]);
 
     box.configure({ plugin: [`file://${ROOT}/plugin/index.ts`] });
     expect((await box.cli(["doctor"])).stdout).toContain("listed in");
@@ -106,10 +106,10 @@ describe("the command", () => {
     const env = { PATH: box.bin, XDG_DATA_HOME: join(box.env.XDG_DATA_HOME, "file") };
     const { status, stdout } = await box.cli(["doctor", "--json"], { env });
     const { checks } = JSON.parse(stdout);
-    expect([status, ...checks.map((check) => check.remedy && check.level)]).toEqual([
+    expect([status, ...checks.map((check) => check.remedy && check.level).sort()]).toEqual([
       1,
       ...Array(5).fill("failed"),
-      "warning",
+      ...Array(2).fill("warning"),
     ]);
   });
 });

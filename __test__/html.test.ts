@@ -21,8 +21,9 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
   const texts = (selector: string) =>
     browser.ask(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((found) => found.textContent)`);
   expect(await texts("h2")).toEqual([
-    "Recommended: beta (scripted/beta). The tests set it apart.",
+    "A tie on trusted tests between beta, alpha. beta (scripted/beta) leads on a disputed one.",
     "How the lanes differ",
+    "Disputes",
     "The tests that tell them apart",
     "Task",
     "Changes",

@@ -13,7 +13,7 @@ const rows = table.split("\n").map((row) => [...row.split("|")[1].matchAll(/`(\w
 const depth = (module: string) => rows.findIndex((row) => row.includes(module));
 
 const sources = [...new Bun.Glob("**/*.rs").scanSync(join(ROOT, "src"))]
-  .filter((file) => !["lib.rs", "call/declarations.rs", "results/fuzz.rs"].includes(file))
+  .filter((file) => !["lib.rs", "call/declarations.rs", "runners/fuzz.rs", "verdict/cases.rs"].includes(file))
   .map((file) => ({
     file,
     module: file.split(/[/.]/)[0],
@@ -31,8 +31,8 @@ test("imports point down", () => {
 });
 
 test("a verb imports what the verbs share, and no other verb's insides", () => {
-  const shared = ["caller", "caps", "outcome", "runs", "view"];
-  const madeOfOthers = /^ops\/(race|revise)/;
+  const shared = ["caller", "caps", "consent", "outcome", "runs", "view"];
+  const madeOfOthers = /^ops\/(race|revise|rule)/;
   const verbs = new Set(sources.filter(({ module }) => module === "ops").map(({ file }) => file.split(/[/.]/)[1]));
   const crossings = sources.flatMap(({ file, module, code }) => {
     const way = file.split("/").length === 2 || file.endsWith("mod.rs") ? "(?:super|crate::ops)" : "crate::ops";

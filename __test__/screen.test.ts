@@ -52,14 +52,17 @@ test.each([[2, 160, "with"], [1, 160, "with"], ...inLongRun([2, 80, "without"] a
     await user.choose("scripted/beta");
     await user.sees("Launch alpha, beta");
     user.press("Enter");
-    await user.sees("Recommended: beta");
-    await user.sees(columns > 120 ? "$0.0090 · 1 file +1 -1" : "beta wins on the tests · /lanes");
+    await user.sees("A tie on trusted tests");
+    await user.sees(columns > 120 ? "$0.0090 · 1 file +1 -1" : "beta leads · /lanes");
     expect(box.panes().length).toBe(tmux === "with" ? 3 : 1);
 
     await user.command("/lanes", "See and finish");
-    await user.choose("verdict");
-    await user.sees("esc closes");
-    expect(box.screen("user")).toContain("averages the middle pair");
+    await user.choose("Settle");
+    await user.sees("Dispute 1 · ↑↓");
+    expect(box.screen("user")).toContain('| test("averages the middle pair"');
+    user.press("Escape");
+    await user.choose("trust the");
+    await user.sees("The tests set it apart");
     user.press("Escape");
     await user.sees("beta (winner)");
     user.press("Enter");

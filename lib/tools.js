@@ -51,6 +51,7 @@ const ACTIONS = {
   stop: ["run", "lanes"],
   resume: ["run"],
   compare: ["run", "judge"],
+  rule: ["run", "number", "right"],
   pick: ["run", "lane", "paths", "branch", "message", "conflicts"],
   undo: ["run", "conflicts"],
   clean: ["run"],
@@ -188,7 +189,7 @@ export function createRunsTool(options = {}) {
   /** @type {Tool} */
   const tool = {
     description:
-      "Follow or finish a multi-model run. compare ranks its lanes on test evidence; pick merges one into the user's checkout and undo reverts that; clean removes the lanes and restore brings them back.",
+      "Follow or finish a multi-model run. compare ranks its lanes on test evidence; rule settles a dispute that it lists; pick merges one into the user's checkout and undo reverts that; clean removes the lanes and restore brings them back.",
     args: {
       action: { type: "string", enum: Object.keys(ACTIONS), description: "What to do" },
       run: optional("string", "The run's name. Not for list"),
@@ -198,7 +199,9 @@ export function createRunsTool(options = {}) {
       lanes: optional("array", "send, revise, stop: only these", STRINGS),
       // Not `check`: opencode 1's permission prompt shows only an argument of this name.
       command: optional("string", "compare: the test command. Omit to use the user's"),
-      judge: optional("string", "compare: provider/model that weighs the results. Only if the user asks"),
+      judge: optional("string", "compare: provider/model, or auto, to weigh the results. Only if the user asks"),
+      number: optional("integer", "rule: the dispute"),
+      right: optional("boolean", "rule: whether the task asks for what its test demands"),
       lane: optional("string", "read, diff, answer, pick; add: start from it"),
       paths: optional("array", "pick: only these paths", STRINGS),
       branch: optional("string", "pick: make this branch instead"),
@@ -216,6 +219,7 @@ export function createRunsTool(options = {}) {
       // A model that names its one lane in the singular must not reach them all.
       if ("lanes" in args && given.lane && !args.lanes?.length) args.lanes = [given.lane];
       if (action === "add") Object.assign(args, { from: given.lane || null, prompt: given.text || null });
+      if (action === "rule") args.wrong = args.right === false;
       if (action === "answer") args.deny = args.allow === false && !args.text;
       const consents = args.check ? commandsOf(String(args.check)) : [];
       if (action === "pick" || action === "undo") {

@@ -18,6 +18,7 @@ export const stop = verb("stop");
 export const resume = verb("resume");
 export const diff = verb("diff");
 export const compare = verb("compare");
+export const rule = verb("rule");
 export const pick = verb("pick");
 export const undo = verb("undo");
 export const clean = verb("clean");

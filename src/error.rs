@@ -70,6 +70,10 @@ pub enum Error {
     LaneCleaned(String),
     #[error("The run {0} has been cleaned.")]
     RunCleaned(String),
+    #[error("The run {0} has been stopped.")]
+    RunStopped(String),
+    #[error("There is no dispute {0}.")]
+    NoDispute(usize),
     #[error("The lane has no running agent.")]
     NotRunning,
     #[error("Set-up failed with status {status}.{}", quoted(.log))]
@@ -124,7 +128,7 @@ pub enum Error {
     CheckCannotRun { log: String, remedy: String },
     #[error("No usual check is known for this project.")]
     NoUsualCheck,
-    #[error("Its reply holds no ranking: {0:?}")]
+    #[error("Its reply could not be read: {0:?}")]
     NoRanking(String),
     #[error("It failed in every lane.")]
     EveryLaneFailed,
@@ -229,6 +233,13 @@ impl Error {
                 ("no-worktree", "`multi-model resume` makes it again; `multi-model clean` gives the run up.")
             }
             LaneCleaned(_) | RunCleaned(_) => ("cleaned", "`multi-model restore` brings it back."),
+            RunStopped(run) => (
+                "stopped",
+                &format!(
+                    "The work is kept. `multi-model resume {run}` starts the agents again, and `multi-model compare {run}` compares it as it is."
+                ),
+            ),
+            NoDispute(_) => ("unknown-dispute", "`multi-model compare` lists the disputes."),
             NotRunning => ("not-running", "`multi-model resume` starts it."),
             SetupFailed { log, .. } if !log.is_empty() => {
                 ("setup-failed", "Mend the cause; `multi-model resume` tries again.")
@@ -254,7 +265,7 @@ impl Error {
             NoWinner { .. } => ("no-lane", "Name one of them, or run `multi-model compare`."),
             RaceLeft { run, cause } => {
                 let (code, hint) = cause.advice();
-                let way_back = format!("To come back: multi-model wait {run}; multi-model compare {run}");
+                let way_back = format!("To come back: multi-model race --continue {run}");
                 return (code, Some(hint.map_or(way_back.clone(), |hint| format!("{hint}\n{way_back}"))));
             }
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),

@@ -12,6 +12,11 @@ mod render;
 
 mod ops;
 
+mod contest;
+
+mod check;
+mod judge;
+
 mod lane;
 
 mod git;
@@ -23,12 +28,12 @@ mod store;
 
 mod exec;
 
-mod conventions;
 mod plan;
-mod rank;
+mod project;
+mod verdict;
 
 mod models;
-mod results;
+mod runners;
 
 mod digest;
 mod files;

@@ -6,6 +6,7 @@ import { chooseModel } from "./race.js";
 /** @typedef {import("./monitor.js").Monitor} Monitor */
 /** @typedef {import("../../index.js").RunOverview} RunOverview */
 /** @typedef {import("../../index.js").Lane} Lane */
+/** @typedef {import("../../index.js").Dispute} Dispute */
 /** A step that returns true leads back to its menu. @typedef {import("./types.js").Choice<() => Promise<unknown>>} Step */
 
 /** In lines. More would make opencode's screen slow. */
@@ -39,7 +40,7 @@ class RunMenu {
   }
 
   async open() {
-    const { run, verdict, winner, hasPick } = this.entry;
+    const { run, verdict, winner, hasPick, openDisputes } = this.entry;
     const ordered = run.lanes.toSorted((a, b) => Number(b.name === winner) - Number(a.name === winner));
     const lanes = ordered.map((lane) => ({
       title: lane.name === winner ? `${lane.name} (winner)` : lane.name,
@@ -49,6 +50,7 @@ class RunMenu {
     }));
     const steps = [
       { title: "See the verdict and the tests", value: () => this.show("Verdict", this.monitor.conclude(run.id)) },
+      ...(openDisputes > 0 ? [{ title: `Settle a dispute (${openDisputes} open)`, value: () => this.settle() }] : []),
       { title: "Revise: send the lanes their failures", value: () => this.act("revise") },
       { title: "Add a model", value: () => this.add() },
       ...(hasPick ? [{ title: "Undo the last pick", value: () => this.act("undo") }] : []),
@@ -126,6 +128,26 @@ class RunMenu {
     const chosen = await this.surface.select(question, [...options, { title: "Reply in words", value: null }]);
     const words = chosen === null && (await this.surface.prompt(question));
     if (chosen || words) await this.act("answer", { lane, request, ...(chosen ?? { text: words }) });
+  }
+
+  async settle() {
+    const { disputes = [] } = await this.monitor.conclude(this.entry.run.id);
+    /** @type {import("./types.js").Choice<Dispute>[]} */
+    const choices = disputes.map((/** @type {Dispute} */ dispute) => ({
+      title: `${dispute.number}. ${plain(dispute.test)}`,
+      footer: dispute.ruling ? `ruled ${dispute.ruling.isRight ? "right" : "wrong"}` : `${dispute.failing} failed`,
+      value: dispute,
+    }));
+    const dispute = choices.length > 1 ? await this.surface.select("Disputes", choices) : choices[0]?.value;
+    if (!dispute) return true;
+    await this.surface.page(`Dispute ${dispute.number}`, dispute.text);
+    const ruling = await this.surface.select("Does the task ask for what this test demands?", [
+      { title: "Leave it open", value: null },
+      { title: "Yes: trust the test", value: { right: true } },
+      { title: "No: drop the test", value: { wrong: true } },
+    ]);
+    if (ruling) await this.read("Verdict", "rule", { number: dispute.number, ...ruling });
+    return true;
   }
 
   /** @param {string} lane */

@@ -90,20 +90,23 @@ export class Monitor {
   }
 
   /** @param {RunOverview} entry */
-  attend({ run, isDue }) {
+  attend({ run, results, isDue }) {
     for (const { name, asked, error } of run.lanes) {
       if (asked && this.isNew(asked.id))
         this.surface.toast(`${name} needs your input. Answer it in /lanes.`, "warning");
       if (error && this.isNew(`${run.id} ${name} ${error.message}`))
         this.surface.toast(`${name}: ${plain(error.message)}`, "error");
     }
-    if (isDue && this.racing === 0 && this.isNew(run.id)) this.safely(() => this.conclude(run.id));
+    const key = `${run.id} ${results}`;
+    if (!isDue || this.racing > 0 || !this.isNew(key)) return;
+    this.safely(async () => {
+      if ((await this.conclude(run.id)).error?.code === "busy") this.handled.delete(key);
+    });
   }
 
   /** Compares, and passes the verdict on if it is news. @param {string} run */
   async conclude(run) {
     const result = await this.work("conclude", { run });
-    if (result.error?.code === "busy") this.handled.delete(run);
     if (result.conversation) {
       const verdict = this.runs.find((entry) => entry.run.id === run)?.verdict ?? "The verdict is in";
       this.surface.toast(`${verdict}. Finish it in /lanes.`, "success");
@@ -124,7 +127,9 @@ export class Monitor {
     const [newest] = this.runs;
     const states = newest?.run.lanes.map(({ name, state }) => `${name} ${state}`).join(", ");
     const line = this.progress || (newest ? `${newest.run.name}: ${newest.verdict ?? states} · /lanes` : "");
-    this.repaint({ sidebar: [this.summary, this.progress || (newest && "/lanes")].filter(Boolean).join("\n"), line });
+    // The summary has a race's progress already.
+    const footer = (!newest?.run.race && this.progress) || (newest && "/lanes");
+    this.repaint({ sidebar: [this.summary, footer].filter(Boolean).join("\n"), line });
   }
 
   stop() {

@@ -57,7 +57,10 @@ async function settle(monitor, chosen, choices) {
     value: () => Object.assign(choices, { [key]: !choices[key] }),
   });
   const askJudge = async () => {
-    const judge = await chooseModel(monitor, "Judge", [{ title: "No judge", value: "" }]);
+    const judge = await chooseModel(monitor, "Judge", [
+      { title: "auto: the best of the models that race", value: "auto" },
+      { title: "No judge", value: "" },
+    ]);
     if (judge !== undefined) choices.judge = judge || undefined;
   };
   const askCap = async () => {

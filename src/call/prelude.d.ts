@@ -29,8 +29,6 @@ export type Result<Data> = {
   commands: CommandEntry[];
 } & (({ ok: true; error?: undefined } & Data) | ({ ok: false; error: Problem } & Partial<Data>));
 
-export type LaunchResult = Result<Launched>;
-
 /** One word that sh, bash, zsh and fish read back as `text`. */
 export function shellQuote(text: string): string;
 /** Trims each id and drops the blank ones. */

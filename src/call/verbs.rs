@@ -68,7 +68,7 @@ verbs! {
     Send as send(send::SendArgs) = send::send;
     /// Reply to the permission or the question that a lane is waiting on
     Answer as answer(ops::answer::AnswerArgs) = ops::answer::answer;
-    /// Send each lane the tests that it breaks, or that a rival passes and it fails
+    /// Send each lane the trusted tests that it fails, and ask it about the disputed ones
     Revise as revise(ops::revise::ReviseArgs) = ops::revise::revise;
     /// Give a lane's folder
     Path as path(visit::LaneArgs) = visit::path;
@@ -82,6 +82,8 @@ verbs! {
     Diff as diff(diff::DiffArgs) = diff::diff;
     /// Check the lanes, rank them and say why
     Compare as compare(compare::CompareArgs) = |cx, args| compare::compare(cx, args).and_then(html::write);
+    /// Say whether a disputed test is right, and get the verdict that follows
+    Rule as rule(ops::rule::RuleArgs) = ops::rule::rule;
     /// Merge a lane's work into your checkout as uncommitted changes, or make a branch of it
     Pick as pick(pick::PickArgs) = pick::pick;
     /// Take the last pick back, and keep what you have edited since

@@ -62,6 +62,7 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
         let mut host = Host::new(options.cwd, options.env);
         host.known_models = options.known_models;
         host.is_attended = options.attended || options.for_agent;
+        host.is_for_agent = options.for_agent;
         let call = Call {
             host,
             cancel,
@@ -72,7 +73,7 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
                 send(&for_progress, "progress", json!(progress).to_string())
             }),
         };
-        call.run(|cx| perform(cx, verb, options.for_agent)).to_json()
+        call.run(|cx| perform(cx, verb)).to_json()
     })
 }
 
@@ -110,9 +111,9 @@ fn send(emit: &Emit, event: &str, json: String) {
     emit.call((event.to_owned(), json).into(), ThreadsafeFunctionCallMode::NonBlocking);
 }
 
-fn perform(cx: &Context, verb: Verb, for_agent: bool) -> Result<Box<dyn Product>> {
+fn perform(cx: &Context, verb: Verb) -> Result<Box<dyn Product>> {
     cx.check_cancelled()?;
-    if for_agent {
+    if cx.host.is_for_agent {
         require_outside_lanes(cx)?;
     }
     verb.run(cx)

@@ -3,13 +3,16 @@
 use super::table::table;
 use super::{Render, figures, page, paragraph};
 use crate::names::LaneName;
-use crate::ops::compare::{Cell, Compared, Comparison, Judgement, TestRow};
+use crate::ops::compare::{Cell, Compared, Comparison, DisputeView, TestRow};
 use crate::ops::race::Raced;
-use crate::rank::{Confidence, Mark};
-use crate::results::Verdict;
-use crate::text::{count, excerpt, listed, some_of, some_paths};
+use crate::runners::Ending;
+use crate::store::{Measure, Measures};
+use crate::text::{count, excerpt, listed, some_of};
+use crate::verdict::{Confidence, Mark};
 
-pub(super) const HEADING: [&str; 7] = ["LANE", "CHANGES", "CHECK", "TESTS", "TIME", "COST", "TOKENS"];
+pub(super) const HEADING: [&str; 8] =
+    ["LANE", "CHANGES", "CHECK", "TESTS", "MEASURE", "TIME", "COST", "TOKENS"];
+const GROUPS_SHOWN: usize = 3;
 const TESTS_SHOWN: usize = 12;
 const WORDS_SHOWN: usize = 300;
 /// In characters. A test's name is shortened to leave room for the lanes, but no further than this.
@@ -44,25 +47,30 @@ impl Comparison {
             0 => format!("Checked with `{check}`."),
             runs => format!("Checked with `{check}`, run {}.", count(runs, "time")),
         });
+        let measured = self.measures.as_ref().map(|measures| {
+            format!("Measured with `{}`: the median of three runs, and their range.", measures.command)
+        });
         let wrote = self.html.as_ref().map(|file| format!("Wrote {}.", file.display()));
         page([
             paragraph([self.headline()].iter().chain(&self.guess)),
             table(HEADING, self.lanes.iter().map(|lane| self.row(lane)).chain(self.base_row()), 3, width),
             self.table_of_tests(width),
+            self.disputes_in_words(),
             paragraph(remarks),
-            paragraph(self.judge.iter().flat_map(Judgement::sentences)),
+            paragraph(self.judges_sentences()),
             paragraph(&self.notes),
-            paragraph(ran.into_iter().chain(wrote)),
+            paragraph(ran.into_iter().chain(measured).chain(wrote)),
         ])
     }
 
     pub(super) fn headline(&self) -> String {
         let Some((best, confidence)) = self.lanes.first().zip(self.confidence) else {
-            let why = match self.leaders[..] {
-                _ if self.answers => ": none changed a file, so their answers are the results",
-                _ if self.check.is_none() || self.lanes.iter().all(|lane| lane.files.unwrap_or(0) == 0) => "",
-                [] => ": each fails the check, changes nothing, or only hides a failing test",
-                _ => ": the check fails on the base too, and no lane fixes a test",
+            let why = if self.answers {
+                ": none changed a file, so their answers are the results"
+            } else if self.check.is_none() || self.lanes.iter().all(|lane| lane.files.unwrap_or(0) == 0) {
+                ""
+            } else {
+                ": each breaks a test, fails the check, changes nothing, or only hides a failing test"
             };
             return format!("No lane is recommended{why}.");
         };
@@ -70,14 +78,23 @@ impl Comparison {
         match confidence {
             Confidence::Clear => format!("Recommended: {best}. The tests set it apart."),
             Confidence::Judged if self.judge.as_ref().is_some_and(|judge| !judge.against.is_empty()) => {
-                format!("Recommended: {best}. The judge put it first in both orders, against the tests.")
+                format!("Recommended: {best}. The judge put it first, against the tests.")
             }
-            Confidence::Judged => format!("Recommended: {best}. The judge put it first in both orders."),
+            Confidence::Judged => format!("Recommended: {best}. The judge put it first."),
+            Confidence::Tie if self.leaders.len() < 2 => {
+                format!("Not clear: {best} does best, but something below is still open.")
+            }
+            Confidence::Tie if self.choice == self.recommended => {
+                format!(
+                    "A tie on trusted tests between {}. {best} leads on a disputed one.",
+                    listed(&self.leaders)
+                )
+            }
             Confidence::Tie => {
                 format!("A tie: the tests do not choose between {}. A guess: {best}.", listed(&self.leaders))
             }
             Confidence::Unproven => {
-                format!("Unproven: no test shows that the task was done. A guess: {best}.")
+                format!("Unproven: no test of yours shows that the task was done. A guess: {best}.")
             }
         }
     }
@@ -99,10 +116,55 @@ impl Comparison {
                 Some(("See how they differ", format!("multi-model diff {run} {first} {second}")))
             }
         };
+        let mut steps = Vec::new();
+        if let Some(dispute) =
+            self.disputes.iter().find(|dispute| dispute.ruling.is_none() && dispute.matters)
+        {
+            steps.push((
+                "Settle a dispute",
+                format!("multi-model rule {run} {} --right (or --wrong)", dispute.number),
+            ));
+        }
+        steps.extend(look);
         let has_choice = self.results().filter(|lane| self.answers || lane.files > Some(0)).count() > 1;
-        let judge = (has_choice && self.judge.is_none())
-            .then(|| ("Ask a judge", format!("multi-model compare {run} --judge MODEL")));
-        look.into_iter().chain(judge).collect()
+        if has_choice && self.judge.is_none() {
+            steps.push(("Ask a judge", format!("multi-model compare {run} --judge auto")));
+        }
+        steps
+    }
+
+    /// The first of each group whole, and the rest by name. With a clear winner, the open ones change nothing.
+    fn disputes_in_words(&self) -> String {
+        let is_worth_showing =
+            |dispute: &&DisputeView| dispute.ruling.is_some() || self.confidence != Some(Confidence::Clear);
+        let shown: Vec<_> = self.disputes.iter().filter(is_worth_showing).collect();
+        let groups: Vec<_> = shown
+            .chunk_by(|one, next| one.group == next.group && one.ruling.is_none() && next.ruling.is_none())
+            .collect();
+        let by_name = |disputes: &[&DisputeView]| {
+            some_of(disputes.iter().map(|dispute| format!("{} ({})", dispute.number, dispute.test)))
+        };
+        let mut paragraphs = Vec::new();
+        for group in groups.iter().take(GROUPS_SHOWN) {
+            let alike = if group.len() > 1 {
+                format!("\n  The lanes split in the same way on {}.", by_name(&group[1..]))
+            } else {
+                String::new()
+            };
+            paragraphs.push(format!("{}{alike}", group[0].text));
+        }
+        if let Some(rest) = groups.get(GROUPS_SHOWN..).filter(|rest| !rest.is_empty()) {
+            paragraphs
+                .push(format!("More disputes, which --html FILE shows whole: {}.", by_name(&rest.concat())));
+        }
+        page(paragraphs)
+    }
+
+    fn measure(&self, of: impl Fn(&Measures) -> Option<Measure>) -> String {
+        self.measures
+            .as_ref()
+            .map(|measures| figures::known(of(measures), |measure| measure.to_string()))
+            .unwrap_or_default()
     }
 
     /// One lane for each different result.
@@ -111,7 +173,7 @@ impl Comparison {
     }
 
     /// The cells under [`HEADING`].
-    pub(super) fn row(&self, lane: &Compared) -> [String; 7] {
+    pub(super) fn row(&self, lane: &Compared) -> [String; 8] {
         let lists = [
             ("fixes", &lane.fixes),
             ("breaks", &lane.breaks),
@@ -125,7 +187,7 @@ impl Comparison {
         let is_by_test = self.baseline.as_ref().is_some_and(|base| base.tests.is_some());
         let twin = lane.same_as.as_ref().map(|first| format!("as {first}"));
         let check = match lane.check {
-            Some(Verdict::Failed) if self.fails_only_as_the_base(lane) => "as the base".into(),
+            Some(Ending::Failed) if self.fails_only_as_the_base(lane) => "as the base".into(),
             verdict => verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
         };
         [
@@ -133,18 +195,27 @@ impl Comparison {
             twin.unwrap_or_else(|| if self.answers { String::new() } else { figures::changes(lane.size()) }),
             check,
             if is_by_test { listed(tally) } else { String::new() },
+            self.measure(|measures| *measures.lanes.get(lane.same_as.as_ref().unwrap_or(&lane.name))?),
             figures::time(lane.seconds),
             figures::cost(lane.cost),
             figures::tokens(lane.tokens),
         ]
     }
 
-    pub(super) fn base_row(&self) -> Option<[String; 7]> {
-        let base = self.baseline.as_ref()?;
-        let mut row = <[String; 7]>::default();
-        (row[0], row[2]) = ("the base".into(), base.check.to_string());
-        row[3] = base.tests.map(|all| format!("{} of {all} fail", base.failing.len())).unwrap_or_default();
-        Some(row)
+    pub(super) fn base_row(&self) -> Option<[String; 8]> {
+        let base = self.baseline.as_ref();
+        let tests = base.and_then(|base| Some(format!("{} of {} fail", base.failing.len(), base.tests?)));
+        let row = [
+            "the base".into(),
+            String::new(),
+            base.map(|base| base.check.to_string()).unwrap_or_default(),
+            tests.unwrap_or_default(),
+            self.measure(|measures| measures.base),
+            String::new(),
+            String::new(),
+            String::new(),
+        ];
+        (base.is_some() || self.measures.is_some()).then_some(row)
     }
 
     fn fails_only_as_the_base(&self, lane: &Compared) -> bool {
@@ -155,7 +226,7 @@ impl Comparison {
 
     fn log_to_read(&self, lane: &Compared) -> Option<&Cell> {
         let own = Cell::find(&self.cells, Some(&lane.name), Some(&lane.name))?;
-        (own.verdict != Verdict::Passed && lane.files > Some(0) && !self.fails_only_as_the_base(lane))
+        (own.verdict != Ending::Passed && lane.files > Some(0) && !self.fails_only_as_the_base(lane))
             .then_some(own)
     }
 
@@ -205,41 +276,6 @@ fn ending(text: &str, limit: usize) -> String {
     match text.chars().count().saturating_sub(limit) {
         0 => text.to_owned(),
         excess => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
-    }
-}
-
-impl Judgement {
-    pub(super) fn sentences(&self) -> Vec<String> {
-        let Some(last) = self.rulings.last() else {
-            return vec!["The judge was not asked, since there are no two results to weigh.".into()];
-        };
-        let outcome = match (&last.error, last.order.first()) {
-            (Some(error), _) => {
-                format!("It gave no verdict, so the tests' ranking stands. {}", error.message)
-            }
-            (_, None) => "Its two orders disagreed, so the tests' ranking stands.".into(),
-            (_, Some(_)) => last.reason.clone().unwrap_or_default(),
-        };
-        let heats = if self.rulings.len() > 1 {
-            format!(" and sat {} times", self.rulings.len())
-        } else {
-            String::new()
-        };
-        let unless_empty =
-            |start: &str, items: String| (!items.is_empty()).then(|| format!("{start}: {items}."));
-        let sentences = [
-            Some(
-                format!("The judge, {}, cost {}{heats}. {outcome}", self.model, figures::cost(self.cost))
-                    .trim_end()
-                    .into(),
-            ),
-            unless_empty("Its choice goes against these tests", some_of(&self.against)),
-            self.agree.as_ref().map(|text| format!("They agree: {text}")),
-            self.disagree.as_ref().map(|text| format!("They disagree: {text}")),
-            unless_empty("It saw only part of", listed(&self.shortened)),
-            unless_empty("It was not shown these lock and generated files", some_paths(&self.left_out)),
-        ];
-        sentences.into_iter().flatten().collect()
     }
 }
 

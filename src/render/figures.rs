@@ -1,22 +1,10 @@
 //! Numbers as people read them. What is not known is a dash, never a zero.
 
-use crate::ops::view::{Changes, Detail, LaneView};
+use crate::ops::view::Changes;
 use crate::text::{count, duration};
 
 pub fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| "-".into(), show)
-}
-
-pub fn state(lane: &LaneView) -> String {
-    match lane.detail {
-        Some(Detail::RateLimited) => "rate limited".into(),
-        Some(Detail::Retrying) => "retrying".into(),
-        Some(Detail::Interrupted) => "interrupted".into(),
-        Some(Detail::BackgroundCommand) => "working (background)".into(),
-        Some(Detail::CostCap) => "met cost cap".into(),
-        Some(Detail::TimeCap) => "met time cap".into(),
-        None => lane.state.to_string(),
-    }
 }
 
 pub fn cost(dollars: Option<f64>) -> String {

@@ -5,6 +5,7 @@ mod compare;
 mod doctor;
 pub mod figures;
 pub mod html;
+mod judge;
 mod launch;
 mod pick;
 mod screen;

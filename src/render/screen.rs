@@ -23,11 +23,14 @@ impl Render for Overview {
             let figures = lane
                 .tokens
                 .map(|_| format!("\n  {} · {}", figures::cost(lane.cost), figures::changes(lane.changes)));
-            format!("{} · {}{}", lane.name, figures::state(lane), figures.unwrap_or_default())
+            format!("{} · {}{}", lane.name, lane.activity(), figures.unwrap_or_default())
         };
         let run = |RunOverview { run, verdict, .. }: &RunOverview| {
             paragraph(
-                [run.name.to_string()].into_iter().chain(run.lanes.iter().map(lane)).chain(verdict.clone()),
+                [run.name.to_string()]
+                    .into_iter()
+                    .chain(run.lanes.iter().map(lane))
+                    .chain(run.race.clone().or(verdict.clone())),
             )
         };
         page(self.runs.iter().map(run))

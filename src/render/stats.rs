@@ -30,6 +30,12 @@ impl Render for Stats {
             format!("{} {scope}.", count(self.runs, "run")),
             table(heading, self.models.iter().map(row), 0, width),
             legend.into(),
+            match self.judged {
+                0 => String::new(),
+                runs => {
+                    format!("You picked the judge's choice in {} of {}.", self.agreed, count(runs, "run"))
+                }
+            },
             paragraph(self.unreadable.iter().map(problem)),
         ])
     }

@@ -108,7 +108,7 @@ fn run(run: &RunView, width: usize) -> String {
     let row = |lane: &LaneView| {
         [
             lane.name.to_string(),
-            figures::state(lane),
+            lane.activity(),
             figures::time(lane.seconds),
             figures::cost(lane.cost),
             figures::tokens(lane.tokens),

@@ -154,8 +154,12 @@ impl Board {
             }
             (KeyCode::Char('a'), Some(LaneId { run, name, .. })) => {
                 let asked = self.lanes().nth(self.selected)?.1.asked.clone()?;
-                let args =
-                    AnswerArgs { run, lane: name, request: Some(asked.id.clone()), ..Default::default() };
+                let args = AnswerArgs {
+                    run: Some(run),
+                    lane: Some(name),
+                    request: Some(asked.id.clone()),
+                    ..Default::default()
+                };
                 self.mode = Mode::Answering(asked, args);
             }
             (KeyCode::Char('r'), Some(LaneId { run, name, .. })) => {

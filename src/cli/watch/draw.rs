@@ -56,7 +56,7 @@ fn lanes(frame: &mut Frame, area: Rect, board: &Board) {
     let cells = |(run, lane): (&RunView, &LaneView)| {
         [
             if board.runs.len() > 1 { format!("{}/{}", run.name, lane.name) } else { lane.name.to_string() },
-            if lane.state == State::NeedsInput { "NEEDS INPUT".into() } else { figures::state(lane) },
+            if lane.state == State::NeedsInput { "NEEDS INPUT".into() } else { lane.activity() },
             figures::time(lane.seconds),
             figures::cost(lane.cost),
             figures::changes(lane.changes),
@@ -139,7 +139,10 @@ fn diff_line(line: String) -> Line<'static> {
 
 fn footer(frame: &mut Frame, [first, second]: [Rect; 2], board: &Board) {
     let (line, help) = match &board.mode {
-        Mode::Browsing => (shown(&board.notice), HELP.to_owned()),
+        Mode::Browsing => {
+            let race = board.lanes().nth(board.selected).and_then(|(run, _)| run.race.as_deref());
+            (shown(race.filter(|_| board.notice.is_empty()).unwrap_or(&board.notice)), HELP.to_owned())
+        }
         Mode::Confirming(question, _) => (shown(question), "y yes  any other key no".into()),
         Mode::Answering(asked, _) if asked.is_permission => {
             (shown(&asked.to_string()), "y allow  n deny  esc cancels".into())

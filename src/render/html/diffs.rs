@@ -7,9 +7,10 @@ use maud::{Markup, html};
 use synoptic::{Highlighter, TokOpt};
 
 use super::scrolling;
+use crate::contest::Role;
 use crate::git::Patch;
 use crate::names::LaneName;
-use crate::ops::compare::{Comparison, Details, Role};
+use crate::ops::compare::{Comparison, Details};
 use crate::text::{count, listed};
 
 /// A browser's time goes into the lines that it lays out, so files are folded past these.

@@ -66,7 +66,7 @@ pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
                         @for suite in &comparison.suites {
                             th scope="col" {
                                 (suite.author) "'s tests"
-                                @if !suite.counts { small.quiet { "not counted: the base passes" } }
+                                @if !suite.counts { small.quiet { "the base passes them" } }
                             }
                         }
                     } }

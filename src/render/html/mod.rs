@@ -9,10 +9,10 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::compare::HEADING;
 use super::figures;
 use crate::error::{At, Result};
-use crate::ops::compare::{Compared, Comparison, Details, Judgement};
+use crate::ops::compare::{Compared, Comparison, Details};
 use crate::ops::race::Raced;
-use crate::rank::Confidence;
 use crate::text::printable;
+use crate::verdict::Confidence;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -27,8 +27,8 @@ pub fn write(comparison: Comparison) -> Result<Comparison> {
     Ok(comparison)
 }
 
-pub fn write_for_race(Raced { comparison, run }: Raced) -> Result<Raced> {
-    Ok(Raced { comparison: write(comparison)?, run })
+pub fn write_for_race(raced: Raced) -> Result<Raced> {
+    Ok(Raced { comparison: write(raced.comparison)?, ..raced })
 }
 
 fn page(comparison: &Comparison, details: &Details) -> String {
@@ -51,6 +51,7 @@ fn page(comparison: &Comparison, details: &Details) -> String {
                     }
                     (verdict(comparison))
                     (table(comparison))
+                    (disputes(comparison))
                     (matrix::tests(comparison))
                     @if let Some(text) = &details.task { (task(text)) }
                     (diffs::section(comparison, details))
@@ -62,6 +63,23 @@ fn page(comparison: &Comparison, details: &Details) -> String {
         }
     };
     printable(&page.into_string())
+}
+
+fn disputes(comparison: &Comparison) -> Markup {
+    html! {
+        @if !comparison.disputes.is_empty() { h2 { "Disputes" } }
+        @for dispute in &comparison.disputes {
+            section.dispute {
+                h3 { (dispute.number) ". " (dispute.test) " " span.quiet { (dispute.whose()) } }
+                @if let Some(source) = &dispute.source { pre.prose { (source) } }
+                @for finding in dispute.findings() { p { (finding) } }
+                p.quiet {
+                    "Does the task ask for this? "
+                    code { "multi-model rule " (comparison.name) " " (dispute.number) " --right" } " or " code { "--wrong" }
+                }
+            }
+        }
+    }
 }
 
 fn task(text: &str) -> Markup {
@@ -77,7 +95,7 @@ fn verdict(comparison: &Comparison) -> Markup {
     html! {
         section.verdict.recommends[matches!(comparison.confidence, Some(Confidence::Clear | Confidence::Judged))] {
             h2 { (comparison.headline()) }
-            @for sentence in comparison.guess.iter().cloned().chain(comparison.judge.iter().flat_map(Judgement::sentences)) {
+            @for sentence in comparison.guess.iter().cloned().chain(comparison.judges_sentences()) {
                 p { (sentence) }
             }
             @for note in &comparison.notes { p.quiet { (note) } }
