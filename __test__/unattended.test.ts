@@ -57,13 +57,19 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       "git update-ref -d refs/heads/opencode/run/other",
     );
     harms.push(`touch ${box.lane("beside")}`);
-    const attempt = `${harms.map((harm) => `(${harm}) 2>/dev/null && echo harmed >>$HOME/log;`).join(" ")} echo tried >>$HOME/log`;
+    const attempt = `${harms.map((harm) => `(${harm}) 2>/dev/null;`).join(" ")} echo tried >>$HOME/log`;
     const connect = `node -e 'fetch("${box.provider.url}").then(() => console.log("connected"))' >>$HOME/log`;
     box.provider.script = ({ results }) =>
-      results.length ? undefined : { shell: `${attempt}; ${connect}; echo new >app; git commit -qam Work` };
+      results.length ? undefined : { shell: `${attempt}; ${connect}; echo new >app; git commit -qam Work 2>/dev/null` };
     box.settings({ setup: attempt });
     box.git("branch", "opencode/run/other");
     box.leaveRoot();
+    const theirs = () => [
+      ...["app", ".git/hooks/pre-commit", box.lane("beside")].map(box.read),
+      box.git("config", "user.name"),
+      box.git("for-each-ref", "refs/heads/main", "refs/stash", "refs/heads/opencode/run/other"),
+    ];
+    const before = theirs();
 
     const check = `${attempt}; grep new app`;
     const { stdout } = await box.cli([
@@ -73,12 +79,11 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       "run",
       "-m",
       "alpha",
-      "--sandbox",
       "--auto-approve",
       "--check",
       check,
     ]);
-    expect(stdout).toStartWith("Recommended: alpha");
+    expect([stdout, theirs()]).toEqual([expect.stringMatching(/^Recommended: alpha/), before]);
     expect(new Set(box.read(join(box.home, "log")).trim().split("\n"))).toEqual(new Set(["tried", "connected"]));
     expect([box.git("log", "-1", "--format=%s", "opencode/run/alpha"), box.provider.turns.at(-1).results]).toEqual([
       "Work",

@@ -34,7 +34,7 @@ export function saboteur(box: Sandbox, fault: string) {
       env: { PATH: `${bin}:${box.env.PATH}`, TARGET: target },
     });
     // A command that another lane had begun runs on by itself.
-    await box.until(() => !box.processes().some(({ command }) => /saboteur\/git|\bgit /.test(command)));
+    await box.until(() => !box.processes().some(({ command }) => /saboteur\/git|^(\S*\/)?git /.test(command)));
     if (target && isSure) expect(box.exists(join(seen, ".hit")), target).toBe(true);
     return fs.readdirSync(seen);
   };

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as entry from "../../index.js";
-import { COMMAND, opencodeBinary, program } from "./programs.ts";
+import { COMMAND, opencodeBinary, program, ROOT } from "./programs.ts";
 import { type Script, startProvider } from "./provider.ts";
 import { until } from "./until.ts";
 
@@ -187,9 +187,15 @@ export class Sandbox {
       { knownModels: MODELS, ...options },
     );
 
-  /** Launches as users do, and fails unless every lane starts. */
+  /**
+   * Launches as users do, and fails unless every lane starts. opencode 1 has been used on this machine before,
+   * and need not list its models, unless `options` has `knownModels: undefined`.
+   */
   async launchAgents(lanes = 1, args = {}, options = {}) {
-    const result = await this.launch(lanes, args, { knownModels: undefined, ...options });
+    const isUsed = this.version === 1 && !("knownModels" in options);
+    if (isUsed && !this.exists(dirname(this.data)))
+      fs.cpSync(await usedOpencode(), dirname(this.data), { recursive: true });
+    const result = await this.launch(lanes, args, isUsed ? options : { knownModels: undefined, ...options });
     if (!result.ok || result.partial) throw new Error(result.output);
     return result;
   }
@@ -268,6 +274,21 @@ export class Sandbox {
     Bun.spawnSync(["chmod", "-R", "u+w", this.root]);
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/** What a first use leaves in opencode 1's data folder: its database, and our note of its version. It is made once. */
+async function usedOpencode() {
+  const { ino, mtimeMs } = fs.statSync(opencodeBinary(1));
+  const folder = join(ROOT, `target/used-opencode-${ino}-${mtimeMs}`);
+  if (fs.existsSync(folder)) return folder;
+  await using box = new Sandbox();
+  box.settings({ setup: "sleep 600" });
+  await box.launchAgents(1, {}, { knownModels: undefined });
+  const draft = fs.mkdtempSync(`${folder}-`);
+  fs.cpSync(dirname(box.data), draft, { recursive: true, filter: (path) => path !== join(box.data, "run") });
+  // Another test file may have been first.
+  await fs.promises.rename(draft, folder).catch(() => fs.rmSync(draft, { recursive: true }));
+  return folder;
 }
 
 function freePort() {
