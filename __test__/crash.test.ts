@@ -25,13 +25,10 @@ test.each(TRIED)("each command of a three-lane launch %s", async (_, fault) => {
     const made = ["alpha", "beta", "gamma"].filter((lane) => box.exists(box.lane(lane, ".git")));
     for (const lane of made) box.write(box.lane(lane, "work"), target);
     await expectCleanToFinish(box, target);
-    const kept = box.attempt([
-      "sh",
-      "-c",
-      'git grep -lF -e "$0" $(git for-each-ref --format="%(refname)" refs/multi-model)',
-      target,
-    ]);
-    expect([target, kept.stdout.split("\n").filter(Boolean).length]).toEqual([target, made.length]);
+    const kept = [
+      ...new Bun.Glob(".archive/*/lanes/*/remains/work").scanSync({ cwd: box.data, dot: true, absolute: true }),
+    ];
+    expect([target, kept.map(box.read)]).toEqual([target, made.map(() => target)]);
     await box.call("prune", { olderThan: 0 });
   }
   expect(box.processes().filter(({ command }) => command.includes("sleep"))).toEqual([]);

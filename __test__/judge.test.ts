@@ -101,7 +101,7 @@ test("it may prefer a lane that breaks a test, and says so; otherwise the tests'
     turn.prompt.includes("could not be read") ? favouring("// fine")(turn) : { say: "Hm." };
   expect(await outcome()).toStartWith("beta judged");
   box.provider.script = favouring("// fine", { candidates: { 1: { doesTask: false }, 2: { doesTask: false } } });
-  expect(await outcome()).toMatch(/^alpha unproven .*no result does the task/s);
+  expect(await outcome()).toMatch(/^alpha unproven .*no lane does the task/s);
   expect((await judge(box, { judge: "none" })).judge).toBe(null);
 });
 
