@@ -17,6 +17,8 @@ pub enum Error {
     DuplicateModels(Vec<String>),
     #[error("{0}")]
     InvalidModels(String),
+    #[error("{}", .0.join("\n"))]
+    Unable(Vec<String>),
     #[error("{what} is past the limit of {limit}.")]
     Limit { what: String, limit: &'static str },
     #[error("{what} {problem}.")]
@@ -82,7 +84,13 @@ pub enum Error {
     Agent(String),
     #[error("It has met its cap of {cap}, and its work so far is kept.")]
     CapMet { cap: String, flag: &'static str },
-    #[error("opencode has no price for {}, so a cap on cost could not hold.", .0.join(", "))]
+    #[error("{agent} is not signed in.")]
+    NotSignedIn { agent: &'static str, command: &'static str },
+    #[error("{what} does not apply to the run's base, in {}.", listed(.files))]
+    DoesNotApply { what: String, files: Vec<PathBuf> },
+    #[error("The lane holds work that was brought in, and has no agent.")]
+    NoAgent,
+    #[error("There is no price for {}, so a cap on cost could not hold.", .0.join(", "))]
     Unpriced(Vec<String>),
     #[error("There can be no sandbox here: {0}.")]
     NoSandbox(String),
@@ -185,6 +193,7 @@ impl Error {
                 ("duplicate-models", "Name each model once; `samples` runs each several times.")
             }
             InvalidModels(_) => ("invalid-models", "`opencode models` lists the ids that you can use."),
+            Unable(_) => ("invalid-models", "Ask for what it can do, or choose another model."),
             Limit { .. } => ("limit", "Stay within the limit and try again."),
             BadArgument { hint, .. } => ("bad-argument", hint),
             Unknown { kind: Kind::Preset, .. } => {
@@ -251,9 +260,16 @@ impl Error {
             CapMet { flag, .. } => {
                 ("cap-met", &format!("`multi-model resume {flag} N` raises the cap and goes on."))
             }
-            Unpriced(_) => {
-                ("unpriced", "Give --max-minutes too, or give the model a `cost` in opencode's settings.")
-            }
+            NotSignedIn { command, .. } => ("not-signed-in", &format!("Run `{command}`, then try again.")),
+            DoesNotApply { .. } => (
+                "does-not-apply",
+                "Rebase it onto the base, which `multi-model status --json` names, and add it again.",
+            ),
+            NoAgent => ("no-agent", "`multi-model add --from LANE -m MODEL` has a model work on it."),
+            Unpriced(_) => (
+                "unpriced",
+                "Give --max-minutes too. A model of opencode's can be given a `cost` in its settings.",
+            ),
             NoSandbox(_) => (
                 "no-sandbox",
                 "On Linux, install bubblewrap; where AppArmor blocks it, as on Ubuntu 24.04, enable the profile bwrap-userns-restrict. Or launch without --sandbox.",
@@ -337,6 +353,8 @@ impl Error {
             Busy(_) => ("busy", "Try again when it has finished."),
             Command { .. } => ("command-failed", ""),
             TimedOut { .. } => ("timed-out", "Run that command by hand to see what it waits for."),
+            Io { source, .. } if source.kind() == io::ErrorKind::InvalidData => ("io", "Save it as UTF-8."),
+            Io { source, .. } if source.kind() == io::ErrorKind::NotFound => ("io", "Check the path."),
             Io { .. } => ("io", "Check the path, its permissions and the free space on its disk."),
             Cancelled => ("cancelled", ""),
             Unscripted(_) => ("unscripted-command", "Add a key that is a prefix of that line to `script`."),

@@ -21,7 +21,10 @@ mod lane;
 
 mod git;
 mod opencode;
+mod relay;
 mod tmux;
+
+mod agent;
 
 mod config;
 mod store;

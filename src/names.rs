@@ -64,9 +64,10 @@ checked_text!(
     is_safe
 );
 checked_text!(
-    /// `provider/model`, and in opencode 2 an optional `#variant`.
+    /// opencode's `provider/model`, or another agent's, as in `claude:opus`, with an optional `#variant`. For work
+    /// that no agent of ours did, `branch:NAME` or `patch:FILE`.
     ModelId,
-    |id: &str| id.contains('/') && !id.contains(char::is_control)
+    |id: &str| id.contains(['/', ':']) && !id.contains(char::is_control)
 );
 checked_text!(
     /// The full hash of a commit.
@@ -103,6 +104,11 @@ impl LaneName {
 }
 
 impl ModelId {
+    /// Whether its lane has an agent, as against work that was brought in.
+    pub fn has_agent(&self) -> bool {
+        !self.starts_with("branch:") && !self.starts_with("patch:")
+    }
+
     pub fn provider(&self) -> &str {
         self.split_once('/').map_or("", |(provider, _)| provider)
     }

@@ -86,3 +86,9 @@ export const cases = (tests: Record<string, string>, app = "../app.js") =>
   Object.entries(tests)
     .map(([name, truth]) => `test("${name}", () => assert(${truth}));\n`)
     .join("");
+
+/** A PNG of one pixel. */
+export const PICTURE = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
+  "base64",
+);

@@ -1,4 +1,7 @@
-// A scripted OpenAI-compatible provider on loopback: the one stand-in in the test suite.
+// A scripted provider on loopback: the one stand-in in the test suite. opencode speaks OpenAI's chat
+// protocol to it, and the other agents their own.
+
+import { DIALECTS } from "./dialects.ts";
 
 export interface Step {
   say?: string;
@@ -6,7 +9,11 @@ export interface Step {
   /** A shell command, sent to whichever tool this opencode runs commands with. */
   shell?: string;
   /** An HTTP failure instead of an answer. */
-  fail?: [status: number, message: string];
+  fail?: [status: number, message: string, headers?: Record<string, string>];
+  /** Why the answer ended, where that is not the usual. */
+  finish?: string;
+  /** The tokens of the request, where they are not the usual. */
+  tokens?: number;
 }
 
 export interface Turn {
@@ -41,7 +48,6 @@ function readTurn(body): Turn {
 }
 
 function answer(step: Step, turn: Turn) {
-  if (step.fail) return Response.json({ error: { message: step.fail[1] } }, { status: step.fail[0] });
   const shell = turn.tools.includes("bash") ? "bash" : "shell";
   const call = step.shell ? [shell, { command: step.shell, description: "Run a command" }] : step.call;
   const id = `call_${crypto.randomUUID()}`;
@@ -54,7 +60,10 @@ function answer(step: Step, turn: Turn) {
     : { content: step.say };
   const chunks = [
     { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
-    { choices: [{ index: 0, delta: {}, finish_reason: call ? "tool_calls" : "stop" }], usage: USAGE },
+    {
+      choices: [{ index: 0, delta: {}, finish_reason: step.finish ?? (call ? "tool_calls" : "stop") }],
+      usage: { ...USAGE, prompt_tokens: step.tokens ?? USAGE.prompt_tokens },
+    },
   ];
   const events = chunks.map((chunk) => `data: ${JSON.stringify({ id, model: turn.model, ...chunk })}\n\n`);
   return new Response(`${events.join("")}data: [DONE]\n\n`, { headers: { "content-type": "text/event-stream" } });
@@ -78,11 +87,17 @@ export function startProvider(script: Script = () => undefined) {
     idleTimeout: 0,
     async fetch(request) {
       if (request.method !== "POST") return new Response("", { status: 404 });
-      const turn = readTurn(await request.json());
+      const dialect = DIALECTS[new URL(request.url).pathname] ?? { readTurn, answer, asksForTitle };
+      const body = await request.json();
+      if (!body.model) return new Response("", { status: 404 });
+      const turn = dialect.readTurn(body);
       provider.billed.push(turn.model);
-      if (asksForTitle(turn)) return answer({ say: "A title" }, turn);
+      if (dialect.asksForTitle(turn)) return dialect.answer({ say: "A title" }, turn);
       provider.turns.push(turn);
-      return answer((await provider.script(turn)) ?? { say: "Done." }, turn);
+      const step = (await provider.script(turn)) ?? { say: "Done." };
+      if (!step.fail) return dialect.answer(step, turn);
+      const [status, message, headers] = step.fail;
+      return Response.json({ error: { message } }, { status, headers });
     },
   });
   provider.url = `http://127.0.0.1:${server.port}/v1`;

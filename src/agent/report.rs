@@ -1,12 +1,13 @@
-//! What opencode says about a lane, in terms that both versions share.
+//! What an agent says about its lane, in terms that all agents share.
 
 use serde::{Deserialize, Serialize};
 
+use super::Asked;
 use crate::files;
 use crate::store::{self, Lane};
 
 /// In characters.
-pub(super) const LAST_WORDS: usize = 2000;
+pub const LAST_WORDS: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -51,35 +52,14 @@ pub enum Detail {
     TimeCap,
 }
 
-/// What a lane that needs input is waiting for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Asked {
-    pub id: String,
-    /// Whether it is to be allowed or denied, as against answered in words.
-    #[serde(rename = "isPermission")]
-    pub is_permission: bool,
-    pub text: String,
-    /// The answers that it offers.
-    pub choices: Vec<String>,
-}
-
-impl std::fmt::Display for Asked {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match (self.is_permission, &self.choices[..]) {
-            (true, _) => write!(formatter, "Asks permission for {}", self.text),
-            (false, []) => write!(formatter, "Asks: {}", self.text),
-            (false, choices) => write!(formatter, "Asks: {} ({})", self.text, choices.join(" / ")),
-        }
-    }
-}
-
 /// Figures cover the conversation and its subagents. Times are milliseconds since 1970.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentReport {
     pub state: Option<State>,
     pub detail: Option<Detail>,
+    /// When a request that failed is made again.
+    pub retry_at: Option<u64>,
     pub conversation: Option<String>,
     pub answered_by: Option<String>,
     pub cost: Option<f64>,
@@ -111,9 +91,14 @@ impl AgentReport {
         files::read_json::<Self>(&lane.files().report()).unwrap_or_default().without_empty_figures()
     }
 
-    /// opencode counts from zero, and stays there until a provider has said what it used.
-    pub(super) fn without_empty_figures(self) -> Self {
-        if self.tokens == Some(0) { Self { cost: None, tokens: None, ..self } } else { self }
+    /// opencode counts from zero. It stays there until a provider has said what it used, and for a model
+    /// with no price its cost does for good.
+    pub fn without_empty_figures(self) -> Self {
+        Self {
+            cost: self.cost.filter(|&cost| cost > 0.0),
+            tokens: self.tokens.filter(|&tokens| tokens > 0),
+            ..self
+        }
     }
 
     /// A stored run may have no more than the last words.

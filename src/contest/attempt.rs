@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::users_tests::users_tests;
+use crate::agent::AgentReport;
 use crate::check::CheckSpec;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, default_jobs};
@@ -11,7 +12,6 @@ use crate::files;
 use crate::git::{FileChange, Git, Patch};
 use crate::lane::Work;
 use crate::names::{LaneName, TreeId};
-use crate::opencode::AgentReport;
 use crate::project::{self, CheckFiles, RustSource, holds_test_cases};
 use crate::store::{Lane, Run};
 use crate::text::some_paths;

@@ -1,20 +1,39 @@
-//! Ending lanes' agents.
+//! Which agent a lane has, and ending it.
+
+use std::collections::BTreeMap;
 
 use super::starter::{Phase, PhaseEntry, call_off};
+use crate::agent::Agent;
 use crate::error::Result;
 use crate::exec::{Claim, Context};
-use crate::files;
-use crate::opencode;
-use crate::store::{Lane, Run};
+use crate::store::Lane;
+use crate::{files, opencode, relay};
 
-pub fn end_agents(cx: &Context, run: &Run, lanes: &[Lane]) -> Result<()> {
+/// `None` for work that was brought in, and in a run whose launch was killed before any agent started.
+pub fn agent_of(lane: Lane) -> Result<Option<&'static dyn Agent>> {
+    Ok(match relay::for_model(&lane.model) {
+        Some(relayed) => Some(relayed),
+        None if lane.model.has_agent() => opencode::of(lane.run)?.map(|opencode| opencode as _),
+        None => None,
+    })
+}
+
+pub fn end_agents(cx: &Context, lanes: &[Lane]) -> Result<()> {
     cx.progress("Stopping the agents");
-    lanes.iter().copied().try_for_each(call_off)?;
-    let Some(opencode) = opencode::of(run)? else { return Ok(()) };
-    opencode.interrupt(cx, lanes, &|all| lanes.iter().flat_map(|&lane| claim(lane).among(all)).collect())?;
-    // Asking writes the final figures down, and `stats` reads nothing else.
+    let mut by_agent = BTreeMap::new();
     for &lane in lanes {
-        let _ = opencode.state(cx, lane);
+        call_off(lane)?;
+        if let Some(agent) = agent_of(lane)? {
+            by_agent.entry(agent.name()).or_insert((agent, Vec::new())).1.push(lane);
+        }
+    }
+    for (agent, lanes) in by_agent.into_values() {
+        agent
+            .interrupt(cx, &lanes, &|all| lanes.iter().flat_map(|&lane| claim(lane).among(all)).collect())?;
+        // Asking writes the final figures down, and `stats` reads nothing else.
+        for &lane in &lanes {
+            let _ = agent.state(cx, lane);
+        }
     }
     Ok(())
 }

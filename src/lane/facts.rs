@@ -1,10 +1,10 @@
-//! Gathers what is known of a lane, from its record, its starter, its pane and opencode. The screen is never read.
+//! Gathers what is known of a lane, from its record, its starter, its pane and its agent. The screen is never read.
 
 use super::state::{Facts, Trouble, state};
-use super::{Phase, PhaseEntry, Windows};
+use super::{Phase, PhaseEntry, Windows, agent_of};
+use crate::agent::{self, AgentReport, Detail, State};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, is_running};
-use crate::opencode::{self, AgentReport, Detail, State};
 use crate::store::{Lane, Store};
 use crate::text::last_lines;
 
@@ -13,8 +13,9 @@ pub struct Observation {
     pub detail: Option<Detail>,
     pub error: Option<Problem>,
     pub report: AgentReport,
-    /// Whether the starter is still running set-up or opencode in a live pane.
+    /// Whether the starter is still running set-up or the agent in a live pane.
     pub is_running: bool,
+    pub is_setting_up: bool,
 }
 
 pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observation> {
@@ -23,24 +24,28 @@ pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observatio
     Ok(Observation {
         state,
         detail: match trouble {
-            Some(Trouble::Cap) => opencode::cap_met(lane),
+            Some(Trouble::Cap) => agent::cap_met(lane),
             _ => report.detail.filter(|_| report.state == Some(state)),
         },
         error: trouble.and_then(|trouble| explain(trouble, lane, &report)),
         is_running: facts.is_running(),
+        is_setting_up: facts.is_running()
+            && facts.phase == Some(Phase::Setup)
+            && !lane.files().set_up().exists(),
         report,
     })
 }
 
 fn gather(cx: &Context, lane: Lane, windows: &Windows) -> Result<(Facts, AgentReport)> {
     let entry = PhaseEntry::of(lane);
-    let report =
-        opencode::of(lane.run)?.map(|opencode| opencode.state(cx, lane)).transpose()?.unwrap_or_default();
+    let mut report = agent_of(lane)?.map(|agent| agent.state(cx, lane)).transpose()?.unwrap_or_default();
+    report.asked = report.asked.map(|asked| asked.unanswered(lane));
     let starter = entry.map(|entry| entry.pid);
     let facts = Facts {
         stage: lane.stage,
         has_launch_error: lane.error.is_some(),
         has_worktree: lane.path().is_dir(),
+        has_agent: lane.model.has_agent(),
         phase: entry.map(|entry| entry.phase),
         phase_age: entry.map(|entry| entry.age).unwrap_or_default(),
         has_live_pane: match entry {
@@ -53,7 +58,7 @@ fn gather(cx: &Context, lane: Lane, windows: &Windows) -> Result<(Facts, AgentRe
         was_stopped: lane.files().stopped().exists(),
         agent: report.state,
         agent_outlives_window: report.outlives_window,
-        has_met_cap: opencode::cap_met(lane).is_some(),
+        has_met_cap: agent::cap_met(lane).is_some(),
         is_run_busy: Store::of(&cx.host)?.is_busy(&lane.run.name),
         lanes_in_run: lane.run.lanes.len(),
     };
@@ -70,13 +75,13 @@ fn explain(trouble: Trouble, lane: Lane, report: &AgentReport) -> Option<Problem
             Error::SetupFailed { status, log: last_lines(&String::from_utf8_lossy(&log)) }
         }
         Trouble::Turn => Error::Agent(report.error.clone()?),
-        Trouble::Cap => match (opencode::cap_met(lane)?, lane.run.caps) {
+        Trouble::Cap => match (agent::cap_met(lane)?, lane.run.caps) {
             (Detail::CostCap, caps) => {
                 Error::CapMet { cap: format!("${}", caps.dollars?), flag: "--max-cost" }
             }
             (_, caps) => Error::CapMet { cap: format!("{} minutes", caps.minutes?), flag: "--max-minutes" },
         },
-        Trouble::Exited(status) => Error::Agent(format!("opencode exited with status {status}.")),
+        Trouble::Exited(status) => Error::Agent(format!("The agent exited with status {status}.")),
     };
     Some(error.into())
 }

@@ -9,8 +9,8 @@ use crate::exec::Context;
 use crate::files::{self, PathSet};
 use crate::git::Git;
 use crate::host::Env;
-use crate::opencode;
 use crate::store::Lane;
+use crate::{opencode, relay};
 
 /// Safe to repeat: a file that the worktree already has is left as it is.
 pub fn furnish(cx: &Context, lane: Lane) -> Result<()> {
@@ -62,6 +62,14 @@ impl Workplace<'_> {
         Ok(copied)
     }
 
+    /// Where the settings and instructions of the run's agents may be.
+    pub(super) fn agents_files(&self) -> Vec<PathBuf> {
+        let folder = self.run.start_folder();
+        let mut paths = opencode::project_files(self.run.checkout(), folder);
+        paths.extend(relay::project_files(self.run.lanes.iter().map(|lane| &*lane.model), folder));
+        paths
+    }
+
     /// What to copy, and the folders among which that can be summed up because git ignores them whole.
     pub(super) fn wanted(&self, cx: &Context) -> Result<(Vec<PathBuf>, PathSet)> {
         let checkout = self.run.checkout();
@@ -72,7 +80,7 @@ impl Workplace<'_> {
         for file in self.files_named_in_copies(&loose) {
             wanted.extend(files::resolved(&file).strip_prefix(checkout).map(Path::to_owned));
         }
-        let mut of_project = opencode::project_files(checkout, self.run.start_folder());
+        let mut of_project = self.agents_files();
         of_project.extend(git.hooks_path()?.filter(|hooks| hooks.is_relative()));
         of_project.extend(self.files_named_by_variables(&cx.host));
         for path in of_project.iter().filter(|path| files::stays_inside(path)) {

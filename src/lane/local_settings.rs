@@ -12,7 +12,6 @@ use crate::exec::Context;
 use crate::files::{self, PathSet};
 use crate::git::Git;
 use crate::host::Host;
-use crate::opencode;
 use crate::secrets::{self, Secrets};
 
 /// In bytes. A larger file is data or a program.
@@ -95,11 +94,10 @@ impl Workplace<'_> {
         Ok(Secrets::new(values))
     }
 
-    /// opencode's own files are left as they are: a rule about the checkout must not become one about the lane.
+    /// The agents' own files are left as they are: a rule about the checkout must not become one about the lane.
     fn local_settings<'c>(&self, copied: &'c PathSet) -> Vec<(&'c PathBuf, String)> {
-        let opencodes: PathSet =
-            opencode::project_files(self.run.checkout(), self.run.start_folder()).into_iter().collect();
-        let own = copied.iter().filter(|file| !opencodes.covers(file));
+        let agents: PathSet = self.agents_files().into_iter().collect();
+        let own = copied.iter().filter(|file| !agents.covers(file));
         own.filter_map(|file| Some((file, self.text_of(file)?))).collect()
     }
 

@@ -1,6 +1,7 @@
 //! The lane: one model's attempt, with its worktree, its window and its agent. The verbs are built on this.
 
 mod agents;
+mod basis;
 mod environment;
 mod facts;
 mod furnish;
@@ -25,7 +26,8 @@ mod workplace;
 
 use std::path::PathBuf;
 
-pub use agents::end_agents;
+pub use agents::{agent_of, end_agents};
+pub use basis::{basis_at, prepare_repository};
 pub use facts::{Observation, observe};
 pub use furnish::furnish;
 pub use halt::{Halt, until_halted};

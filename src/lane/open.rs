@@ -1,18 +1,16 @@
 //! Opens one lane: worktree, window, agent.
 
-use std::path::PathBuf;
-
 use super::furnish::hide_copies_from_git;
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
-use super::{Programs, Windows, Workplace, furnish};
+use super::{Programs, Windows, Workplace, agent_of, basis_at, furnish, prepare_repository};
+use crate::agent::{self, AgentReport, State};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
 use crate::files::{self, PathSet};
-use crate::git::{Checkout, Git, is_checked_out};
+use crate::git::{Checkout, Git, Repository, is_checked_out};
 use crate::host::AGENT_VARIABLE;
-use crate::opencode::{self, AgentReport, State};
-use crate::store::{Basis, Lane, Locked, Stage, Store};
+use crate::store::{Lane, Locked, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
 
 const CARRY_ON: &str = "Your last turn was cut short. Carry on from where you were.";
@@ -26,6 +24,8 @@ struct Turns {
 
 /// Where a lane's agent is to run.
 pub enum Place {
+    /// The lane has no agent.
+    Nowhere,
     NewSession,
     NewWindow,
     Pane(PaneId),
@@ -104,7 +104,6 @@ impl Opener<'_> {
             self.provide_worktree(cx, index, worktree_turn, &mut made)?;
             let pane = self.open_window(cx, index, &place, window_turn, &mut made)?;
             self.complete_worktree(cx, index)?;
-            cx.progress(format!("{name}: starting opencode"));
             self.start_agent(cx, index, pane.as_ref(), !matches!(place, Place::Pane(_)), &mut made)
         };
         let result = steps();
@@ -179,6 +178,7 @@ impl Opener<'_> {
         forget_last_start(lane)?;
         match place {
             _ if run.is_windowless => Ok(None),
+            Place::Nowhere => Ok(None),
             Place::Pane(pane) => Ok(Some(pane.clone())),
             Place::NewWindow => {
                 let pane = tmux.new_window(&run.name, &lane.name, &lane.path())?;
@@ -203,14 +203,10 @@ impl Opener<'_> {
         let (root, git_dir, tip) = git
             .locate_with_tip(&lane.branch())
             .map_err(|error| if matches!(git.commit("HEAD"), Ok(None)) { Error::NoCommits } else { error })?;
-        let opencode = opencode::usable_version(cx, &self.programs.opencode)?.major;
         let base = lane.start.clone().unwrap_or(tip);
-        let folder =
-            files::resolved(&lane.run.cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
-        let basis = Basis { root, git_dir, folder, base, opencode, unknown: Default::default() };
+        let basis = basis_at(cx, self.programs, &lane.run.cwd, Repository { root, git_dir }, base)?;
         self.run.update(|record| record.basis = Some(basis))?;
-        super::shared::remember(cx, &self.run.get())?;
-        super::safeguard::confine_or_store(cx, self.run)
+        prepare_repository(cx, self.run)
     }
 
     fn complete_worktree(&self, cx: &Context, index: usize) -> Result<()> {
@@ -233,7 +229,9 @@ impl Opener<'_> {
         made: &mut Vec<Made>,
     ) -> Result<()> {
         let run = self.run.get();
-        let (opencode, lane) = (opencode::for_major(run.basis()?.opencode)?, run.lane(index));
+        let lane = run.lane(index);
+        let Some(agent) = agent_of(lane)? else { return Ok(()) };
+        cx.progress(format!("{}: starting {}", lane.name, agent.name()));
         let prompt = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten();
         let mut env = cx.host.env().clone();
         env.extend(Workplace::of(lane).environment(&cx.host)?);
@@ -251,23 +249,24 @@ impl Opener<'_> {
                 Some(&branch),
             )?;
         }
-        let (last, was_capped) = (AgentReport::last(lane), opencode::cap_met(lane).is_some());
+        let last = AgentReport::last(lane);
+        let was_capped = agent::cap_met(lane).is_some();
         let was_at_work = matches!(last.state, Some(State::Working | State::NeedsInput));
-        let has_lost_its_turn = self.carries_on && was_at_work && !opencode.carries_on_by_itself();
-        opencode::forget_cap_met(lane)?;
+        let has_lost_its_turn = self.carries_on && was_at_work && !agent.carries_on_by_itself();
+        agent::forget_cap_met(lane)?;
         // A task that no model ever answered is begun again, rather than continued below its error.
         let is_fruitless = last.error.is_some() && last.tokens.is_none() && prompt.is_some();
-        let resumed = if is_fruitless { None } else { opencode.resume(cx, lane, &env)? };
+        let resumed = if is_fruitless { None } else { agent.resume(cx, lane, &env)? };
         let invocation = match resumed {
             Some(invocation) => {
                 if last.error.is_some() || was_capped || has_lost_its_turn {
-                    opencode.send(cx, lane, CARRY_ON, &|| false)?;
+                    agent.send(cx, lane, CARRY_ON, &|| false)?;
                 }
                 invocation
             }
             None => {
-                made.push(Made::Conversation(opencode));
-                opencode.start(cx, lane, prompt.as_deref(), &env)?
+                made.push(Made::Conversation(agent));
+                agent.start(cx, lane, prompt.as_deref(), &env)?
             }
         };
         Starter { lane, pane, programs: self.programs, env: &env, invocation, is_new }.run(cx)

@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{Programs, Provided};
+use crate::agent::Invocation;
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
 use crate::files;
 use crate::git::STATUS_ARGUMENTS;
 use crate::host::Env;
-use crate::opencode::Invocation;
 use crate::store::{self, Lane, LaneFiles};
 use crate::text::{quote_path, shell_quote};
 use crate::tmux::{PaneId, Tmux};
@@ -94,6 +94,7 @@ impl Starter<'_> {
         let run = self.lane.run;
         let arguments: String =
             self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
+        let program = quote_path(self.invocation.program.as_ref().unwrap_or(&self.programs.opencode));
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
         let setup = run.setup.as_deref().filter(|_| !self.lane.files().set_up().exists());
 
@@ -125,7 +126,7 @@ impl Starter<'_> {
             ),
             format!("mm_list_changes() {{ git {STATUS_ARGUMENTS}; }}"),
             format!("mm_opencode={}", quote_path(&self.programs.opencode)),
-            format!("mm_become_agent() {{ {agent_env}exec \"$mm_opencode\" {arguments}; }}\n"),
+            format!("mm_become_agent() {{ {agent_env}exec {program} {arguments}; }}\n"),
         ]);
         lines.join("\n")
     }

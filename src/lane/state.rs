@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Phase;
-use crate::opencode::State;
+use crate::agent::State;
 use crate::store::Stage;
 
 /// The panes are listed before the other facts are read, so a launch may have opened one in between.
@@ -14,13 +14,14 @@ pub(super) struct Facts {
     pub stage: Stage,
     pub has_launch_error: bool,
     pub has_worktree: bool,
+    pub has_agent: bool,
     /// The last that the starter wrote down, and how long ago.
     pub phase: Option<Phase>,
     pub phase_age: Duration,
     /// Whether a pane still runs that starter.
     pub has_live_pane: bool,
     pub was_stopped: bool,
-    /// What opencode says, if anything.
+    /// What the agent says, if anything.
     pub agent: Option<State>,
     pub agent_outlives_window: bool,
     pub has_met_cap: bool,
@@ -56,6 +57,9 @@ pub(super) fn state(facts: &Facts) -> (State, Option<Trouble>) {
     }
     if facts.stage == Stage::Ready && !facts.has_worktree {
         return (State::Failed, Some(Trouble::NoWorktree));
+    }
+    if facts.stage == Stage::Ready && !facts.has_agent {
+        return (State::Idle, None);
     }
     match facts.agent {
         Some(busy @ (State::Working | State::NeedsInput)) if facts.agent_outlives_window => (busy, None),
@@ -97,6 +101,7 @@ mod tests {
         stage: Stage::Ready,
         has_launch_error: false,
         has_worktree: true,
+        has_agent: true,
         phase: Some(Phase::Agent),
         phase_age: Duration::from_secs(5),
         has_live_pane: true,
@@ -133,6 +138,7 @@ mod tests {
             ("set-up failed", Facts { phase: Some(Phase::SetupFailed(7)), ..WORKING }, (Failed, Some(Trouble::Setup(7)))),
             ("being launched", Facts { is_run_busy: true, ..UNOPENED }, (Starting, None)),
             ("launch killed", UNOPENED, (Stopped, None)),
+            ("brought in", Facts { has_agent: false, ..UNOPENED }, (Idle, None)),
             ("closed, while a command runs", Facts { is_run_busy: true, ..CLOSED }, (Stopped, None)),
             ("launch failed", Facts { has_launch_error: true, ..UNOPENED }, (Failed, Some(Trouble::Launch))),
             ("folder deleted", Facts { has_worktree: false, ..WORKING }, (Failed, Some(Trouble::NoWorktree))),

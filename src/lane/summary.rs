@@ -1,9 +1,9 @@
 //! What statistics need of a run's lanes.
 
-use crate::opencode::{AgentReport, State};
+use crate::agent::{AgentReport, State};
 use crate::store::{Lane, LaneSummary, Run, Stage, Summary};
 
-/// A lane that was never made is no attempt of its model's.
+/// A lane that was never made is no attempt of its model's, and one that was brought in has no model.
 pub fn summary(run: &Run) -> Summary {
     let passes = run.passes();
     let judged = run.judges_choice();
@@ -14,7 +14,7 @@ pub fn summary(run: &Run) -> Summary {
             cost: report.cost,
             seconds: report.seconds(State::Idle),
             passed: passes.get(&lane.name).copied(),
-            picked: run.picks.iter().any(|pick| pick.lane == lane.name && !pick.was_absent),
+            picked: run.standing_picks().any(|pick| pick.lane == lane.name && !pick.was_absent),
             judged_best: (!judged.is_empty()).then(|| judged.contains(&lane.name)),
         }
     };
@@ -22,6 +22,10 @@ pub fn summary(run: &Run) -> Summary {
         version: Summary::VERSION,
         id: run.id.clone(),
         repository: run.basis.as_ref().map(|basis| basis.git_dir.clone()),
-        lanes: run.each_lane().filter(|lane| lane.stage != Stage::Planned).map(of_lane).collect(),
+        lanes: run
+            .each_lane()
+            .filter(|lane| lane.stage != Stage::Planned && lane.model.has_agent())
+            .map(of_lane)
+            .collect(),
     }
 }

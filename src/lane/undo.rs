@@ -1,10 +1,10 @@
 //! What a lane has made so far, to be taken back in reverse if it cannot start.
 
 use super::Programs;
+use crate::agent::Agent;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
-use crate::opencode::Opencode;
 use crate::store::{Lane, Locked, Stage, Store};
 use crate::tmux::{PaneId, Tmux};
 
@@ -13,7 +13,7 @@ pub(super) enum Made {
     Worktree,
     Session,
     Window(PaneId),
-    Conversation(&'static dyn Opencode),
+    Conversation(&'static dyn Agent),
 }
 
 /// Tries every step, whatever fails. If the worktree or the branch survives, so does the record's claim to it.
@@ -36,7 +36,7 @@ impl Made {
         // Best effort: a full or read-only data folder must not stand in the way of an undo.
         let lock = || Store::of(&cx.host).and_then(|store| store.lock_worktrees(cx)).ok();
         match self {
-            Self::Conversation(opencode) => opencode.discard(cx, lane),
+            Self::Conversation(agent) => agent.discard(cx, lane),
             Self::Window(pane) => tmux.kill_pane(pane),
             Self::Session => tmux.kill_session(&lane.run.name),
             Self::Worktree => {

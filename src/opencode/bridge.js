@@ -11,14 +11,20 @@ import path from "node:path";
  * @typedef {object} Brief
  * @property {string} title
  * @property {Model} model
+ * @property {string} [variant]
  * @property {string} [agent]
  * @property {string} [instructions]
  * @property {{ placeholder: string, file: string }} [prompt]
- * @property {{ report: string, answer: string, reply: string, inbox: string, owner: string }} files
- * @typedef {{ id: string, isPermission: boolean, text: string, choices: string[] }} Asked
+ * @property {{ report: string, answer: string, reply: string, inbox: string }} files
+ * @property {string} owner
+ * @property {{ file: string, name: string, mime: string }[]} attachments
+ * @typedef {{ text: string, choices: string[] }} Inquiry
+ * @typedef {Inquiry & { id: string, isPermission: boolean, following?: Inquiry[] }} Asked
  * @typedef {object} Report
  * @property {"starting" | "working" | "needs-input" | "idle" | "failed"} state
  * @property {"rate-limited" | "retrying" | "interrupted"} [detail]
+ * @property {number} [retryAt]
+ * @property {string} [variant]
  * @property {string} [parked]
  * @property {string} [conversation]
  * @property {string} [answeredBy]
@@ -50,17 +56,42 @@ const idOf = (model) => `${model.providerID}/${model.modelID}`;
 
 /** An opencode that the agent itself starts inherits this plugin, and must leave the lane alone. */
 function isOwner() {
-  if (!fs.existsSync(files.owner)) fs.writeFileSync(files.owner, String(process.pid));
-  return readJson(files.owner) === process.pid;
+  if (!fs.existsSync(brief.owner)) fs.writeFileSync(brief.owner, String(process.pid));
+  return readJson(brief.owner) === process.pid;
 }
 
 /** @param {any} request @returns {Asked} */
-function askedIn({ id, permission, patterns, questions }) {
-  if (permission) return { id, isPermission: true, text: `${permission}: ${patterns.join(", ")}`, choices: [] };
+function askedIn({ id, permission, patterns, metadata, questions }) {
+  if (permission) {
+    // For a shell line the patterns are its commands, without what joins them.
+    const what = (permission === "bash" && metadata?.command) || patterns.join(", ");
+    return { id, isPermission: true, text: `${permission}: ${what}`, choices: [] };
+  }
   /** @type {{ question: string, options: { label: string }[] }[]} */
   const all = questions;
-  const choices = all.flatMap(({ options }) => options.map(({ label }) => label));
-  return { id, isPermission: false, text: all.map(({ question }) => question).join("\n"), choices };
+  const [first, ...following] = all.map(({ question, options }) => ({
+    text: question,
+    choices: options.map(({ label }) => label),
+  }));
+  return { id, isPermission: false, ...first, following };
+}
+
+/** The task's attachments, as parts of the message that `first` begins. @param {{ id: string }} first @returns {any[]} */
+function attachedTo(first) {
+  return brief.attachments.map(({ file, name, mime }, index) => {
+    const content = fs.readFileSync(file);
+    const part = { ...first, id: `${first.id}${String(index).padStart(3, "0")}` };
+    // opencode sends the model a text file only as text.
+    if (mime === "text/plain") return { ...part, synthetic: true, text: `The attached file ${name}:\n${content}` };
+    return {
+      ...part,
+      type: "file",
+      text: undefined,
+      mime,
+      filename: name,
+      url: `data:${mime};base64,${content.toString("base64")}`,
+    };
+  });
 }
 
 /** In one step, so that a reader never meets half. @param {string} file @param {string} text */
@@ -85,6 +116,10 @@ class Reporter {
   counted = new Map();
   /** @type {Set<string>} */
   subagents = new Set();
+  /** The messages that sum the conversation up when it is compacted. @type {Set<string>} */
+  summaries = new Set();
+  /** Whether the model has ended its turn of its own accord. */
+  hasAnswered = false;
   /** Whether a message has been handed to opencode that it has not begun on. */
   expecting = false;
   /** The file of that message, if it is a follow-up that opencode has yet to accept. @type {string | undefined} */
@@ -121,6 +156,7 @@ class Reporter {
     const { endedAt, rested = 0 } = this.report;
     if (endedAt && this.busy.size === 0 && !this.expecting) this.report.rested = rested + Date.now() - endedAt;
     this.expecting = true;
+    this.hasAnswered = false;
     this.prompted = false;
     this.save();
   }
@@ -142,9 +178,12 @@ class Reporter {
     this.save();
   }
 
-  /** @param {string} conversation @param {{ type: string, message?: string }} status */
-  setStatus(conversation, { type, message = "" }) {
-    if (type === "retry") this.report.detail = OUTAGE.test(message) ? "retrying" : "rate-limited";
+  /** @param {string} conversation @param {{ type: string, message?: string, next?: number }} status */
+  setStatus(conversation, { type, message = "", next }) {
+    if (type === "retry") {
+      this.report.detail = OUTAGE.test(message) ? "retrying" : "rate-limited";
+      this.report.retryAt = next;
+    }
     if (type === "idle") {
       this.endRetry();
       if (this.busy.delete(conversation)) this.report.endedAt = Date.now();
@@ -174,17 +213,23 @@ class Reporter {
     if (answer.sessionID === report.conversation && answer.error?.name === "MessageAbortedError") {
       report.detail = "interrupted";
     }
-    if (answer.sessionID === report.conversation && answer.finish && !answer.error) {
+    if (answer.summary) this.summaries.add(answer.id);
+    else if (answer.sessionID === report.conversation && answer.finish && !answer.error) {
+      this.hasAnswered = answer.finish === "stop";
       // opencode recovers from some errors by itself, a full context among them.
       if (now.tokens > before.tokens) report.error = undefined;
-      report.answeredBy = idOf(answer);
+      report.answeredBy = idOf(answer) + (report.variant ? `#${report.variant}` : "");
+      if (answer.finish === "length") report.error = "The answer was cut off at the model's output limit.";
     }
   }
 
   /** @param {any} part */
   quote(part) {
     if (this.counted.has(part.messageID)) this.endRetry();
-    const isAnswer = part.sessionID === this.report.conversation && this.counted.has(part.messageID);
+    const isAnswer =
+      part.sessionID === this.report.conversation &&
+      this.counted.has(part.messageID) &&
+      !this.summaries.has(part.messageID);
     if (!isAnswer || part.type !== "text" || !part.text) return;
     if (this.answer.id !== part.messageID) this.answer = { id: part.messageID, parts: new Map() };
     const text = [...this.answer.parts.set(part.id, part.text).values()].join("\n\n");
@@ -221,7 +266,7 @@ async function deliver(client, reporter) {
     const parts = [{ type: /** @type {const} */ ("text"), text: fs.readFileSync(reporter.offered, "utf8") }];
     const id = reporter.report.conversation ?? (await openConversation(client));
     reporter.expect(id);
-    const body = { model: brief.model, agent: brief.agent ?? undefined, parts };
+    const body = { model: brief.model, variant: reporter.report.variant, agent: brief.agent ?? undefined, parts };
     await client.session.promptAsync({ path: { id }, body, throwOnError: true });
   } catch (error) {
     reporter.fail(error instanceof Error ? error.message : JSON.stringify(error));
@@ -231,17 +276,14 @@ async function deliver(client, reporter) {
 /** Passes on the user's answer to a permission or a question. @param {Client} client @param {Reporter} reporter */
 async function respond(client, reporter) {
   if (!fs.existsSync(files.reply)) return;
-  /** @type {{ id: string, response: "allow" | "deny" | { text: string } }} */
+  /** @type {{ id: string, response: "allow" | "deny" | { reason?: string, answers?: string[] } }} */
   const { id, response } = readJson(files.reply);
   const asked = reporter.asked.get(id)?.asked;
   if (!asked) return;
-  const text = typeof response === "string" ? undefined : response.text;
+  const { reason, answers } = typeof response === "string" ? {} : response;
   const request = asked.isPermission
-    ? { url: `/permission/${id}/reply`, body: { reply: response === "allow" ? "once" : "reject", message: text } }
-    : {
-        url: `/question/${id}/${text ? "reply" : "reject"}`,
-        body: { answers: asked.text.split("\n").map(() => [text]) },
-      };
+    ? { url: `/permission/${id}/reply`, body: { reply: response === "allow" ? "once" : "reject", message: reason } }
+    : { url: `/question/${id}/${answers ? "reply" : "reject"}`, body: { answers: answers?.map((text) => [text]) } };
   // The client that plugins are given has no method for these.
   await /** @type {any} */ (client)._client.post({ ...request, throwOnError: true });
   reporter.asked.delete(id);
@@ -294,9 +336,18 @@ function bridge(client) {
       if (brief.prompt && first?.type === "text" && first.text.trim() === brief.prompt.placeholder) {
         if (brief.agent && message.agent !== brief.agent) refuse(`opencode has no primary agent named ${brief.agent}.`);
         first.text = fs.readFileSync(brief.prompt.file, "utf8");
+        parts.push(...attachedTo(first));
         await client.session.update({ path: { id: sessionID }, body: { title: brief.title } });
       }
+      /** @type {Model & { variant?: string }} */
+      const chosen = message.model;
+      chosen.variant = brief.variant ?? chosen.variant;
+      reporter.report.variant = chosen.variant;
       reporter.expect(sessionID);
+    },
+    async "experimental.compaction.autocontinue"({ sessionID }, output) {
+      // opencode would tell a model that has finished to continue, and its reply would pass for the answer.
+      if (sessionID === reporter.report.conversation && reporter.hasAnswered) output.enabled = false;
     },
     async "experimental.chat.system.transform"(_, { system }) {
       // Some providers take only one system message.

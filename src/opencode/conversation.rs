@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::IgnoredAny;
-use serde_json::{Map, json};
+use serde_json::json;
 
-use super::replies::{
-    Assistant, Failing, Form, FormField, Permission, Queued, RunningCommand, Session, TurnEnd,
-};
+use super::replies::{Assistant, Failing, Form, Permission, Queued, RunningCommand, Session, TurnEnd};
 use super::service::Service;
 use super::sighting::Sighting;
-use super::{AgentReport, Asked, Reply, Response, State, TIME_TO_REPLY};
+use super::{Reply, TIME_TO_REPLY};
+use crate::agent::{AgentReport, Asked, Response, State};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::store;
@@ -114,48 +113,37 @@ impl<'a> Conversation<'a> {
     }
 
     /// A subagent may be the one that asked.
-    pub fn respond(&self, asked: &Asked, response: &Response) -> Result<()> {
+    pub fn respond(&self, request: &str, response: &Response) -> Result<()> {
         let action = "give the answer";
-        for id in
-            [self.id.to_owned()].into_iter().chain(self.subagents()?.into_iter().map(|subagent| subagent.id))
-        {
-            let [permissions, forms] = ["permission", "form"].map(|kind| format!("/api/session/{id}/{kind}"));
-            if self
-                .service
-                .list::<Permission>(&permissions)?
-                .into_iter()
-                .any(|open| Asked::from(open).id == asked.id)
-            {
+        let subagents = self.subagents()?.into_iter().map(|subagent| subagent.id);
+        for id in [self.id.to_owned()].into_iter().chain(subagents) {
+            if self.permissions(&id)?.iter().any(|open| open.id == request) {
                 let body = match response {
                     Response::Allow => json!({ "decision": "once" }),
-                    Response::Deny => json!({ "decision": "reject" }),
-                    Response::Text(why) => json!({ "decision": "reject", "message": why }),
+                    Response::Reason(why) => json!({ "decision": "reject", "message": why }),
+                    Response::Deny | Response::Answers(_) => json!({ "decision": "reject" }),
                 };
-                return self.service.must(
-                    action,
-                    "POST",
-                    &format!("{permissions}/{}/reply", asked.id),
-                    &body,
-                );
+                let path = format!("/api/session/{id}/permission/{request}/reply");
+                return self.service.must(action, "POST", &path, &body);
             }
-            let Some(form) = self.service.list::<Form>(&forms)?.into_iter().find(|form| form.id == asked.id)
-            else {
-                continue;
+            let Some(form) = self.forms(&id)?.into_iter().find(|form| form.id == request) else { continue };
+            let path = format!("/api/session/{id}/form/{request}");
+            return match response {
+                Response::Answers(answers) => {
+                    self.service.must(action, "POST", &format!("{path}/reply"), &form.filled(answers))
+                }
+                _ => self.service.change("DELETE", &path, None)?.or_fail(action).map(drop),
             };
-            let Response::Text(text) = response else {
-                return self
-                    .service
-                    .change("DELETE", &format!("{forms}/{}", form.id), None)?
-                    .or_fail(action)
-                    .map(drop);
-            };
-            let filled = |field: FormField| {
-                (field.key, if field.kind == "multiselect" { json!([text]) } else { json!(text) })
-            };
-            let body = json!({ "answer": Map::from_iter(form.fields.into_iter().map(filled)) });
-            return self.service.must(action, "POST", &format!("{forms}/{}/reply", form.id), &body);
         }
         Err(Error::NotAsking)
+    }
+
+    fn permissions(&self, id: &str) -> Result<Vec<Permission>> {
+        self.service.list(&format!("/api/session/{id}/permission"))
+    }
+
+    fn forms(&self, id: &str) -> Result<Vec<Form>> {
+        self.service.list(&format!("/api/session/{id}/form"))
     }
 
     /// Its own and theirs.
@@ -171,12 +159,13 @@ impl<'a> Conversation<'a> {
 
     fn asked(&self, ids: &[&String]) -> Result<Option<Asked>> {
         for id in ids {
-            let permissions = self.service.list::<Permission>(&format!("/api/session/{id}/permission"))?;
-            let forms = self.service.list::<Form>(&format!("/api/session/{id}/form"))?;
-            if let Some(first) =
-                permissions.into_iter().map(Asked::from).chain(forms.into_iter().map(Asked::from)).next()
-            {
-                return Ok(Some(first));
+            if let Some(permission) = self.permissions(id)?.into_iter().next() {
+                let path = format!("/api/session/{id}/message?type=assistant&order=desc&limit=1");
+                let latest: Vec<Assistant> = self.service.list(&path).unwrap_or_default();
+                return Ok(Some(permission.asked(&latest)));
+            }
+            if let Some(form) = self.forms(id)?.into_iter().next() {
+                return Ok(Some(form.into()));
             }
         }
         Ok(None)

@@ -1,12 +1,12 @@
 //! opencode. Nothing outside this module knows that there are two major versions.
 
+mod catalogue;
 mod conversation;
 mod locks;
 mod one;
 mod plugins;
 mod project;
 mod replies;
-mod report;
 mod run_events;
 mod service;
 mod sighting;
@@ -20,83 +20,24 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use plugins::{cap_met, forget_cap_met, install as install_plugins};
+pub use plugins::install as install_plugins;
 pub use project::project_files;
-pub use report::{AgentReport, Asked, Detail, State};
 pub use two::show_conversation;
 pub use version::usable_version;
 
+use crate::agent::{Abilities, Agent};
 use crate::error::{Error, Problem, Result};
-use crate::exec::{Command, Context, Output, Process};
-use crate::host::Env;
+use crate::exec::{Command, Context, Output};
 use crate::names::ModelId;
 use crate::store::{Lane, Record};
 
-/// Finds some lanes' processes among all.
-pub type ProcessesOfLanes<'a> = &'a dyn Fn(&[Process]) -> Vec<&Process>;
-
-/// What one major version does in its own way.
-pub trait Opencode: Sync {
-    /// Prepares a new conversation. No model is called until the starter runs the [`Invocation`].
-    fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation>;
-
-    /// As `start`, on the conversation that the lane has, or `None` if it has none.
-    fn resume(&self, cx: &Context, lane: Lane, env: &Env) -> Result<Option<Invocation>>;
-
-    /// Takes back what `start` prepared.
-    fn discard(&self, cx: &Context, lane: Lane) -> Result<()>;
-
-    /// Starts nothing and changes nothing in opencode.
-    fn state(&self, cx: &Context, lane: Lane) -> Result<AgentReport>;
-
-    /// Queues a message behind whatever the agent is doing. None is taken up until `is_started`.
-    fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()>;
-
-    /// Gives what the lane is waiting for.
-    fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()>;
-
-    /// The models that opencode has a price for, in the caller's folder.
-    fn prices(&self, cx: &Context) -> Result<BTreeMap<String, Price>>;
-
-    /// Whether a turn that was under way goes on by itself after a crash or a reboot.
-    fn carries_on_by_itself(&self) -> bool;
-
-    /// Ends the lanes' work, and their processes.
-    fn interrupt(&self, cx: &Context, lanes: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()>;
+/// What one major version does in its own way, besides working in lanes.
+pub trait Opencode: Agent {
+    /// The models that opencode offers in the caller's folder, by id.
+    fn catalogue(&self, cx: &Context) -> Result<BTreeMap<String, Abilities>>;
 
     /// One answer from a model that may read and search its folder, and do nothing else. No conversation is left behind.
     fn ask(&self, cx: &Context, question: &Question) -> Result<Reply>;
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Response {
-    Allow,
-    Deny,
-    /// The answer to a question; or for a permission, why it is denied.
-    Text(String),
-}
-
-/// Dollars for a million tokens.
-#[derive(Debug, Clone, Copy, Deserialize)]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
-}
-
-#[derive(Deserialize)]
-struct PricedModel<C> {
-    #[serde(rename = "providerID")]
-    provider: String,
-    id: String,
-    cost: C,
-}
-
-impl<C> PricedModel<C> {
-    fn entry(&self, price: Option<&Price>) -> Option<(String, Price)> {
-        let price = price.filter(|price| price.input + price.output > 0.0)?;
-        Some((format!("{}/{}", self.provider, self.id), *price))
-    }
 }
 
 /// The tools that a [`Question`] leaves a model.
@@ -120,14 +61,6 @@ pub struct Reply {
     /// Why there is no answer, though something may have been paid.
     #[serde(skip)]
     pub error: Option<Problem>,
-}
-
-/// How the starter runs opencode in the lane's window.
-#[derive(Debug, Default)]
-pub struct Invocation {
-    pub arguments: Vec<String>,
-    /// For this opencode alone, not for set-up or the lane's shell.
-    pub env: Env,
 }
 
 pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {

@@ -3,25 +3,24 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
 use super::locks::leaving_no_lock;
 use super::run_events::{RunEvent, RunEventKind};
 use super::{
-    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, READING_TOOLS,
-    Reply, Response, State, TIME_TO_REPLY, approval_flag, over_budget, plugins,
+    Opencode, Question, READING_TOOLS, Reply, TIME_TO_REPLY, approval_flag, catalogue, over_budget, plugins,
 };
+use crate::agent::{self, Abilities, Agent, Invocation, mailbox};
 use crate::error::{Error, Result};
 use crate::exec::{Cancel, Command, Context, Output};
 use crate::files;
 use crate::host::Env;
 use crate::names::without_variant;
-use crate::store::{self, Lane};
+use crate::store::Lane;
 
 const BRIDGE: &str = include_str!("bridge.js");
-const TIME_TO_RESPOND: Duration = Duration::from_secs(10);
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 /// The name of an agent that exists for one question.
 const READER: &str = "multi-model-judge";
@@ -30,96 +29,36 @@ const PLACEHOLDER: &str = "The task of this lane could not be loaded. Say so and
 
 pub(super) struct One;
 
-impl Opencode for One {
+impl Agent for One {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, _: &Env) -> Result<Invocation> {
-        if lane.model.variant().is_some() {
-            let problem = format!("{} names a variant, which opencode 1 cannot start on", lane.model);
-            return Err(Error::BadArgument { what: "The model", problem, hint: "Leave out the #variant." });
+        let mut arguments = vec!["--model".to_owned(), without_variant(&lane.model).to_owned()];
+        if let Some(agent) = &lane.run.agent {
+            arguments.push(format!("--agent={agent}"));
         }
-        let mut arguments = vec!["--model".to_owned(), lane.model.to_string()];
-        arguments.extend(lane.run.agent.iter().map(|agent| format!("--agent={agent}")));
-        arguments.extend(prompt.map(|_| format!("--prompt={PLACEHOLDER}")));
-        files::remove(&lane.files().report())?;
-        files::remove(&lane.files().answer())?;
+        if prompt.is_some() {
+            arguments.push(format!("--prompt={PLACEHOLDER}"));
+        }
+        mailbox::clear(lane)?;
         invocation(cx, lane, arguments, prompt.is_some())
     }
 
     /// By id, since `--continue` may choose another lane's conversation.
     fn resume(&self, cx: &Context, lane: Lane, _: &Env) -> Result<Option<Invocation>> {
-        let last = AgentReport::last(lane);
-        let Some(id) = last.conversation.clone() else { return Ok(None) };
-        files::write_json(
-            &lane.files().report(),
-            &AgentReport { state: None, error: None, parked: None, ..last },
-        )?;
+        let Some(id) = mailbox::reopen(lane)? else { return Ok(None) };
         invocation(cx, lane, vec!["--session".into(), id], false).map(Some)
     }
+}
 
-    fn discard(&self, _: &Context, _: Lane) -> Result<()> {
-        Ok(())
-    }
-
-    /// The inbox is read first: the bridge reports "working" before it takes a message out.
-    fn state(&self, _: &Context, lane: Lane) -> Result<AgentReport> {
-        let mut inbox = files::list(&lane.files().inbox())?;
-        let mut report = AgentReport::last(lane);
-        let parked = report.parked.as_ref().map(|name| lane.files().inbox().join(name));
-        inbox.retain(|file| file.extension().is_some() && Some(file) > parked.as_ref());
-        let has_mail = !inbox.is_empty();
-        let is_unprompted =
-            matches!(report.state, None | Some(State::Starting)) && report.conversation.is_none();
-        report.pending = has_mail || (is_unprompted && lane.prompt.is_some());
-        if has_mail && matches!(report.state, Some(State::Idle | State::Failed)) {
-            (report.state, report.error) = (Some(State::Working), None);
-        }
-        Ok(report)
-    }
-
-    fn send(&self, _: &Context, lane: Lane, text: &str, _: &dyn Fn() -> bool) -> Result<()> {
-        files::create_folder(&lane.files().inbox())?;
-        files::write(&lane.files().inbox().join(format!("{}-{}.txt", store::now(), store::random_id())), text)
-    }
-
-    /// The bridge takes the file once opencode has the response.
-    fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()> {
-        let file = lane.files().reply();
-        files::write_json(&file, &json!({ "id": asked.id, "response": response }))?;
-        let began = Instant::now();
-        while file.exists() && began.elapsed() < TIME_TO_RESPOND {
-            cx.sleep(Duration::from_millis(50))?;
-        }
-        match std::fs::remove_file(file) {
-            Ok(()) => Err(Error::Agent(
-                "Its opencode did not take the answer; give it in the lane's window.".into(),
-            )),
-            Err(_) => Ok(()),
-        }
-    }
-
-    /// Each model is printed as its id, then a JSON object that ends at the margin.
-    fn prices(&self, cx: &Context) -> Result<BTreeMap<String, Price>> {
+impl Opencode for One {
+    fn catalogue(&self, cx: &Context) -> Result<BTreeMap<String, Abilities>> {
         let command =
             Command::new("opencode").args(["models", "--verbose"]).time_limit(Duration::from_secs(90));
-        let listed = leaving_no_lock(cx, || cx.run(command))?.or_fail("list the models' prices")?.text();
-        let read = |(start, _)| {
-            serde_json::Deserializer::from_str(&listed[start..])
-                .into_iter::<PricedModel<Price>>()
-                .next()?
-                .ok()
-        };
-        Ok(listed
-            .match_indices("\n{")
-            .filter_map(read)
-            .filter_map(|model| model.entry(Some(&model.cost)))
-            .collect())
-    }
-
-    fn carries_on_by_itself(&self) -> bool {
-        false
-    }
-
-    fn interrupt(&self, cx: &Context, _: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()> {
-        cx.end_processes(of_lanes)
+        let listed = leaving_no_lock(cx, || cx.run(command))?.or_fail("list the models' prices")?;
+        Ok(catalogue::of_one(&listed.text()))
     }
 
     fn ask(&self, cx: &Context, question: &Question) -> Result<Reply> {
@@ -151,6 +90,7 @@ impl Opencode for One {
             let delete = Command::new("opencode").args(["session", "delete", &session]).cwd(question.folder);
             let _ = leaving_no_lock(cx, || cx.uncancellable().run(delete));
         }
+        reply.cost = reply.cost.filter(|&cost| cost > 0.0);
         reply.error =
             failure.or(ended.and_then(|output| output.or_fail("ask opencode")).err()).map(Into::into);
         Ok(reply)
@@ -211,9 +151,12 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
         "title": format!("{}/{}", lane.run.name, lane.name),
         "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
         "agent": lane.run.agent,
-        "instructions": plugins::instructions(lane),
-        "files": { "report": own.report(), "reply": own.reply(), "answer": own.answer(), "inbox": own.inbox(), "owner": own.bridge_owner() },
+        "variant": lane.model.variant(),
+        "instructions": agent::instructions(lane),
+        "files": mailbox::paths(lane),
+        "owner": own.bridge_owner(),
         "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
+        "attachments": lane.run.attached(),
     });
     files::write_json(&own.brief(), &brief)?;
     files::write(&own.bridge(), BRIDGE)?;
@@ -229,7 +172,7 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
     env.insert(INLINE_CONFIG.into(), with_plugins(config, ours));
     // With this set, opencode shows its `--prompt` and never sends it.
     env.insert("OPENCODE_FAST_BOOT".into(), String::new());
-    Ok(Invocation { arguments, env })
+    Ok(Invocation { program: None, arguments, env })
 }
 
 /// The caller's own inline settings, to which ours are added.

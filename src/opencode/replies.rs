@@ -2,8 +2,9 @@
 //! so that one which opencode renames is an error, and never reads as idle or free.
 
 use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
-use super::Asked;
+use crate::agent::{Asked, Inquiry};
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Session {
@@ -79,33 +80,57 @@ pub(super) struct Assistant {
     pub finish: Option<String>,
     pub error: Option<Fault>,
     /// The request failed, and will be made again.
-    pub retry: Option<Failing>,
+    pub retry: Option<Retry>,
 }
 
 impl Assistant {
     pub fn words(&self) -> Option<String> {
         let texts = self.content.iter().filter_map(|part| match part {
             Content::Text { text } => Some(text.as_str()).filter(|text| !text.is_empty()),
-            Content::Other => None,
+            Content::Tool { .. } | Content::Other => None,
         });
         Some(Vec::from_iter(texts).join("\n\n")).filter(|text| !text.is_empty())
     }
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Permission {
-    id: String,
-    action: String,
-    resources: Vec<String>,
+pub(super) struct Retry {
+    pub at: Option<f64>,
+    pub error: Fault,
 }
 
-impl From<Permission> for Asked {
-    fn from(Permission { id, action, resources }: Permission) -> Self {
-        Self {
-            id,
+#[derive(Debug, Deserialize)]
+pub(super) struct Permission {
+    pub id: String,
+    action: String,
+    resources: Vec<String>,
+    source: Option<PermissionSource>,
+}
+
+#[derive(Debug, Deserialize)]
+struct PermissionSource {
+    /// That of the tool's call.
+    id: Option<String>,
+}
+
+impl Permission {
+    /// For a shell line the resources are its commands, without what joins or redirects them. The line
+    /// itself is in the call, among the `latest` answers.
+    pub fn asked(self, latest: &[Assistant]) -> Asked {
+        let call = self.source.and_then(|source| source.id);
+        let line = latest.iter().flat_map(|answer| &answer.content).find_map(|part| match part {
+            Content::Tool { id, state } if Some(id) == call.as_ref() => state["input"]["command"].as_str(),
+            _ => None,
+        });
+        let what = match line {
+            Some(line) if self.action == "shell" => line.to_owned(),
+            _ => self.resources.join(", "),
+        };
+        Asked {
+            id: self.id,
             is_permission: true,
-            text: format!("{action}: {}", resources.join(", ")),
-            choices: Vec::new(),
+            text: format!("{}: {what}", self.action),
+            ..Asked::default()
         }
     }
 }
@@ -115,14 +140,14 @@ impl From<Permission> for Asked {
 pub(super) struct Form {
     pub id: String,
     title: String,
-    pub fields: Vec<FormField>,
+    fields: Vec<FormField>,
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct FormField {
-    pub key: String,
+struct FormField {
+    key: String,
     #[serde(rename = "type")]
-    pub kind: String,
+    kind: String,
     title: Option<String>,
     description: Option<String>,
     #[serde(default)]
@@ -134,15 +159,24 @@ struct FormOption {
     label: String,
 }
 
+impl Form {
+    /// The body of a reply with an answer for each field.
+    pub fn filled(self, answers: &[String]) -> Value {
+        let mut filled = Map::new();
+        for (field, text) in self.fields.into_iter().zip(answers) {
+            filled.insert(field.key, if field.kind == "multiselect" { json!([text]) } else { json!(text) });
+        }
+        json!({ "answer": filled })
+    }
+}
+
 impl From<Form> for Asked {
     fn from(Form { id, title, fields }: Form) -> Self {
-        let choices =
-            fields.iter().flat_map(|field| &field.options).map(|option| option.label.clone()).collect();
-        let questions: Vec<_> = fields
-            .into_iter()
-            .map(|field| field.description.or(field.title).unwrap_or(title.clone()))
-            .collect();
-        Self { id, is_permission: false, text: questions.join("\n"), choices }
+        let questions = fields.into_iter().map(|field| Inquiry {
+            text: field.description.or(field.title).unwrap_or(title.clone()),
+            choices: field.options.into_iter().map(|option| option.label).collect(),
+        });
+        Self::questions(id, questions.collect())
     }
 }
 
@@ -151,6 +185,10 @@ impl From<Form> for Asked {
 enum Content {
     Text {
         text: String,
+    },
+    Tool {
+        id: String,
+        state: Value,
     },
     #[serde(other)]
     Other,

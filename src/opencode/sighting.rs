@@ -1,8 +1,7 @@
 //! From one look at a conversation of opencode 2 to its report. No I/O.
 
-use super::replies::{Assistant, Queued, Session, TurnEnd};
-use super::report::LAST_WORDS;
-use super::{AgentReport, Asked, Detail, State};
+use super::replies::{Assistant, Queued, Retry, Session, TurnEnd};
+use crate::agent::{AgentReport, Asked, Detail, LAST_WORDS, State};
 
 /// In milliseconds. A development server never ends, so a background command holds its lane only this long.
 const LONGEST_BACKGROUND_WAIT: u64 = 5 * 60 * 1000;
@@ -35,6 +34,7 @@ impl Sighting {
         let report = AgentReport {
             state: Some(state),
             detail,
+            retry_at: self.retry().and_then(|retry| retry.at).map(|at| at as u64),
             conversation: Some(self.own.id.clone()),
             answered_by: answered.map(|answer| answer.model.to_string()).or(last.answered_by),
             cost: Some(family().map(|member| member.cost).sum()),
@@ -62,9 +62,12 @@ impl Sighting {
         self.inbox.iter().any(|message| has_succeeded || Some(message.time.created) > self.own.time.idle)
     }
 
+    fn retry(&self) -> Option<&Retry> {
+        self.answers.first()?.retry.as_ref()
+    }
+
     fn state(&self, now: u64) -> (State, Option<Detail>) {
-        let retried = self.answers.first().and_then(|answer| answer.retry.as_ref()?.error.as_ref());
-        let retry = retried.map(|fault| match fault.status {
+        let retry = self.retry().map(|retry| match retry.error.status {
             Some(429) => Detail::RateLimited,
             _ => Detail::Retrying,
         });
@@ -121,7 +124,7 @@ mod tests {
     fn each_sighting_has_its_state() {
         let queued_at =
             |created: u64| from_value(json!([{ "id": "m", "time": { "created": created } }])).unwrap();
-        let asked = Asked { id: "a".into(), is_permission: true, text: "shell".into(), choices: Vec::new() };
+        let asked = Asked { id: "a".into(), is_permission: true, ..Asked::default() };
         let serving = || Sighting { has_command_running: true, ..after("succeeded") };
         for (sighting, now, expected) in [
             (after("succeeded"), 60, (Idle, None)),

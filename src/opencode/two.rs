@@ -4,25 +4,28 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::conversation::{Conversation, location};
 use super::service::Service;
-use super::{
-    AgentReport, Asked, Invocation, Opencode, Price, PricedModel, ProcessesOfLanes, Question, READING_TOOLS,
-    Reply, Response, approval_flag, plugins, transcript,
-};
-use crate::error::{Error, Result};
+use super::{Opencode, Question, READING_TOOLS, Reply, approval_flag, catalogue, plugins, transcript};
+use crate::agent::{self, Abilities, Agent, AgentReport, Invocation, ProcessesOfLanes, Response, mailbox};
+use crate::error::{At, Error, Result};
 use crate::exec::{Command, Context, Io, Process, is_running};
 use crate::files;
 use crate::host::Env;
 use crate::names::ModelId;
-use crate::store::{self, Lane};
+use crate::store::{self, Attachment, Lane};
 use crate::text::shell_quote;
 
 pub(super) struct Two;
 
-impl Opencode for Two {
+impl Agent for Two {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, env: &Env) -> Result<Invocation> {
         plugins::install(lane.run)?;
         let id = new_id("ses");
@@ -36,14 +39,13 @@ impl Opencode for Two {
             Some(origin) => transcript::copy(cx, &origin.conversation, lane, conversation)?,
             None => Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?,
         }
-        if let Some(text) = plugins::instructions(lane) {
+        if let Some(text) = agent::instructions(lane) {
             // The call is experimental, so a refusal costs only the instructions.
             let path = format!("/api/experimental/session/{id}/instructions/entries/multi-model");
             Service(cx).change("PUT", &path, Some(&json!({ "value": text })))?;
         }
-        files::remove(&lane.files().report())?;
-        files::remove(&lane.files().answer())?;
-        let held = prompt.map(|text| post(cx, &id, text, false)).transpose()?;
+        mailbox::clear(lane)?;
+        let held = prompt.map(|text| post(cx, &id, text, &lane.run.attached(), false)).transpose()?;
         invocation(cx, lane, &id, held.as_deref(), env)
     }
 
@@ -93,7 +95,7 @@ impl Opencode for Two {
     fn send(&self, cx: &Context, lane: Lane, text: &str, is_started: &dyn Fn() -> bool) -> Result<()> {
         let id = files::read(&lane.files().conversation())?.ok_or(Error::NotRunning)?;
         let wake = is_started();
-        let message = post(cx, &id, text, wake)?;
+        let message = post(cx, &id, text, &[], wake)?;
         if !wake && !lane.files().go_ahead().exists() {
             hold(lane, &id, &message)?;
             // Set-up may have ended, and the starter looked for the file, a moment too soon.
@@ -104,20 +106,13 @@ impl Opencode for Two {
         Ok(())
     }
 
-    fn respond(&self, cx: &Context, lane: Lane, asked: &Asked, response: &Response) -> Result<()> {
+    fn respond(&self, cx: &Context, lane: Lane, request: &str, response: &Response) -> Result<()> {
         let id = files::read(&lane.files().conversation())?.ok_or(Error::NotRunning)?;
-        Conversation::new(cx, &id).respond(asked, response)
+        Conversation::new(cx, &id).respond(request, response)
     }
 
     fn carries_on_by_itself(&self) -> bool {
         true
-    }
-
-    fn prices(&self, cx: &Context) -> Result<BTreeMap<String, Price>> {
-        let path = format!("/api/model?{}", location(&cx.host.cwd).unwrap_or_default());
-        Service(cx).change("GET", &path, None)?;
-        let models = Service(cx).list::<PricedModel<Vec<Price>>>(&path)?;
-        Ok(models.iter().filter_map(|model| model.entry(model.cost.first())).collect())
     }
 
     /// The end of a background command wakes its conversation, so each is interrupted again afterwards.
@@ -141,6 +136,15 @@ impl Opencode for Two {
             ended => ended,
         }
     }
+}
+
+impl Opencode for Two {
+    fn catalogue(&self, cx: &Context) -> Result<BTreeMap<String, Abilities>> {
+        let path = format!("/api/model?{}", location(&cx.host.cwd).unwrap_or_default());
+        // Only a change starts the service.
+        Service(cx).change("GET", &path, None)?;
+        Ok(catalogue::of_two(Service(cx).list(&path)?))
+    }
 
     fn ask(&self, cx: &Context, Question { model, folder, text, budget }: &Question) -> Result<Reply> {
         let id = new_id("ses");
@@ -149,7 +153,8 @@ impl Opencode for Two {
         let rules = [rule("*", "deny")].into_iter().chain(READING_TOOLS.map(|tool| rule(tool, "allow")));
         conversation["permissions"] = rules.chain([rule("external_directory", "deny")]).collect();
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
-        let reply = post(cx, &id, text, true).and_then(|_| Conversation::new(cx, &id).await_reply(*budget));
+        let reply =
+            post(cx, &id, text, &[], true).and_then(|_| Conversation::new(cx, &id).await_reply(*budget));
         let cx = &cx.uncancellable();
         let _ = Conversation::new(cx, &id).interrupt(folder);
         let _ = Service(cx).change("DELETE", &format!("/api/session/{id}"), None);
@@ -205,7 +210,7 @@ fn invocation(cx: &Context, lane: Lane, id: &str, held: Option<&str>, env: &Env)
         None => files::remove(&lane.files().go_ahead())?,
     }
     let arguments = ["--session", id].map(String::from).into_iter().chain(approval_flag(lane)).collect();
-    Ok(Invocation { arguments, env: Env::new() })
+    Ok(Invocation { arguments, ..Invocation::default() })
 }
 
 /// Leaves it to the starter to release the message, once set-up has succeeded.
@@ -215,9 +220,14 @@ fn hold(lane: Lane, id: &str, message: &str) -> Result<()> {
 }
 
 /// Queues a message and returns its id. Unless `wake` is set, it waits there until it is released.
-fn post(cx: &Context, id: &str, text: &str, wake: bool) -> Result<String> {
+fn post(cx: &Context, id: &str, text: &str, attachments: &[Attachment], wake: bool) -> Result<String> {
+    let mut files = Vec::new();
+    for Attachment { file, name, mime } in attachments {
+        let content = BASE64_STANDARD.encode(std::fs::read(file).at("read", file)?);
+        files.push(json!({ "uri": format!("data:{mime};base64,{content}"), "name": name }));
+    }
     let message = new_id("msg");
-    let body = json!({ "id": message, "text": text, "delivery": "queue", "resume": wake });
+    let body = json!({ "id": message, "text": text, "files": files, "delivery": "queue", "resume": wake });
     Service(cx).must("send the prompt", "POST", &format!("/api/session/{id}/prompt"), &body)?;
     Ok(message)
 }

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use super::given;
 use super::runs::Runs;
 use super::view::{Action, Actions};
+use crate::agent::{Asked, Response, State};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::lane::{Windows, observe};
-use crate::opencode::{self, Response, State};
+use crate::lane::{Windows, agent_of, observe};
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -36,12 +36,12 @@ pub fn answer(cx: &Context, args: AnswerArgs) -> Result<Actions> {
     let bad = |problem: &str, hint| Error::BadArgument { what: "The answer", problem: problem.into(), hint };
     let runs = Runs::of(cx)?;
     let [run, lane, text] = runs.sort_words([args.run, args.lane, args.text]);
-    let (response, done) = match (args.allow == Some(true), args.deny == Some(true), given(text)) {
-        (true, false, None) => (Response::Allow, "allowed"),
-        (false, true, None) => (Response::Deny, "denied"),
-        (false, false, Some(text)) => (Response::Text(text), "answered"),
-        _ => return Err(bad("is missing, or is given twice", "Give one of --allow, --deny and a text.")),
-    };
+    let is_allowed = args.allow == Some(true);
+    let text = given(text);
+    if [is_allowed, args.deny == Some(true), text.is_some()].iter().filter(|is_given| **is_given).count() != 1
+    {
+        return Err(bad("is missing, or is given twice", "Give one of --allow, --deny and a text."));
+    }
     let run = runs.find(run.as_deref())?;
     let lane = run.require_lane(lane.as_deref())?;
     let seen = observe(cx, lane, &Windows::of(cx, &run)?)?;
@@ -49,16 +49,20 @@ pub fn answer(cx: &Context, args: AnswerArgs) -> Result<Actions> {
         .report
         .asked
         .filter(|asked| seen.state == State::NeedsInput && args.request.is_none_or(|id| id == asked.id));
-    let (asked, opencode) = asked.zip(opencode::of(&run)?).ok_or(Error::NotAsking)?;
-    let done = match (&response, asked.is_permission) {
-        (Response::Allow, false) => return Err(bad("to a question is a text", "Give it in words.")),
-        (Response::Text(_), true) => "denied, with your words",
-        _ => done,
+    let asked = asked.ok_or(Error::NotAsking)?;
+    let (response, done) = match text {
+        Some(text) if asked.is_permission => (Some(Response::Reason(text)), "denied, with your words"),
+        Some(text) => (asked.answer(lane, text)?, "answered"),
+        None if !is_allowed => (Some(Response::Deny), "denied"),
+        None if asked.is_permission => (Some(Response::Allow), "allowed"),
+        None => return Err(bad("to a question is a text", "Give it in words.")),
     };
-    opencode.respond(cx, lane, &asked, &response)?;
-    Ok(Actions {
-        name: run.name.clone(),
-        lanes: vec![Action::new(lane, Ok::<_, Error>(done))],
-        notes: Vec::new(),
-    })
+    let mut notes = Vec::new();
+    match response {
+        Some(response) => {
+            agent_of(lane)?.ok_or(Error::NotAsking)?.respond(cx, lane, asked.request(), &response)?
+        }
+        None => notes.push(format!("{}: {}", lane.name, Asked::questions(asked.id, asked.following))),
+    }
+    Ok(Actions { name: run.name.clone(), lanes: vec![Action::new(lane, Ok::<_, Error>(done))], notes })
 }

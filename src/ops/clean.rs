@@ -19,7 +19,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let _halt = Halt::of(cx, &found, RunLock::Cleaning)?;
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
-    end_agents(cx, &run, &run.each_lane().collect::<Vec<_>>())?;
+    end_agents(cx, &run.each_lane().collect::<Vec<_>>())?;
     close_busy_windows(cx, &run)?;
     let mut notes = mend_shared(cx, &run);
 

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::outcome::Conclusion;
 use super::runs::Runs;
 use super::view::{Asked, RunView};
+use crate::agent::AgentReport;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::lane::Windows;
 use crate::names::{LaneName, ModelId, RunName};
-use crate::opencode::AgentReport;
 use crate::store::Lane;
 
 #[derive(Debug, Default, Deserialize, Args)]

@@ -4,6 +4,7 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::caps;
+use super::roster::{self, Demands};
 use super::runs::Runs;
 use super::view::{Action, Actions, State};
 use crate::error::Result;
@@ -21,6 +22,9 @@ use crate::tmux::Pane;
 pub struct ResumeArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
+    /// Only these lanes; all of them by default
+    #[arg(long = "lane", value_name = "LANE")]
+    pub lanes: Option<Vec<String>>,
     /// A new cap for each lane, in which what it has spent counts
     #[arg(long, value_name = "DOLLARS")]
     pub max_cost: Option<f64>,
@@ -30,15 +34,16 @@ pub struct ResumeArgs {
 }
 
 pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
-    reopen(cx, args, None)
+    reopen(cx, args, false)
 }
 
 /// For a race that was cut short: only these lanes, and each carries on with its turn.
 pub fn take_up(cx: &Context, run: &Run, lanes: &[LaneName]) -> Result<Actions> {
-    reopen(cx, ResumeArgs { run: Some(run.id.clone()), ..ResumeArgs::default() }, Some(lanes))
+    let lanes = Some(lanes.iter().map(ToString::to_string).collect());
+    reopen(cx, ResumeArgs { run: Some(run.id.clone()), lanes, ..ResumeArgs::default() }, true)
 }
 
-fn reopen(cx: &Context, args: ResumeArgs, only: Option<&[LaneName]>) -> Result<Actions> {
+fn reopen(cx: &Context, args: ResumeArgs, carries_on: bool) -> Result<Actions> {
     let locked = Runs::of(cx)?.open(args.run.as_deref())?;
     let run = locked.get();
     let caps = caps::checked(args.max_cost.or(run.caps.dollars), args.max_minutes.or(run.caps.minutes))?;
@@ -47,22 +52,20 @@ fn reopen(cx: &Context, args: ResumeArgs, only: Option<&[LaneName]>) -> Result<A
     let programs = Programs::for_reopening(cx, &run, &windows)?;
     let mut notes = Vec::new();
     if args.max_cost.is_some() {
-        notes.extend(caps::require_prices(
-            cx,
-            &programs.opencode,
-            caps,
-            run.lanes.iter().map(|lane| &lane.model),
-        )?);
+        let models: Vec<_> = run.lanes.iter().map(|lane| lane.model.clone()).collect();
+        notes.extend(roster::require_able(cx, &models, &Demands { caps, ..Demands::default() })?);
     }
-
-    let (mut to_open, mut to_restart) = (Vec::new(), Vec::new());
-    for lane in run.each_lane().filter(|lane| only.is_none_or(|only| only.contains(&lane.name))) {
+    let names = args.lanes.unwrap_or_default();
+    let mut to_open = Vec::new();
+    let mut to_restart = Vec::new();
+    for lane in run.select(&names)? {
         let seen = observe(cx, lane, &windows)?;
         let has_failed = seen.state == State::Failed;
         if has_failed && seen.is_running {
             to_restart.push(lane);
         }
-        if has_failed || !seen.is_running {
+        let is_there = if lane.model.has_agent() { seen.is_running } else { seen.state == State::Idle };
+        if has_failed || !is_there {
             to_open.push((lane.index, place(cx, lane, &windows, seen.is_running)));
         }
     }
@@ -76,22 +79,26 @@ fn reopen(cx: &Context, args: ResumeArgs, only: Option<&[LaneName]>) -> Result<A
         // Lanes that are still at work read the caps from there too.
         opencode::install_plugins(&locked.get())?;
     }
-    end_agents(cx, &run, &to_restart)?;
+    end_agents(cx, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();
-    Opener { run: &locked, programs: &programs, carries_on: only.is_some() }.reopen(cx, to_open, &windows)?;
+    Opener { run: &locked, programs: &programs, carries_on }.reopen(cx, to_open, &windows)?;
 
     let run = locked.get();
     let outcome = |lane: Lane| match opened.contains(&lane.index) {
         true => lane.error.clone().map_or(Ok("resumed"), Err),
-        false => Ok("already running"),
+        false if lane.model.has_agent() => Ok("already running"),
+        false => Ok("has no agent"),
     };
-    let lanes = run.each_lane().map(|lane| Action::new(lane, outcome(lane))).collect();
+    let lanes = run.select(&names)?.into_iter().map(|lane| Action::new(lane, outcome(lane))).collect();
     notes.push(format!("Attach with: multi-model attach {}", run.name));
     Ok(Actions { name: run.name.clone(), lanes, notes })
 }
 
 /// The lane's old pane, unless the user has something of their own running there.
 fn place(cx: &Context, lane: Lane, windows: &Windows, is_running: bool) -> Place {
+    if !lane.model.has_agent() {
+        return Place::Nowhere;
+    }
     let is_free = |pane: &&Pane| is_running || !pane.is_busy(&cx.host);
     windows.of_lane(lane).pop().filter(is_free).map_or(Place::NewWindow, |pane| Place::Pane(pane.id.clone()))
 }

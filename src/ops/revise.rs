@@ -28,7 +28,7 @@ pub struct ReviseArgs {
 
 pub fn revise(cx: &Context, args: ReviseArgs) -> Result<Actions> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
-    let chosen = run.select(&args.lanes.unwrap_or_default())?;
+    let chosen = run.select_agents(&args.lanes.unwrap_or_default())?;
     compare_as(cx, CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() }, |_| {
         JudgeChoice::Nobody
     })?;
@@ -49,7 +49,7 @@ pub fn send_feedback(cx: &Context, contested: &Contested, lane: Lane) -> Result<
         return Ok(Action::new(lane, Ok::<_, Error>("nothing to revise")));
     };
     let args = SendArgs {
-        run: lane.run.id.clone(),
+        run: Some(lane.run.id.clone()),
         text: feedback.message(),
         lanes: Some(vec![lane.name.to_string()]),
     };

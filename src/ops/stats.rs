@@ -11,8 +11,8 @@ use super::outcome::Conclusion;
 use super::runs::Runs;
 use crate::error::{Problem, Result};
 use crate::exec::Context;
+use crate::lane::agent_of;
 use crate::names::ModelId;
-use crate::opencode;
 use crate::store::{LaneSummary, Run, Summary};
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -123,10 +123,10 @@ impl ModelStats {
 }
 
 fn refresh(cx: &Context, run: &Run) {
-    if let Ok(Some(opencode)) = opencode::of(run) {
-        // Asking writes the figures down.
-        for lane in run.each_lane() {
-            let _ = opencode.state(cx, lane);
+    for lane in run.each_lane() {
+        if let Ok(Some(agent)) = agent_of(lane) {
+            // Asking writes the figures down.
+            let _ = agent.state(cx, lane);
         }
     }
 }

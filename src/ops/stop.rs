@@ -39,7 +39,7 @@ pub fn stop(cx: &Context, args: StopArgs) -> Result<Actions> {
             files::write(&lane.files().cut_short(), "")?;
         }
     }
-    end_agents(cx, &run, &chosen)?;
+    end_agents(cx, &chosen)?;
     let lanes = chosen.into_iter().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();
     let notes = vec![format!("The work is kept. `multi-model resume {}` starts the agents again.", run.name)];
     Ok(Actions { name: run.name.clone(), lanes, notes })

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::outcome::{Conclusion, Outcome};
+pub use crate::agent::{Asked, Detail, State};
 use crate::error::{Problem, Result};
 use crate::exec::{Context, default_jobs};
 pub use crate::lane::Changes;
 use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
-pub use crate::opencode::{Asked, Detail, State};
-use crate::store::{Archived, Lane, Run, RunLock, Store};
+use crate::store::{self, Archived, Lane, Run, RunLock, Store};
+use crate::text::duration;
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Run"))]
@@ -44,6 +45,8 @@ pub struct LaneView {
     pub state: State,
     /// What the state does not say by itself.
     pub detail: Option<Detail>,
+    /// What it is waiting on, in a sentence: its set-up, or its provider.
+    pub note: Option<String>,
     /// A prompt or a follow-up has yet to be taken up.
     pub pending: bool,
     pub answered_by: Option<String>,
@@ -146,8 +149,13 @@ impl LaneView {
             branch: lane.branch(),
             path: lane.path(),
             port: (lane.port != 0).then_some(lane.port),
-            state: if lane.error.is_some() { State::Failed } else { State::Starting },
+            state: match lane.error {
+                Some(_) => State::Failed,
+                None if lane.model.has_agent() => State::Starting,
+                None => State::Idle,
+            },
             detail: None,
+            note: None,
             pending: lane.error.is_none() && lane.prompt.is_some(),
             answered_by: None,
             cost: None,
@@ -165,6 +173,7 @@ impl LaneView {
         Self {
             state: seen.state,
             detail: seen.detail,
+            note: note(lane, &seen),
             pending: seen.report.pending,
             seconds: seen.report.seconds(seen.state),
             last_words_cut: seen.report.are_last_words_cut(),
@@ -177,6 +186,21 @@ impl LaneView {
             ..Self::launched(lane)
         }
     }
+}
+
+fn note(lane: Lane, seen: &Observation) -> Option<String> {
+    let cause = match seen.detail {
+        Some(Detail::RateLimited) => "Rate limited",
+        Some(Detail::Retrying) => "Its last request failed",
+        _ if seen.is_setting_up => {
+            return Some(format!("Running the set-up, `{}`.", lane.run.setup.as_ref()?));
+        }
+        _ => return None,
+    };
+    Some(match seen.report.retry_at.and_then(|time| time.checked_sub(store::now())) {
+        Some(millis) => format!("{cause}; it tries again in {}.", duration(millis as f64 / 1000.0)),
+        None => format!("{cause}; it is trying again."),
+    })
 }
 
 /// What a verb did in each of a run's lanes.

@@ -55,7 +55,7 @@ impl Render for Listing {
             ]
         };
         let runs = match self.runs.len() {
-            0 => "No runs. `multi-model launch` starts one.".into(),
+            0 => "No runs. `multi-model race TASK` starts one.".into(),
             _ => table(
                 ["RUN", "LANES", "AGE", "COST", "SIZE", "REPOSITORY"],
                 self.runs.iter().map(row),
@@ -120,7 +120,10 @@ fn run(run: &RunView, width: usize) -> String {
     let said = |lane: &LaneView| match (&lane.error, &lane.asked) {
         (Some(error), _) => format!("{}: {}", lane.name, excerpt(&problem(error), 2 * LAST_WORDS)),
         (None, Some(asked)) => format!("{}: {}", lane.name, excerpt(&asked.to_string(), 4 * LAST_WORDS)),
-        (None, None) => excerpt(&whole(lane).unwrap_or_default(), LAST_WORDS.min(width)),
+        (None, None) => match &lane.note {
+            Some(note) => format!("{}: {}", lane.name, excerpt(note, LAST_WORDS)),
+            None => excerpt(&whole(lane).unwrap_or_default(), LAST_WORDS.min(width)),
+        },
     };
     let is_cut =
         run.lanes.iter().filter_map(whole).any(|words| words.chars().count() > LAST_WORDS.min(width));

@@ -55,7 +55,9 @@ lane_files! {
     conversation = "conversation";
     /// The plugin that runs inside its opencode 1.
     bridge = "bridge.js";
-    /// What the bridge is told.
+    /// The code that runs an agent other than opencode.
+    relay = "relay";
+    /// What the bridge or the relay is told.
     brief = "brief.json";
     /// The process that the bridge speaks for.
     bridge_owner = "owner";
@@ -63,6 +65,8 @@ lane_files! {
     inbox = "inbox";
     /// The answer to a permission or a question, for the bridge to pass on.
     reply = "reply.json";
+    /// The answers so far, where it has asked several questions at once.
+    answered = "answered.json";
     /// What the lane has used of its caps, and which it has met.
     meter = "meter.json";
     /// The tmux program, its socket and the lane's pane, a line each.

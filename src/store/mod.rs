@@ -24,7 +24,7 @@ pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
 pub use lock::Lock;
 pub use race::{Given, Race, Unsent};
-pub use record::{Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
+pub use record::{Attachment, Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, REFS, Run};
 
 use crate::error::Result;

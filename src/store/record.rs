@@ -49,6 +49,9 @@ pub struct Record {
     #[serde(default)]
     pub is_windowless: bool,
     pub origin: Option<Origin>,
+    /// The files that go with the task.
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
     /// With one, `setup` and `check` are `auto` where the settings have none.
     pub race: Option<Race>,
     pub lanes: Vec<LaneRecord>,
@@ -65,6 +68,15 @@ pub struct Origin {
     pub conversation: String,
     /// Whether the lanes begin with a copy of it.
     pub is_copied: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Attachment {
+    /// In the record, relative to the run's own folder.
+    pub file: PathBuf,
+    /// What the model is told that it is called.
+    pub name: String,
+    pub mime: String,
 }
 
 /// For each lane, its subagents included.
@@ -104,6 +116,9 @@ pub struct Pick {
     /// An undo found none of it in the checkout. It may be in a stash, so it is passed over and not forgotten.
     #[serde(default)]
     pub was_absent: bool,
+    /// The commits of the earlier picks that it took back. Its commit's second parent is the checkout without them.
+    #[serde(default)]
+    pub replaces: Vec<CommitId>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -169,6 +184,11 @@ pub struct Kept {
 
 impl Record {
     pub const VERSION: u64 = 3;
+
+    /// The picks that no later one has replaced, oldest first.
+    pub fn standing_picks(&self) -> impl DoubleEndedIterator<Item = &Pick> {
+        self.picks.iter().filter(|pick| !self.picks.iter().any(|later| later.replaces.contains(&pick.commit)))
+    }
 
     /// An older record is migrated in memory. The file changes only when the run does.
     pub(super) fn read(file: &Path) -> Result<Option<Self>> {

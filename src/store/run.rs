@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::{Basis, LaneFiles, LaneRecord, Lock, Record};
+use super::{Attachment, Basis, LaneFiles, LaneRecord, Lock, Record};
 use crate::error::{Error, Kind, Result};
 use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
 use crate::names::CommitId;
@@ -83,6 +83,16 @@ impl Run {
         self.own_folder.join(PROMPT_FILE)
     }
 
+    /// The task's attachments, by their full paths.
+    pub fn attached(&self) -> Vec<Attachment> {
+        let full = |one: &Attachment| Attachment { file: self.own_folder.join(&one.file), ..one.clone() };
+        self.attachments.iter().map(full).collect()
+    }
+
+    pub fn record_file(&self) -> PathBuf {
+        self.own_folder.join(RECORD_FILE)
+    }
+
     /// Is there for as long as a comparison has worktrees and ports.
     pub fn scratch_folder(&self) -> PathBuf {
         self.own_folder.join("scratch")
@@ -132,19 +142,35 @@ impl Run {
         (0..self.lanes.len()).map(|index| self.lane(index))
     }
 
-    /// The lane that the user means by `name`: its own, or its model's if only one lane has that model.
+    /// The lane that the user means: by its name, or as a model is meant, if only one lane has that model.
     pub fn find_lane(&self, name: &str) -> Result<Lane<'_>> {
-        let of_model: Vec<_> = self.each_lane().filter(|lane| &*lane.model == name).collect();
-        let only = if let [only] = of_model[..] { Some(only) } else { None };
-        self.each_lane().find(|lane| &*lane.name == name).or(only).ok_or_else(|| {
-            let close = models::suggest(name, &self.lanes.iter().map(|lane| &*lane.name).collect::<Vec<_>>());
-            Error::Unknown { kind: Kind::Lane, name: name.to_owned(), close }
-        })
+        if let Some(lane) = self.each_lane().find(|lane| &*lane.name == name) {
+            return Ok(lane);
+        }
+        let ids: Vec<_> = self.lanes.iter().map(|lane| &*lane.model).collect();
+        let meant = models::meant(name, &ids);
+        let lanes: Vec<_> = self.each_lane().filter(|lane| meant.contains(&&*lane.model)).collect();
+        let close = match lanes[..] {
+            [only] => return Ok(only),
+            [] => models::suggest(name, &Vec::from_iter(self.lanes.iter().map(|lane| &*lane.name))),
+            _ => lanes.iter().map(|lane| lane.name.to_string()).collect(),
+        };
+        Err(Error::Unknown { kind: Kind::Lane, name: name.to_owned(), close })
     }
 
     pub fn require_lane(&self, name: Option<&str>) -> Result<Lane<'_>> {
         let names = || self.lanes.iter().map(|lane| lane.name.to_string()).collect();
         self.find_lane(name.ok_or_else(|| Error::NoLane(names()))?)
+    }
+
+    /// As [`Run::select`], for what only an agent can do. Lanes with none are passed over, and may not be named.
+    pub fn select_agents(&self, names: &[String]) -> Result<Vec<Lane<'_>>> {
+        let (agents, others): (Vec<_>, Vec<_>) =
+            self.select(names)?.into_iter().partition(|lane| lane.model.has_agent());
+        if agents.is_empty() || (!names.is_empty() && !others.is_empty()) {
+            return Err(Error::NoAgent);
+        }
+        Ok(agents)
     }
 
     /// The lanes named, each once, or all of them when none is.
@@ -240,7 +266,7 @@ impl Locked {
     pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
         let mut run = self.run.lock();
         change(&mut run.record);
-        files::write_json(&run.own_folder.join(RECORD_FILE), &run.record)
+        files::write_json(&run.record_file(), &run.record)
     }
 
     pub fn update_lane(&self, index: usize, change: impl FnOnce(&mut LaneRecord)) -> Result<()> {

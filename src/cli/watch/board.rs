@@ -127,7 +127,11 @@ impl Board {
                 match key.code {
                     KeyCode::Esc => return None,
                     KeyCode::Enter => {
-                        return Some(Order::Do(Verb::Send(SendArgs { run, text, lanes: Some(lanes) })));
+                        return Some(Order::Do(Verb::Send(SendArgs {
+                            run: Some(run),
+                            text,
+                            lanes: Some(lanes),
+                        })));
                     }
                     code => edit(&mut text, code),
                 }

@@ -1,0 +1,30 @@
+//! What is done once for a run, before its first lane is complete.
+
+use std::path::{Path, PathBuf};
+
+use super::{Programs, safeguard, shared};
+use crate::error::Result;
+use crate::exec::Context;
+use crate::git::Repository;
+use crate::names::CommitId;
+use crate::store::{Basis, Locked};
+use crate::{files, opencode};
+
+/// For a run that was called for in `cwd`.
+pub fn basis_at(
+    cx: &Context,
+    programs: &Programs,
+    cwd: &Path,
+    Repository { root, git_dir }: Repository,
+    base: CommitId,
+) -> Result<Basis> {
+    let opencode = opencode::usable_version(cx, &programs.opencode)?.major;
+    let folder = files::resolved(cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
+    Ok(Basis { root, git_dir, folder, base, opencode, unknown: Default::default() })
+}
+
+/// Notes what lanes share with the user, and either confines them or stores what they could harm.
+pub fn prepare_repository(cx: &Context, run: &Locked) -> Result<()> {
+    shared::remember(cx, &run.get())?;
+    safeguard::confine_or_store(cx, run)
+}
