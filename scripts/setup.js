@@ -42,8 +42,8 @@ function installPrograms(programs) {
   if (missing().length > 0) stop(`Install ${missing().join(", ")} with your package manager, then try again.`);
 }
 
-/** The real opencodes, which are most of the download. */
-const OPENCODES = ["opencode-ai", "@opencode/cli"];
+/** The real agents, which are most of the download. */
+const AGENTS = ["opencode-ai", "@opencode/cli", "@anthropic-ai/claude-code", "@openai/codex"];
 // The lock does not list opencode's binary for every platform, which `npm ci` would refuse.
 const NPM_INSTALL = ["npm", "install", "--no-save", "--include=dev", "--ignore-scripts"];
 const MODULES = join(ROOT, "node_modules");
@@ -78,7 +78,7 @@ function installPackages(unneeded = []) {
   if (leftOut.length > 0) installFrom({ ...manifest, scripts: undefined });
   else run(NPM_INSTALL);
   // Bun's own install script moves its binary into place, and so works only once.
-  // The opencodes are used from their platform packages.
+  // The agents are used from their platform packages.
   const hasBun = attempt([join(MODULES, ".bin/bun"), "--version"], { stdio: "ignore" }).status === 0;
   if (!hasBun) run(["node", "install.js"], { cwd: join(MODULES, "bun") });
   writeFileSync(stamp, wanted);
@@ -109,6 +109,6 @@ export function setUp(programs = []) {
 /** For what runs neither tmux nor opencode. @param {string[]} programs Needed beyond git. */
 export function setUpWithoutAgents(programs) {
   installPrograms(["git", ...programs]);
-  installPackages(OPENCODES);
+  installPackages(AGENTS);
   run(["node", "scripts/build.js"]);
 }
