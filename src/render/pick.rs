@@ -30,7 +30,10 @@ impl Render for Picked {
             (None, false) if is_empty && self.conflicts.is_empty() => {
                 format!("Your checkout has this work of {lane} already.")
             }
-            (None, false) => format!("{} {lane}: {changed}.", tense("Picked", "Would pick")),
+            (None, false) => {
+                let place = self.instead_of.as_ref().map(|earlier| format!(" in place of {earlier}"));
+                format!("{} {lane}{}: {changed}.", tense("Picked", "Would pick"), place.unwrap_or_default())
+            }
             (None, true) if is_empty => format!("There is nothing to take back of the pick of {lane}."),
             (None, true) => format!("{took_back}: {changed}."),
         };

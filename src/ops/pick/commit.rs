@@ -28,7 +28,7 @@ pub(super) fn commit(
         lane.run.includes_changes && git.is_ancestor(&lane.run.basis()?.base, &work.fork)?;
     let (parent, tree) = if holds_users_work {
         without_users_work(cx, lane, work, tree)?
-    } else if *tree == work.to && message.is_none() && lane.parent.is_none() {
+    } else if *tree == work.to && message.is_none() && lane.parent.is_none() && lane.model.has_agent() {
         (last_publishable(&git, lane, work)?, tree.clone())
     } else {
         (work.fork.clone(), tree.clone())
@@ -40,7 +40,8 @@ pub(super) fn commit(
     }
     let task = files::read(&lane.run.prompt_file())?.unwrap_or_default();
     let subject = subject(&task, &git.changes_between(&before, tree)?);
-    git.commit_as_user(tree, &parent, &message.unwrap_or(format!("{subject}\n\nWritten by {}.", lane.model)))
+    let credit = if lane.model.has_agent() { "Written by" } else { "Taken from" };
+    git.commit_as_user(tree, &parent, &message.unwrap_or(format!("{subject}\n\n{credit} {}.", lane.model)))
 }
 
 /// The lane's own last commit, unless one of its commits holds a provided file.

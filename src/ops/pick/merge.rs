@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::rewrite::{Rewrite, Trees};
+use super::rewrite::{Rewrite, Trees, Undone};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files::{self, PathSet, Shelf};
@@ -21,11 +21,15 @@ pub(super) struct Change<'a> {
     pub adopted: Vec<PathBuf>,
     /// Earlier picks that this one supersedes, newest first.
     pub replaces: Vec<&'a CommitId>,
+    /// The one of those that must come out. Any other stays where it conflicts with the user's edits.
+    pub instead_of: Option<&'a CommitId>,
 }
 
 pub(super) struct Merge<'a> {
     run: &'a Run,
     pub before: TreeId,
+    /// `before`, less the picks that the change supersedes.
+    bare: TreeId,
     pub after: TreeId,
     pub files: Vec<PathBuf>,
     pub conflicts: Vec<PathBuf>,
@@ -44,33 +48,41 @@ impl<'a> Merge<'a> {
         let mut may_adopt = with_markers;
         let mut reversals = Vec::new();
         for &pick in &change.replaces {
-            let (without, paths) = reversal(&git, pick)?;
+            // The checkout before that pick may hold yet another, which it replaced and which must not come back.
+            let parent = if git.commit(&format!("{pick}^2"))?.is_some() { 2 } else { 1 };
+            let (without, paths) = reversal(&git, pick, parent)?;
             change.adopted.extend(paths);
             reversals.push((pick, without));
         }
         loop {
             let before = git.snapshot_including(&change.adopted)?.tree;
             let mut yours = before.clone();
+            let mut conflicts = Vec::new();
             for (pick, without) in &reversals {
                 let reversed = git.merge(pick, [("yours", &yours), ("before-the-pick", without)])?;
-                if reversed.conflicts.is_empty() {
+                if reversed.conflicts.is_empty() || change.instead_of == Some(pick) {
                     yours = reversed.tree;
+                    conflicts.extend(reversed.conflicts);
                 }
             }
             let merged = git.merge(change.from, [("yours", &yours), (change.name, change.to)])?;
+            conflicts.extend(merged.conflicts);
+            conflicts.sort();
+            conflicts.dedup();
             let edits = git.edits(&before, &merged.tree, &[])?;
             let obstacles = git.obstacles(&edits);
             if obstacles.is_empty() {
-                if !merged.conflicts.is_empty() && !with_markers {
-                    return Err(Error::Conflicts(merged.conflicts));
+                if !conflicts.is_empty() && !with_markers {
+                    return Err(Error::Conflicts(conflicts));
                 }
                 let files = edits.into_iter().map(|edit| edit.path).collect();
                 return Ok(Self {
                     run,
                     before,
+                    bare: yours,
                     after: merged.tree,
                     files,
-                    conflicts: merged.conflicts,
+                    conflicts,
                     _lock: lock,
                 });
             }
@@ -89,9 +101,18 @@ impl<'a> Merge<'a> {
         let before = git.commit_tree(&self.before, [], &format!("The checkout before {what}"))?;
         // Two picks in one second may look the same to git, and differ in their bytes.
         let message = format!("The checkout after {what}\n\n{}", store::random_id());
-        let after = git.commit_tree(&self.after, [&before], &message)?;
+        let mut parents = vec![before];
+        if self.bare != self.before {
+            parents.push(git.commit_tree(
+                &self.bare,
+                [],
+                "The checkout without the picks that were replaced",
+            )?);
+        }
+        let after = git.commit_tree(&self.after, &parents, &message)?;
+
         let trees = Trees { before: &self.before, after: &self.after, files: &self.files };
-        let undone = undone.map(|pick| Rewrite::of(self.run, pick));
+        let undone = undone.map(|pick| Undone::of(&git, self.run, pick, &self.after)).transpose()?;
         Rewrite::of(self.run, &after).prepare(&git, &self.checkout(), &trees, undone.as_ref())?;
         // The merge was planned a moment before those files were set aside.
         let now = git.clone().leaving_out(secrets_of(self.run)).snapshot_including(&self.files)?.tree;
@@ -118,9 +139,9 @@ fn secrets_of(run: &Run) -> PathSet {
     run.each_lane().flat_map(|lane| Provided::of(lane).copied).collect()
 }
 
-/// The checkout as it was before a pick, and the paths that the pick changed.
-pub(super) fn reversal(git: &Git, pick: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
-    let before = git.tree_of(&format!("{pick}^"))?;
+/// The checkout as one of a pick's parents has it, and the paths in which the pick differs.
+pub(super) fn reversal(git: &Git, pick: &CommitId, parent: u8) -> Result<(TreeId, Vec<PathBuf>)> {
+    let before = git.tree_of(&format!("{pick}^{parent}"))?;
     let paths = git.edits(pick, &before, &[])?.into_iter().map(|edit| edit.path).collect();
     Ok((before, paths))
 }

@@ -48,6 +48,9 @@ pub struct PickArgs {
     /// For the commit that --branch makes
     #[arg(long, value_name = "TEXT")]
     pub message: Option<String>,
+    /// Take the last pick back and apply this one, or do neither
+    #[arg(long, action = SetTrue, conflicts_with = "branch")]
+    pub instead: Option<bool>,
     /// Write conflict markers instead of refusing
     #[arg(long, action = SetTrue, conflicts_with = "branch")]
     pub conflicts: Option<bool>,
@@ -63,6 +66,8 @@ pub struct PickArgs {
 pub struct Picked {
     pub name: RunName,
     pub lane: LaneName,
+    /// The lane whose pick it took back.
+    pub instead_of: Option<LaneName>,
     pub checkout: PathBuf,
     /// The branch that was made or deleted, in which case no file was changed.
     pub branch: Option<String>,
@@ -90,7 +95,9 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
         Some(name) => (run.find_lane(&name)?, None),
         None => winner(cx, &run)?,
     };
-    let (branch, message) = (given(args.branch), given(args.message));
+    let branch = given(args.branch);
+    let message = given(args.message);
+    let is_instead = args.instead == Some(true);
     if message.is_some() && branch.is_none() {
         let hint = "Add --branch NAME, or commit the picked changes yourself.";
         return Err(Error::BadArgument {
@@ -121,45 +128,86 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
         picked.notes.push(format!("{} is still working; this is its work so far.", lane.name));
     }
 
-    if let Some(branch) = &picked.branch {
-        let git = Git::of(cx, &run)?;
-        git.require_new_branch(branch)?;
-        if !picked.dry_run {
-            let tip = commit(cx, lane, &work, &to, message)?;
-            git.retain(&run, [&tip])?;
-            recorded(&locked, &picked, &tip, || {
-                Git::of(&cx.uncancellable(), &run)?.create_branch(branch, &tip)
-            })?;
+    match picked.branch.clone() {
+        Some(_) if is_instead => {
+            let problem = "replaces a pick in your checkout, and --branch makes none".into();
+            return Err(Error::BadArgument { what: "--instead", problem, hint: "Give one of the two." });
         }
-        return Ok(picked);
+        Some(branch) => {
+            let git = Git::of(cx, &run)?;
+            git.require_new_branch(&branch)?;
+            if !picked.dry_run {
+                let tip = commit(cx, lane, &work, &to, message)?;
+                git.retain(&run, [&tip])?;
+                recorded(&locked, &picked, &tip, Vec::new(), || {
+                    Git::of(&cx.uncancellable(), &run)?.create_branch(&branch, &tip)
+                })?;
+            }
+        }
+        None => {
+            let instead_of = if is_instead { Some(last_in_checkout(&run)?) } else { None };
+            // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
+            let is_superseded =
+                |pick: &Pick| tree == work.to && pick.lane == lane.name && pick.branch.is_none();
+            let is_last = |pick: &Pick| instead_of.is_some_and(|last| last.commit == pick.commit);
+            let replaced = run.standing_picks().rev().filter(|pick| is_last(pick) || is_superseded(pick));
+            let change = Change {
+                name: &lane.name,
+                from: &work.fork,
+                to: &to,
+                adopted: Vec::new(),
+                replaces: replaced.map(|pick| &pick.commit).collect(),
+                instead_of: instead_of.map(|pick| &pick.commit),
+            };
+            picked.instead_of = instead_of.map(|pick| pick.lane.clone());
+            merge_into_checkout(cx, &locked, lane, change, args.conflicts == Some(true), &mut picked)?;
+        }
     }
+    Ok(picked)
+}
 
-    // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
-    let is_replaced = |pick: &&Pick| tree == work.to && pick.lane == lane.name && pick.branch.is_none();
-    let replaces = run.picks.iter().rev().filter(is_replaced).map(|pick| &pick.commit).collect();
-    let change = Change { name: &lane.name, from: &work.fork, to: &to, adopted: Vec::new(), replaces };
-    let merge = Merge::plan(cx, &run, change, args.conflicts.unwrap_or(false))?;
+fn last_in_checkout(run: &Run) -> Result<&Pick> {
+    run.standing_picks().rfind(|pick| pick.branch.is_none() && !pick.was_absent).ok_or(Error::BadArgument {
+        what: "The run",
+        problem: "has no pick in your checkout to replace".into(),
+        hint: "Leave out --instead.",
+    })
+}
+
+fn merge_into_checkout(
+    cx: &Context,
+    locked: &Locked,
+    lane: Lane,
+    change: Change,
+    with_markers: bool,
+    picked: &mut Picked,
+) -> Result<()> {
+    let replaces = change.replaces.iter().copied().cloned().collect();
+    let instead_of = change.instead_of;
+    let merge = Merge::plan(cx, lane.run, change, with_markers)?;
     if !picked.dry_run && !merge.files.is_empty() {
-        let kept = merge.keep(cx, &format!("picking {}", lane.name), None)?;
-        recorded(&locked, &picked, &kept, || merge.write(&kept))?;
+        let kept = merge.keep(cx, &format!("picking {}", lane.name), instead_of)?;
+        recorded(locked, picked, &kept, replaces, || merge.write(&kept))?;
     }
     picked.describe(&merge);
-    let git = Git::of(cx, &run)?;
+
+    let git = Git::of(cx, lane.run)?;
     for file in &merge.conflicts {
         if !git.file_at(&merge.after, file)?.is_some_and(|text| text.contains("<<<<<<< ")) {
-            let (file, theirs) = (file.display(), lane.path().join(file));
+            let theirs = lane.path().join(file);
             let way = if files::exists(&theirs) {
                 format!("copy {} over it", theirs.display())
             } else {
                 "delete it".into()
             };
             picked.notes.push(format!(
-                "{file} has no markers, as it is binary or one side deleted it. To take {}'s side, {way}.",
+                "{} has no markers, as it is binary or one side deleted it. To take {}'s side, {way}.",
+                file.display(),
                 lane.name
             ));
         }
     }
-    Ok(picked)
+    Ok(())
 }
 
 /// Also returns what sets it apart, where that is less than a verdict.
@@ -194,6 +242,7 @@ impl Picked {
         Self {
             name: run.name.clone(),
             lane: lane.clone(),
+            instead_of: None,
             checkout: run.checkout().to_owned(),
             branch,
             files: Vec::new(),
@@ -241,6 +290,7 @@ fn recorded(
     locked: &Locked,
     picked: &Picked,
     commit: &CommitId,
+    replaces: Vec<CommitId>,
     make: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     let pick = Pick {
@@ -248,6 +298,7 @@ fn recorded(
         commit: commit.clone(),
         branch: picked.branch.clone(),
         was_absent: false,
+        replaces,
         unknown: Default::default(),
     };
     locked.update(|record| record.picks.push(pick))?;

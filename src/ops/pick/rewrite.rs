@@ -1,6 +1,7 @@
 //! From a merge in git's objects to bytes in the checkout. git sees a file through its filters, so the
 //! files are set aside as they are, the new ones are made beside them, and only then is anything written.
 
+use std::collections::HashSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,20 @@ pub(super) struct Trees<'a> {
     pub files: &'a [PathBuf],
 }
 
+/// A pick that a merge takes back.
+pub(super) struct Undone {
+    pick: Rewrite,
+    /// The files that the merge does not leave as they were before that pick.
+    changed: HashSet<PathBuf>,
+}
+
+impl Undone {
+    pub fn of(git: &Git, run: &Run, pick: &CommitId, merged: &TreeId) -> Result<Self> {
+        let edits = git.edits(&format!("{pick}^"), merged, &[])?;
+        Ok(Self { pick: Rewrite::of(run, pick), changed: edits.into_iter().map(|edit| edit.path).collect() })
+    }
+}
+
 impl Rewrite {
     pub fn of(run: &Run, commit: &CommitId) -> Self {
         let folder = run.picks_folder().join(&commit[..12]);
@@ -32,7 +47,7 @@ impl Rewrite {
     }
 
     /// Fills both shelves. A file that is still as `undone` left it gets the very bytes that it had before that.
-    pub fn prepare(&self, git: &Git, checkout: &Shelf, trees: &Trees, undone: Option<&Self>) -> Result<()> {
+    pub fn prepare(&self, git: &Git, checkout: &Shelf, trees: &Trees, undone: Option<&Undone>) -> Result<()> {
         files::remove(&self.before.0)?;
         files::remove(&self.after.0)?;
         self.before.copy_from(checkout, trees.files)?;
@@ -43,7 +58,11 @@ impl Rewrite {
 
         for file in trees.files {
             match undone {
-                Some(pick) if pick.before.has(file) && pick.after.agrees_with(&self.before, file) => {
+                Some(Undone { pick, changed })
+                    if pick.before.has(file)
+                        && pick.after.agrees_with(&self.before, file)
+                        && !changed.contains(file) =>
+                {
                     self.after.copy_from(&pick.before, std::slice::from_ref(file))?;
                 }
                 _ if is_plain(&self.before.path(file)) && is_plain(&self.after.path(file)) => {

@@ -64,9 +64,15 @@ fn delete_branch(git: &Git, pick: &Pick, branch: &str, undone: &mut Picked) -> R
 
 /// Says whether the checkout had any of the pick.
 fn reverse(cx: &Context, run: &Run, pick: &Pick, with_markers: bool, undone: &mut Picked) -> Result<bool> {
-    let (before, adopted) = reversal(&Git::of(cx, run)?, &pick.commit)?;
-    let change =
-        Change { name: "before-the-pick", from: &pick.commit, to: &before, adopted, replaces: Vec::new() };
+    let (before, adopted) = reversal(&Git::of(cx, run)?, &pick.commit, 1)?;
+    let change = Change {
+        name: "before-the-pick",
+        from: &pick.commit,
+        to: &before,
+        adopted,
+        replaces: Vec::new(),
+        instead_of: None,
+    };
     let merge = Merge::plan(cx, run, change, with_markers)?;
     if merge.files.is_empty() {
         undone.notes.push(
@@ -79,5 +85,8 @@ fn reverse(cx: &Context, run: &Run, pick: &Pick, with_markers: bool, undone: &mu
         merge.write(&kept)?;
     }
     undone.describe(&merge);
+    if let Some(earlier) = run.picks.iter().rfind(|earlier| pick.replaces.contains(&earlier.commit)) {
+        undone.notes.push(format!("The earlier pick of {} is back.", earlier.lane));
+    }
     Ok(true)
 }
