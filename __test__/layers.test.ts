@@ -31,7 +31,7 @@ test("imports point down", () => {
 });
 
 test("a verb imports what the verbs share, and no other verb's insides", () => {
-  const shared = ["caller", "caps", "consent", "outcome", "runs", "view"];
+  const shared = ["caller", "caps", "consent", "outcome", "roster", "runs", "view"];
   const madeOfOthers = /^ops\/(race|revise|rule)/;
   const verbs = new Set(sources.filter(({ module }) => module === "ops").map(({ file }) => file.split(/[/.]/)[1]));
   const crossings = sources.flatMap(({ file, module, code }) => {

@@ -32,20 +32,33 @@ pub fn validate(models: &[String], available: &[String]) -> Result<Vec<ModelId>>
     models.iter().cloned().map(ModelId::try_from).collect()
 }
 
+/// The ids that `name` could stand for, by the first of these that finds any: the whole id, its end after a
+/// `/`, or any part. A name with a `/` is never a part, or `openai/gpt-5` would pay for `openai/gpt-5-pro`.
+pub fn meant<'a>(name: &str, ids: &'a [impl AsRef<str>]) -> Vec<&'a str> {
+    let name = name.to_lowercase();
+    let ending = format!("/{name}");
+    let may_be_part = !name.is_empty() && !name.contains('/');
+    let ways: [&dyn Fn(&str) -> bool; 3] =
+        [&|id| id == name, &|id| id.ends_with(&ending), &|id| may_be_part && id.contains(&name)];
+    for is_meant in ways {
+        let found: Vec<_> = ids.iter().map(AsRef::as_ref).filter(|id| is_meant(&id.to_lowercase())).collect();
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    Vec::new()
+}
+
 /// The one model that a short name such as `sonnet` stands for. Anything else stays as it is.
 pub fn expand(name: &str, available: &[String]) -> Result<String> {
     let (wanted, variant) = name.split_at(name.find('#').unwrap_or(name.len()));
-    let wanted = wanted.to_lowercase();
-    let ways: [&dyn Fn(&str) -> bool; 3] =
-        [&|id| id == wanted, &|id| last_segment(id) == wanted, &|id| id.contains(&wanted)];
-    let matching =
-        |way: &dyn Fn(&str) -> bool| Vec::from_iter(available.iter().filter(|id| way(&id.to_lowercase())));
-    match ways.into_iter().map(matching).find(|found| !found.is_empty()).as_deref() {
-        Some([only]) => Ok(format!("{only}{variant}")),
-        Some(several) => {
+    match meant(wanted, available)[..] {
+        // Two ids may differ only in letter case.
+        ref found if found.is_empty() || found.contains(&wanted) => Ok(name.to_owned()),
+        [only] => Ok(format!("{only}{variant}")),
+        ref several => {
             Err(Error::InvalidModels(format!("{name:?} could be {}.", crate::text::some_of(several))))
         }
-        None => Ok(name.to_owned()),
     }
 }
 

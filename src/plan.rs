@@ -12,7 +12,11 @@ pub const MAX_PROMPT_BYTES: usize = 1 << 20;
 const LANE_NAME_CHARACTERS: usize = 24;
 
 pub fn base_name(model: &str) -> LaneName {
-    LaneName::fitted(last_segment(model), "", LANE_NAME_CHARACTERS)
+    lane_name(last_segment(model))
+}
+
+pub fn lane_name(text: &str) -> LaneName {
+    LaneName::fitted(text, "", LANE_NAME_CHARACTERS)
 }
 
 /// One name for each model. They differ in more than letter case, since macOS folders ignore it,
@@ -35,8 +39,7 @@ pub fn lane_names(models: &[impl AsRef<str>]) -> Vec<LaneName> {
 }
 
 /// For a lane that joins others.
-pub fn free_name(model: &str, taken: &[&LaneName]) -> LaneName {
-    let base = base_name(model);
+pub fn free_name(base: LaneName, taken: &[&LaneName]) -> LaneName {
     let numbered = (2..).map(|n| LaneName::fitted(&base, &format!("-{n}"), LANE_NAME_CHARACTERS));
     let is_free = |name: &LaneName| taken.iter().all(|other| other.to_lowercase() != name.to_lowercase());
     [base.clone()].into_iter().chain(numbered).find(is_free).expect("numbers do not run out")

@@ -1,4 +1,4 @@
-//! Where a worktree's own history leaves everybody else's.
+//! Where a worktree's or a branch's own history leaves everybody else's.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -51,6 +51,33 @@ impl Git<'_> {
         let mut tips = tips.lines().map(|line| CommitId::try_from(line.to_owned()));
         let first = tips.next().unwrap_or(Ok(base.clone()))?;
         tips.try_fold(first, |merged, tip| self.join(&merged, &tip?))
+    }
+
+    /// The newest commit that a branch shares with `base` or with one of the project's main lines. A line that
+    /// holds the whole branch says nothing of where it began.
+    pub fn fork_of_branch(&self, tip: &CommitId, base: &CommitId) -> Result<Option<CommitId>> {
+        let mut lines = Vec::new();
+        for name in [base, "HEAD", "main", "master", "develop", "origin/HEAD", "origin/main", "origin/master"]
+        {
+            if let Some(line) = self.commit(name)?
+                && !self.is_ancestor(tip, &line)?
+            {
+                lines.push(line);
+            }
+        }
+        if lines.is_empty() {
+            return Ok(None);
+        }
+        let found = self.cx.run(self.command(["merge-base", tip]).args(lines))?;
+        found.answer("find where the branch began")?.map(CommitId::try_from).transpose()
+    }
+
+    pub fn commits_between(&self, older: &CommitId, newer: &CommitId) -> Result<usize> {
+        Ok(self
+            .must("list commits", self.command(["rev-list", newer, "--not", older, "--"]))?
+            .text()
+            .lines()
+            .count())
     }
 
     /// A merge of two commits, with markers where they conflict.

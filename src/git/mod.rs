@@ -10,6 +10,7 @@ mod keep;
 mod lfs;
 mod nested;
 mod operation;
+mod patch;
 mod refs;
 mod repository;
 mod retain;

@@ -19,6 +19,7 @@ pub mod recover;
 pub mod restore;
 pub mod resume;
 pub mod revise;
+mod roster;
 pub mod rule;
 mod runs;
 pub mod send;

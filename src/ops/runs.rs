@@ -4,9 +4,9 @@ use super::caller::Caller;
 use crate::error::{Error, Kind, Result};
 use crate::exec::Context;
 use crate::lane::summary;
-use crate::models;
 use crate::names::RunName;
 use crate::store::{Archived, Locked, Run, Store, Summary};
+use crate::{models, plan};
 
 pub(super) struct Runs<'a> {
     cx: &'a Context,
@@ -31,6 +31,15 @@ impl<'a> Runs<'a> {
     /// The live run with this name or id; with none given, the only one.
     pub fn find(&self, wanted: Option<&str>) -> Result<Run> {
         self.find_any(wanted).and_then(require_live)
+    }
+
+    /// As [`Runs::find`], where there need be none.
+    pub fn find_if_any(&self, wanted: Option<&str>) -> Result<Option<Run>> {
+        let found = if wanted.is_some() { self.find(wanted) } else { self.only_live() };
+        match found {
+            Err(Error::NoRun | Error::RunCleaned(_) | Error::Unknown { .. }) => Ok(None),
+            found => found.map(Some),
+        }
     }
 
     /// As [`Runs::find`], in order to change it.
@@ -97,12 +106,15 @@ impl<'a> Runs<'a> {
         Ok(self.summaries()?.into_iter().flatten().collect())
     }
 
+    /// Whether a run that has not been cleaned has this name.
+    pub fn is_live(&self, word: &str) -> bool {
+        RunName::parse(word).is_ok_and(|name| !matches!(self.store.load(&name), Ok(None)))
+    }
+
     /// A command line gives its words in order, so where the run was left out the first is a lane.
     pub fn sort_words<const N: usize>(&self, mut words: [Option<String>; N]) -> [Option<String>; N] {
-        let is_run =
-            |word: &str| RunName::parse(word).is_ok_and(|name| !matches!(self.store.load(&name), Ok(None)));
         let is_lane =
-            |word: &str| !is_run(word) && self.only_live().is_ok_and(|run| run.find_lane(word).is_ok());
+            |word: &str| !self.is_live(word) && self.only_live().is_ok_and(|run| run.find_lane(word).is_ok());
         if words[N - 1].is_none() && words[0].as_deref().is_some_and(is_lane) {
             words.rotate_right(1);
         }
@@ -172,4 +184,25 @@ fn several(runs: &[Run]) -> Error {
     const SHOWN: usize = 10;
     let describe = |run: &Run| format!("  {}  {}  {}", run.id, run.name, run.checkout().display());
     Error::SeveralRuns(runs.iter().take(SHOWN).map(describe).collect())
+}
+
+/// Launches under a few words of the task, with a number if those are taken, as by another race at the same moment.
+pub(super) fn under_a_free_name<T>(task: &str, launch: impl Fn(String) -> Result<T>) -> Result<T> {
+    const MOST_TRIES: usize = 100;
+    let name = plan::run_name_for(task);
+    let mut launched = launch(name.clone());
+    for number in 2..=MOST_TRIES {
+        let Err(
+            Error::RunExists(_)
+            | Error::SessionExists(_)
+            | Error::NameTaken { .. }
+            | Error::BranchExists(_)
+            | Error::PathExists(_),
+        ) = launched
+        else {
+            break;
+        };
+        launched = launch(format!("{name}-{number}"));
+    }
+    launched
 }

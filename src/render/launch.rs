@@ -13,6 +13,7 @@ impl Render for Launched {
         let base = self.run.base.as_ref().map_or("HEAD", |base| base.short());
         let (verb, last) = match self.dry_run {
             true => ("Would launch", "This was a dry run; nothing was made.".to_owned()),
+            false if lanes.iter().all(|lane| !lane.model.has_agent()) => ("Added", String::new()),
             false => ("Launched", format!("Attach with: {}", self.attach)),
         };
         let headline = format!("{verb} {of}{} in the run {name}, from {base}.", count(lanes.len(), "lane"));

@@ -1,15 +1,17 @@
 //! Which model judges, if any.
 
+use crate::agent::Price;
 use crate::config::AUTO;
 use crate::contest::record_of;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::models;
 use crate::names::{ModelId, without_variant};
-use crate::opencode::{self, Price};
+use crate::ops::roster::{self, Demands};
 use crate::store::{Contested, Run, Summary};
+use crate::{opencode, relay};
 
 const NO_JUDGE: &str = "none";
+const JUDGES: &str = "Give --judge one of the models that `opencode models` lists.";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum JudgeChoice {
@@ -30,8 +32,11 @@ impl JudgeChoice {
             Some(AUTO) => Self::Asked { model: None, insists },
             Some(name) => {
                 cx.progress("Checking the judge's model");
-                let available = opencode::models(cx)?;
-                let model = models::validate(&[models::expand(name, &available)?], &available)?.pop();
+                if relay::for_model(name).is_some() {
+                    let problem = format!("{name} is not a model of opencode's");
+                    return Err(Error::BadArgument { what: "The judge", problem, hint: JUDGES });
+                }
+                let model = roster::resolve(cx, &[name.to_owned()])?.pop();
                 Self::Asked { model, insists }
             }
         })
@@ -61,26 +66,41 @@ impl JudgeChoice {
             Self::Asked { model: None, .. } => best_of_run(cx, run, history)?.0,
             _ => return Ok(None),
         };
-        if run.caps.dollars.is_some()
-            && run.caps.minutes.is_none()
-            && !opencode::installed(cx)?.prices(cx)?.contains_key(without_variant(&model))
-        {
-            return Err(Error::Unpriced(vec![model.to_string()]));
-        }
+        roster::require_able(
+            cx,
+            std::slice::from_ref(&model),
+            &Demands { caps: run.caps, ..Demands::default() },
+        )?;
         Ok(Some(model))
     }
 }
 
+/// Only opencode can keep a model to reading.
+pub fn can_judge(model: &ModelId) -> bool {
+    model.has_agent() && relay::for_model(model).is_none()
+}
+
 /// The model with the best record, or else the dearest, since price is all that opencode's catalogue says of ability.
 fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<(ModelId, Option<Price>)> {
-    let prices = opencode::installed(cx)?.prices(cx)?;
-    let price = |model: &ModelId| prices.get(without_variant(model)).copied();
+    let catalogue = opencode::installed(cx)?.catalogue(cx)?;
+    let price = |model: &ModelId| catalogue.get(without_variant(model))?.price;
     let merit = |model: &&ModelId| {
         let dearness = price(model).map_or(0.0, |price| price.input + price.output);
         (record_of(model, run, history).filter(|record| *record > 0), (dearness * 1e6) as u64)
     };
     // Of equals, the first that was named.
-    let best = run.lanes.iter().rev().map(|lane| &lane.model).max_by_key(merit).ok_or(Error::NoModels)?;
+    let best = run
+        .lanes
+        .iter()
+        .rev()
+        .map(|lane| &lane.model)
+        .filter(|model| can_judge(model))
+        .max_by_key(merit)
+        .ok_or(Error::BadArgument {
+            what: "The judge",
+            problem: "cannot be auto, since no lane has a model of opencode's".into(),
+            hint: JUDGES,
+        })?;
     Ok((best.clone(), price(best)))
 }
 

@@ -1,8 +1,11 @@
-//! `add`: more lanes for a run, from the base or from another lane's present work.
+//! `add`: more lanes for a run, from the base, from another lane's present work, or from outside.
 
-use clap::Args;
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
 use serde::Deserialize;
 
+use super::bring::{Source, bring};
 use super::{Launched, attach_line};
 use crate::contest::Feedback;
 use crate::error::{Error, Result};
@@ -10,12 +13,12 @@ use crate::exec::Context;
 use crate::git::{Difference, Git};
 use crate::lane::{Opener, Place, Programs, Windows, Work};
 use crate::names::CommitId;
-use crate::ops::caps;
+use crate::ops::roster::{self, Demands};
 use crate::ops::runs::Runs;
 use crate::ops::view::{LaneView, RunView};
 use crate::store::{Lane, LaneRecord, Locked, Run};
 use crate::tmux::Tmux;
-use crate::{files, models, opencode, plan};
+use crate::{files, models, plan};
 
 /// In bytes, for the rivals' diffs together.
 const FOR_DIFFS: usize = 80_000;
@@ -26,13 +29,19 @@ const FOR_DIFFS: usize = 80_000;
 pub struct AddArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// An id, or a part that only one id has
-    #[arg(short, long = "model", value_name = "ID", required = true)]
-    pub models: Vec<String>,
+    /// An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL
+    #[arg(short, long = "model", value_name = "ID", required_unless_present_any = ["branch", "patch"])]
+    pub models: Option<Vec<String>>,
+    /// Make a lane of this branch's own changes. With no run, this begins one
+    #[arg(long, value_name = "REF")]
+    pub branch: Option<String>,
+    /// The same for a patch from git diff, git format-patch or diff -u
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub patch: Option<PathBuf>,
     /// Start from this lane's work, committed or not
     #[arg(long, value_name = "LANE")]
     pub from: Option<String>,
-    /// In place of the run's task, and with --from, of what the last comparison found
+    /// In place of the run's task, and with --from, of what the last comparison found. With --branch or --patch, the task of a run that has none
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
 }
@@ -40,20 +49,34 @@ pub struct AddArgs {
 /// The result's run has only the new lanes.
 pub fn add(cx: &Context, args: AddArgs) -> Result<Launched> {
     args.prompt.as_deref().map(plan::check_prompt).transpose()?;
-    let (runs, named) = (Runs::of(cx)?, models::normalize(&args.models));
+    let named = models::normalize(args.models.as_deref().unwrap_or_default());
+    let has_agents = !named.is_empty() || args.from.is_some();
+    let source = match (args.branch.clone(), args.patch.clone()) {
+        (None, None) => return add_agents(cx, args, &named),
+        (Some(revision), None) if !has_agents => Source::Branch(revision),
+        (None, Some(file)) if !has_agents => Source::Patch(file),
+        _ => {
+            let problem = "has more than one of --branch, --patch, and --model or --from".into();
+            return Err(Error::BadArgument { what: "The call", problem, hint: "Add them one at a time." });
+        }
+    };
+    bring(cx, args.run.as_deref(), &source, args.prompt)
+}
+
+fn add_agents(cx: &Context, args: AddArgs, named: &[String]) -> Result<Launched> {
+    let runs = Runs::of(cx)?;
     let found = runs.find(args.run.as_deref())?;
     if named.is_empty() {
         return Err(Error::NoModels);
     }
-    let available = opencode::models(cx)?;
-    let named = named.iter().map(|name| models::expand(name, &available)).collect::<Result<Vec<_>>>()?;
-    let models = models::validate(&named, &available)?;
+    let models = roster::resolve(cx, named)?;
+
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
     plan::check_lane_count(run.lanes.len() + models.len())?;
     let windows = Windows::of(cx, &run)?;
     let programs = Programs::for_reopening(cx, &run, &windows)?;
-    let notes = Vec::from_iter(caps::require_prices(cx, &programs.opencode, run.caps, &models)?);
+    let notes = Vec::from_iter(roster::require_able(cx, &models, &Demands::of(&run))?);
 
     let parent = args.from.map(|name| run.find_lane(&name)).transpose()?;
     let start = parent.map(|parent| commit_of_work(cx, parent)).transpose()?;
@@ -63,8 +86,10 @@ pub fn add(cx: &Context, args: AddArgs) -> Result<Launched> {
     };
     let mut ports = runs.store.free_ports(cx)?;
     for model in models {
-        let name =
-            plan::free_name(&model, &locked.get().lanes.iter().map(|lane| &lane.name).collect::<Vec<_>>());
+        let name = plan::free_name(
+            plan::base_name(&model),
+            &locked.get().lanes.iter().map(|lane| &lane.name).collect::<Vec<_>>(),
+        );
         let mut lane = LaneRecord::planned(name, model, start.clone(), run.prompt_file().exists());
         (lane.port, lane.parent) = (ports.take()?, parent.map(|parent| parent.name.clone()));
         if let Some(prompt) = &prompt {
@@ -81,7 +106,12 @@ pub fn add(cx: &Context, args: AddArgs) -> Result<Launched> {
     Ok(launched(cx, &locked, new, notes))
 }
 
-fn launched(cx: &Context, locked: &Locked, new: std::ops::Range<usize>, notes: Vec<String>) -> Launched {
+pub(super) fn launched(
+    cx: &Context,
+    locked: &Locked,
+    new: std::ops::Range<usize>,
+    notes: Vec<String>,
+) -> Launched {
     let run = locked.get();
     let lanes = new.map(|index| LaneView::launched(run.lane(index))).collect();
     let attach = attach_line(&Tmux::new(cx, run.tmux_socket.as_deref()), &run);

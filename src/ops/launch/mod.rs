@@ -1,11 +1,14 @@
 //! `launch`: one worktree, one window and one agent for each model.
 
 mod add;
+mod attachments;
+mod bring;
 mod request;
 
 use serde::Serialize;
 
 pub use add::{AddArgs, add};
+use attachments::Attached;
 pub use request::LaunchArgs;
 use request::LaunchRequest;
 
@@ -17,12 +20,12 @@ use crate::lane::{
     Opener, Place, Programs, VIRTUALENV_VARIABLE, require_sandbox, require_unclaimed, worktree,
 };
 use crate::names::{CommitId, ModelId};
-use crate::ops::caps;
 use crate::ops::outcome::{Conclusion, Outcome};
-use crate::ops::runs::Runs;
+use crate::ops::roster::{self, Demands};
+use crate::ops::runs::{Runs, under_a_free_name};
 use crate::store::{self, LaneRecord, Locked, Race, Record, Run, Stage, Store};
 use crate::tmux::Tmux;
-use crate::{files, models, opencode, plan};
+use crate::{files, models, plan};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -45,6 +48,12 @@ pub fn launch(cx: &Context, args: LaunchArgs) -> Result<Launched> {
     launch_with(cx, args, None)
 }
 
+/// Names the run after its task.
+pub fn launch_unnamed(cx: &Context, args: LaunchArgs) -> Result<Launched> {
+    let task = args.prompt.as_deref().unwrap_or("run");
+    under_a_free_name(task, |session_name| launch(cx, LaunchArgs { session_name, ..args.clone() }))
+}
+
 /// A race's run has the usual set-up where the settings name none.
 pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result<Launched> {
     let used = super::unless_given([
@@ -57,31 +66,26 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result
     let settings = if race.is_some() { settings.assuming_auto(&cx.host.cwd) } else { settings };
     let mut notes = settings.notes.clone();
     let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut notes))?;
-    let (git, tmux) = (Git::new(cx, &cx.host.cwd), Tmux::new(cx, None));
+    let attached = Attached::read(cx, &request.files)?;
+
+    let git = Git::new(cx, &cx.host.cwd);
+    let tmux = Tmux::new(cx, None);
 
     git.require_work_tree()?;
     let programs = Programs::find(cx, request.is_windowless)?;
-    for (what, is_wanted) in [
-        ("noWindows", request.is_windowless),
-        ("withConversation", request.origin.as_ref().is_some_and(|origin| origin.is_copied)),
-    ] {
-        if is_wanted && !opencode::usable_version(cx, &programs.opencode)?.has_service() {
-            return Err(Error::BadArgument {
-                what,
-                problem: "needs opencode 2".into(),
-                hint: "Leave it out, or update opencode.",
-            });
-        }
-    }
     let mut base = request
         .base
         .as_deref()
         .map(|revision| resolve(&git, revision, request.include_changes))
         .transpose()?;
     cx.progress("Checking the models");
-    let available = opencode::models(cx)?;
-    let models = models::validate(&request.models, &available)?;
-    notes.extend(caps::require_prices(cx, &programs.opencode, request.caps, &models)?);
+    let models = roster::resolve(cx, &request.models)?;
+    let repeated = models::duplicates(&Vec::from_iter(models.iter().map(ToString::to_string)));
+    if !repeated.is_empty() {
+        return Err(Error::DuplicateModels(repeated));
+    }
+    let draft = Record { race, attachments: attached.list.clone(), ..record(cx, &request, &models) };
+    notes.extend(roster::require_able(cx, &models, &Demands::of(&draft))?);
     if request.sandbox == Some(true) {
         require_sandbox(cx, &cx.host.cwd)?;
     }
@@ -94,11 +98,12 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result
         let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };
         let includes_changes = carried.is_some();
         base = carried.or(base);
-        let record = Record { includes_changes, race, ..record(cx, &request, &models, base) };
-        open_lanes(cx, store.create(cx, store.draft(record), lock)?, &programs, request.prompt.as_deref())?
+        let record = Record { includes_changes, ..starting_at(base, draft) };
+        let run = store.create(cx, store.draft(record), lock)?;
+        open_lanes(cx, run, &programs, request.prompt.as_deref(), &attached)?
     } else {
         let base = base.map_or_else(|| git.commit("HEAD")?.ok_or(Error::NoCommits), Ok)?;
-        rehearse(cx, &store, record(cx, &request, &models, Some(base)))?
+        rehearse(cx, &store, starting_at(Some(base), draft))?
     };
 
     if !request.include_changes && git.is_dirty().unwrap_or(false) {
@@ -113,6 +118,9 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result
 }
 
 fn attach_line(tmux: &Tmux, run: &Run) -> String {
+    if run.lanes.iter().all(|lane| !lane.model.has_agent()) {
+        return format!("multi-model status {}", run.name);
+    }
     if run.is_windowless {
         return format!("multi-model attach {}", run.name);
     }
@@ -137,10 +145,17 @@ fn left_in_lane(cx: &Context, base: &str) -> Result<Option<String>> {
 }
 
 /// The first lane is the gate: if it cannot start, the rest are not tried and nothing is left.
-fn open_lanes(cx: &Context, run: Locked, programs: &Programs, prompt: Option<&str>) -> Result<Run> {
+fn open_lanes(
+    cx: &Context,
+    run: Locked,
+    programs: &Programs,
+    prompt: Option<&str>,
+    attached: &Attached,
+) -> Result<Run> {
     let opener = Opener { run: &run, programs, carries_on: false };
     let draft = run.get();
     let stored = prompt.map_or(Ok(()), |prompt| files::write(&draft.prompt_file(), prompt));
+    let stored = stored.and_then(|()| attached.store(&draft));
     if let Err(error) = stored.and_then(|()| opener.open_one(cx, 0, Place::NewSession)) {
         if run.get().lanes[0].stage == Stage::Planned {
             let _ = run.discard();
@@ -195,7 +210,14 @@ fn snapshot_checkout(cx: &Context, git: &Git, notes: &mut Vec<String>) -> Result
     changed.then(|| git.commit_tree(&snapshot.tree, [&head], "Uncommitted work at launch")).transpose()
 }
 
-fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Option<CommitId>) -> Record {
+fn starting_at(base: Option<CommitId>, mut record: Record) -> Record {
+    for lane in &mut record.lanes {
+        lane.start.clone_from(&base);
+    }
+    record
+}
+
+fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId]) -> Record {
     let models: Vec<_> =
         models.iter().flat_map(|model| std::iter::repeat_n(model, request.samples)).collect();
     let names = plan::lane_names(&models.iter().map(|model| &***model).collect::<Vec<_>>());
@@ -220,13 +242,12 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId], base: Optio
         race: None,
         is_windowless: request.is_windowless,
         origin: request.origin.clone(),
+        attachments: Vec::new(),
         picks: Vec::new(),
         lanes: names
             .into_iter()
             .zip(models)
-            .map(|(name, model)| {
-                LaneRecord::planned(name, model.clone(), base.clone(), request.prompt.is_some())
-            })
+            .map(|(name, model)| LaneRecord::planned(name, model.clone(), None, request.prompt.is_some()))
             .collect(),
         unknown: Default::default(),
     }

@@ -1,8 +1,10 @@
 //! The caller's arguments and the settings, made into one checked request. No command runs here.
 
+use std::path::PathBuf;
+
 use clap::ArgAction::SetTrue;
-use clap::Args;
 use clap::builder::TypedValueParser;
+use clap::{Args, ValueHint};
 use serde::Deserialize;
 
 use crate::config::{Settings, ShellLine};
@@ -17,14 +19,18 @@ use crate::{models, plan};
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LaunchArgs {
     /// Names the run, its tmux session and its branches
-    #[arg(value_name = "RUN")]
+    #[arg(skip)]
     pub session_name: String,
-    /// Ids as `opencode models` lists them, such as openai/gpt-5. With none, the default preset is used
+    /// An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. With none, the default preset is used
     #[arg(short, long = "model", value_name = "ID")]
     pub models: Option<Vec<String>>,
     /// The task that every lane starts on
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+    /// An image, a PDF or a text file that goes to every lane with the task
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(alias = "files")]
+    pub file: Option<Vec<PathBuf>>,
     /// Lanes for each model
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).map(f64::from))]
     pub samples: Option<f64>,
@@ -71,6 +77,7 @@ pub(super) struct LaunchRequest {
     pub models: Vec<String>,
     pub samples: usize,
     pub prompt: Option<String>,
+    pub files: Vec<PathBuf>,
     pub base: Option<String>,
     pub include_changes: bool,
     pub agent: Option<String>,
@@ -98,6 +105,16 @@ impl LaunchRequest {
         plan::check_lane_count(models.len().saturating_mul(samples as usize))?;
         args.prompt.as_deref().map(plan::check_prompt).transpose()?;
 
+        let files = args.file.unwrap_or_default();
+        if !files.is_empty() && args.prompt.is_none() {
+            let hint = "Give one with --prompt.";
+            return Err(Error::BadArgument {
+                what: "A file",
+                problem: "has no task to go with".into(),
+                hint,
+            });
+        }
+
         // An argument that contradicts a setting wins over it.
         let base = given(args.base);
         let include_changes = args.include_changes.unwrap_or(settings.include_changes && base.is_none());
@@ -108,6 +125,7 @@ impl LaunchRequest {
             models,
             samples: samples as usize,
             prompt: args.prompt,
+            files,
             base: base.or(default_base),
             include_changes,
             agent: given(args.agent).or_else(|| given(settings.agent.clone())),

@@ -6,12 +6,12 @@ use parking_lot::Mutex;
 
 use super::news::News;
 use super::step::{Course, Seen, SeenLane, SeenVerdict, Step, next};
+use crate::agent::AgentReport;
 use crate::contest::{Contest, Feedback, Held};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Cancel, Context, Progress};
 use crate::lane::{Windows, until_halted};
 use crate::names::LaneName;
-use crate::opencode::AgentReport;
 use crate::ops::compare::{self, CompareArgs, CompareRequest, Comparison};
 use crate::ops::runs::Runs;
 use crate::ops::view::{LaneView, RunView, State};
@@ -242,6 +242,7 @@ fn course(lane: Lane, seen: &LaneView, is_awaited: bool) -> Course {
     match seen.state {
         State::Starting | State::Working | State::NeedsInput => Course::Busy,
         State::Unknown if is_awaited => Course::Busy,
+        State::Idle if !lane.model.has_agent() => Course::Given,
         State::Idle => Course::Idle,
         // One that had finished needs no agent, unless it may be sent more.
         State::Stopped

@@ -2,13 +2,13 @@
 
 use super::RaceArgs;
 use crate::config::Settings;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::exec::Context;
 
 use crate::ops::runs::Runs;
 
 use crate::store::Run;
-use crate::{models, plan};
+use crate::{models, relay};
 
 /// None, where a preset supplies them.
 pub(super) fn models(
@@ -22,10 +22,10 @@ pub(super) fn models(
     if named.is_empty() && args.preset.is_none() && !settings.presets.contains_key("default") {
         named = last_used(runs, available)?;
         if named.is_empty() {
-            named = choose(cx, available)?;
+            named = choose(cx, &[available, &relay::installed(&cx.host)].concat())?;
         }
     }
-    named.iter().map(|name| models::expand(name, available)).collect()
+    Ok(named)
 }
 
 /// By number, or by a name that is expanded as any other. None, where there is nobody to ask.
@@ -49,38 +49,20 @@ pub(super) fn last_judge(runs: &Runs) -> Result<Option<String>> {
 fn latest(runs: &Runs) -> Result<Option<Run>> {
     let cleaned = runs.store.archived()?.into_iter().map(|entry| runs.load_cleaned(&entry));
     let own = runs.live()?.into_iter().chain(cleaned).flatten().filter(|run| runs.caller.owns(run));
-    Ok(own.max_by_key(|run| run.created_at))
+    let raced = own.filter(|run| run.lanes.iter().any(|lane| lane.model.has_agent()));
+    Ok(raced.max_by_key(|run| run.created_at))
 }
 
-/// In this repository's latest run, as far as opencode still offers them.
+/// In this repository's latest run, as far as they are still on offer.
 pub(super) fn last_used(runs: &Runs, available: &[String]) -> Result<Vec<String>> {
     let mut used = Vec::new();
     for lane in latest(runs)?.iter().flat_map(|run| &run.lanes) {
         let model = lane.model.to_string();
-        if !used.contains(&model) && models::validate(std::slice::from_ref(&model), available).is_ok() {
+        let is_offered = relay::for_model(&model).is_some()
+            || models::validate(std::slice::from_ref(&model), available).is_ok();
+        if is_offered && !used.contains(&model) {
             used.push(model);
         }
     }
     Ok(used)
-}
-
-/// Launches under a few words of the task, with a number if those are taken, as by another race at the same moment.
-pub(super) fn under_a_free_name<T>(task: &str, launch: impl Fn(String) -> Result<T>) -> Result<T> {
-    const MOST_TRIES: usize = 100;
-    let name = plan::run_name_for(task);
-    let mut launched = launch(name.clone());
-    for number in 2..=MOST_TRIES {
-        let Err(
-            Error::RunExists(_)
-            | Error::SessionExists(_)
-            | Error::NameTaken { .. }
-            | Error::BranchExists(_)
-            | Error::PathExists(_),
-        ) = launched
-        else {
-            break;
-        };
-        launched = launch(format!("{name}-{number}"));
-    }
-    launched
 }

@@ -18,7 +18,7 @@ pub use self::screen::{Concluded, Lineup, Overview, RunOverview, conclude, lineu
 use super::compare::{CompareArgs, CompareRequest, Comparison};
 use super::launch::{LaunchArgs, Launched, launch_with};
 use super::outcome::{Conclusion, Outcome};
-use super::runs::Runs;
+use super::runs::{Runs, under_a_free_name};
 use super::view::RunView;
 use crate::error::{Error, Result};
 use crate::exec::Context;
@@ -54,9 +54,13 @@ pub struct RaceArgs {
     /// Names the run; a few words of the task by default
     #[arg(long, value_name = "RUN")]
     pub name: Option<String>,
-    /// An id, or a part that only one id has. By default the default preset, or else those last used here
+    /// An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. By default the default preset, or else those last used here
     #[arg(short, long = "model", value_name = "ID")]
     pub models: Option<Vec<String>>,
+    /// An image, a PDF or a text file that goes to every lane with the task
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(alias = "files")]
+    pub file: Option<Vec<PathBuf>>,
     /// A list of models from the settings, added to those that are named
     #[arg(long, value_name = "NAME")]
     pub preset: Option<String>,
@@ -187,6 +191,7 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Raced> {
         session_name: String::new(),
         models: Some(models),
         prompt: Some(task.clone()),
+        file: args.file,
         samples: args.samples.map(f64::from),
         base: args.base,
         include_changes: args.include_changes,
@@ -205,7 +210,7 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Raced> {
         |session_name| launch_with(cx, LaunchArgs { session_name, ..launching.clone() }, Some(race.clone()));
     let launched = match args.name {
         Some(name) => launch(name)?,
-        None => lineup::under_a_free_name(&task, launch)?,
+        None => under_a_free_name(&task, launch)?,
     };
     announce(cx, &launched, spec.check.map(|check| check.line));
 

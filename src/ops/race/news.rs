@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::exec::Context;
-use crate::ops::view::{LaneView, RunView, State};
+use crate::ops::view::{Detail, LaneView, RunView, State};
 use crate::text::{excerpt, listed};
 
 #[derive(Default)]
@@ -32,6 +32,10 @@ impl News {
                 }
                 (None, None) if lane.state == State::Idle => {
                     self.once(cx, name, format!("{name} has finished."))
+                }
+                (None, None) if lane.detail == Some(Detail::RateLimited) => {
+                    let note = lane.note.as_deref().unwrap_or_default();
+                    self.once(cx, &format!("{name} is rate limited"), format!("{name}: {note}"));
                 }
                 (None, None) => {}
             }

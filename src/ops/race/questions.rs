@@ -63,7 +63,7 @@ pub(super) fn settle(cx: &Context, run: &Run, mut comparison: Comparison) -> Res
 }
 
 fn offer_judge(cx: &Context, run: &Run) -> Result<bool> {
-    if !cx.can_ask() {
+    if !cx.can_ask() || !run.lanes.iter().any(|lane| compare::can_judge(&lane.model)) {
         return Ok(false);
     }
     let contested = run.comparison()?.unwrap_or_default();

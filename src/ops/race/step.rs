@@ -29,6 +29,8 @@ pub(super) enum Course {
     /// At work, or waiting for the user.
     Busy,
     Idle,
+    /// Finished, with no agent to send anything to.
+    Given,
     /// Failed, or stopped by the user.
     Over,
 }
@@ -74,7 +76,7 @@ pub(super) fn next(race: &Race, seen: &Seen) -> Step {
         };
     }
     if is_busy {
-        let finished = names(Course::Idle);
+        let finished = [names(Course::Idle), names(Course::Given)].concat();
         return if seen.checked_ahead.as_ref() == Some(&finished) {
             Step::Rest
         } else {
