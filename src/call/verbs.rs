@@ -54,13 +54,13 @@ verbs! {
     /// Give each model its own git worktree, tmux window and agent
     #[command(skip)]
     Launch as execute(launch::LaunchArgs) = launch::launch;
-    /// Bring more models into a run, from the base or from another lane's work
+    /// Bring another model, a branch or a patch into a run
     Add as add(launch::AddArgs) = launch::add;
     /// Show every run, cleaned ones too
     List as list(NoArgs) = |cx, _| status::list(cx);
     /// Show each lane's state, cost, changes and last words
     Status as status(RunArgs) = status::status;
-    /// Return once no lane is starting or working; done in part unless all are idle
+    /// Return once no lane is starting or working
     Wait as wait(wait::WaitArgs) = wait::wait;
     /// Print a lane's last answer whole, or every lane's
     Read as read(ops::read::ReadArgs) = ops::read::read;
@@ -68,35 +68,35 @@ verbs! {
     Send as send(send::SendArgs) = send::send;
     /// Reply to the permission or the question that a lane is waiting on
     Answer as answer(ops::answer::AnswerArgs) = ops::answer::answer;
-    /// Send each lane the trusted tests that it fails, and ask it about the disputed ones
+    /// Send each lane the tests that it fails, for another try
     Revise as revise(ops::revise::ReviseArgs) = ops::revise::revise;
-    /// Give a lane's folder
+    /// Print a lane's folder
     Path as path(visit::LaneArgs) = visit::path;
     /// Run a command in every lane
     Exec as exec(exec::ExecArgs) = |cx, args| exec::exec(cx, args, None);
     /// End the agents and what they started; the work stays
     Stop as stop(ops::stop::StopArgs) = ops::stop::stop;
-    /// Reopen stopped lanes on their conversations, and try failed ones again
+    /// Start stopped lanes again, and retry failed ones
     Resume as resume(ops::resume::ResumeArgs) = ops::resume::resume;
-    /// Show a lane's work against the base, or the way from it to another lane
+    /// Show a lane's changes, or how two lanes differ
     Diff as diff(diff::DiffArgs) = diff::diff;
     /// Check the lanes, rank them and say why
     Compare as compare(compare::CompareArgs) = |cx, args| compare::compare(cx, args).and_then(html::write);
     /// Say whether a disputed test is right, and get the verdict that follows
     Rule as rule(ops::rule::RuleArgs) = ops::rule::rule;
-    /// Merge a lane's work into your checkout as uncommitted changes, or make a branch of it
+    /// Merge the winner, or any lane, into your checkout as uncommitted changes
     Pick as pick(pick::PickArgs) = pick::pick;
     /// Take the last pick back, and keep what you have edited since
     Undo as undo(pick::UndoArgs) = pick::undo;
-    /// Snapshot the lanes, then remove their windows, worktrees and branches
+    /// Put the run away: its windows, worktrees and branches. Nothing is lost
     Clean as clean(RunArgs) = ops::clean::clean;
     /// Bring back a cleaned run
     Restore as restore(RunArgs) = ops::restore::restore;
     /// Discard, for good, what clean kept
     Prune as prune(prune::PruneArgs) = prune::prune;
-    /// Bring back your files, branches and git settings as they were when unconfined lanes started
+    /// Bring back what lanes with no sandbox did to your files and branches
     Recover as recover(ops::recover::RecoverArgs) = ops::recover::recover;
-    /// Let the project's settings run their commands and spend what they ask for
+    /// Allow the commands and the spending in the project's settings
     Allow as allow(ops::consent::AllowArgs) = ops::consent::allow;
     /// Show how each model has done in this repository
     Stats as stats(stats::StatsArgs) = stats::stats;

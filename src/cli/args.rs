@@ -13,10 +13,9 @@ use crate::ops::launch::LaunchArgs;
 use crate::ops::race::RaceArgs;
 use crate::ops::visit::LaneArgs;
 
-/// Let several models try one task in opencode, and keep the best result.
+/// Race several models on one task, and keep the best result.
 #[derive(Parser)]
 #[command(name = "multi-model", version, max_term_width = 100)]
-#[command(after_help = "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 done in part.")]
 pub struct Cli {
     #[command(subcommand)]
     pub request: Request,
@@ -51,6 +50,8 @@ pub enum Request {
 
 #[derive(Args)]
 pub struct LaunchFlags {
+    /// Names the run, its tmux session and its branches; a few words of the task by default
+    pub run: Option<String>,
     #[command(flatten)]
     args: LaunchArgs,
     /// Read the task from FILE, or from standard input with -
@@ -94,6 +95,7 @@ impl LaunchFlags {
     pub fn into_args(self, cx: &Context) -> Result<LaunchArgs> {
         let from_file = self.prompt_file.map(|file| input::read_prompt(cx, &file)).transpose()?;
         Ok(LaunchArgs {
+            session_name: self.run.unwrap_or_default(),
             prompt: self.args.prompt.or(from_file),
             include_changes: switch(self.args.include_changes, self.overrides.no_include_changes),
             auto_approve: switch(self.args.auto_approve, self.overrides.no_auto_approve),

@@ -2,6 +2,7 @@
 
 mod args;
 mod console;
+mod help;
 mod input;
 mod watch;
 
@@ -9,7 +10,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, LaunchFlags, Request, Shell};
 use self::console::{Console, write_line};
@@ -27,7 +28,9 @@ use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
 pub fn main(arguments: Vec<String>, cwd: PathBuf, env: Env, cancel: Cancel) -> u8 {
-    let cli = match Cli::try_parse_from(["multi-model".to_owned()].iter().chain(&arguments)) {
+    let matches = help::grouped(Cli::command())
+        .try_get_matches_from(["multi-model".to_owned()].iter().chain(&arguments));
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => return usage(&error, arguments.iter().any(|argument| argument == "--json")),
     };
@@ -106,9 +109,11 @@ impl Door {
     }
 
     fn launch(&self, flags: LaunchFlags) -> u8 {
-        let (wants_attach, mut run) = (flags.attach, None);
+        let wants_attach = flags.attach;
+        let launch = if flags.run.is_some() { ops::launch::launch } else { ops::launch::launch_unnamed };
+        let mut run = None;
         let status = self.run(|cx| {
-            let launched = ops::launch::launch(cx, flags.into_args(cx)?)?;
+            let launched = launch(cx, flags.into_args(cx)?)?;
             run = Some(launched.run.name.to_string());
             Ok(Box::new(launched))
         });

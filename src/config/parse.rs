@@ -58,7 +58,12 @@ fn expected(described: &Value) -> String {
     let example = &described["examples"][0];
     match (example, described["maximum"].as_u64()) {
         (Value::Bool(_), _) => "true or false, without quotes".into(),
-        (Value::Number(_), Some(most)) => format!("a whole number from 1 to {most}, without quotes"),
+        (Value::Number(_), Some(most)) => {
+            format!("a whole number from {} to {most}, without quotes", described["minimum"])
+        }
+        (Value::Number(_), None) if described["format"] == "double" => {
+            format!("a number such as {example}, without quotes")
+        }
         (Value::Number(_), None) => format!("a whole number such as {example}, without quotes"),
         (Value::String(_), _) => format!("a string, such as {example}"),
         _ => format!("a value such as {example}"),
