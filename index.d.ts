@@ -55,8 +55,8 @@ export function race(args?: RaceArgs, options?: Options): Promise<Result<Raced>>
 /** Give each model its own git worktree, tmux window and agent */
 export function execute(args: LaunchArgs, options?: Options): Promise<Result<Launched>>;
 
-/** Bring more models into a run, from the base or from another lane's work */
-export function add(args: AddArgs, options?: Options): Promise<Result<Launched>>;
+/** Bring another model, a branch or a patch into a run */
+export function add(args?: AddArgs, options?: Options): Promise<Result<Launched>>;
 
 /** Show every run, cleaned ones too */
 export function list(args?: NoArgs, options?: Options): Promise<Result<Listing>>;
@@ -64,7 +64,7 @@ export function list(args?: NoArgs, options?: Options): Promise<Result<Listing>>
 /** Show each lane's state, cost, changes and last words */
 export function status(args?: RunArgs, options?: Options): Promise<Result<Status>>;
 
-/** Return once no lane is starting or working; done in part unless all are idle */
+/** Return once no lane is starting or working */
 export function wait(args?: WaitArgs, options?: Options): Promise<Result<Waited>>;
 
 /** Print a lane's last answer whole, or every lane's */
@@ -76,10 +76,10 @@ export function send(args: SendArgs, options?: Options): Promise<Result<Actions>
 /** Reply to the permission or the question that a lane is waiting on */
 export function answer(args?: AnswerArgs, options?: Options): Promise<Result<Actions>>;
 
-/** Send each lane the trusted tests that it fails, and ask it about the disputed ones */
+/** Send each lane the tests that it fails, for another try */
 export function revise(args?: ReviseArgs, options?: Options): Promise<Result<Actions>>;
 
-/** Give a lane's folder */
+/** Print a lane's folder */
 export function path(args?: LaneArgs, options?: Options): Promise<Result<Folder>>;
 
 /** Run a command in every lane */
@@ -88,10 +88,10 @@ export function exec(args: ExecArgs, options?: Options): Promise<Result<Executed
 /** End the agents and what they started; the work stays */
 export function stop(args?: StopArgs, options?: Options): Promise<Result<Actions>>;
 
-/** Reopen stopped lanes on their conversations, and try failed ones again */
+/** Start stopped lanes again, and retry failed ones */
 export function resume(args?: ResumeArgs, options?: Options): Promise<Result<Actions>>;
 
-/** Show a lane's work against the base, or the way from it to another lane */
+/** Show a lane's changes, or how two lanes differ */
 export function diff(args?: DiffArgs, options?: Options): Promise<Result<Diff>>;
 
 /** Check the lanes, rank them and say why */
@@ -100,13 +100,13 @@ export function compare(args?: CompareArgs, options?: Options): Promise<Result<C
 /** Say whether a disputed test is right, and get the verdict that follows */
 export function rule(args: RuleArgs, options?: Options): Promise<Result<Comparison>>;
 
-/** Merge a lane's work into your checkout as uncommitted changes, or make a branch of it */
+/** Merge the winner, or any lane, into your checkout as uncommitted changes */
 export function pick(args?: PickArgs, options?: Options): Promise<Result<Picked>>;
 
 /** Take the last pick back, and keep what you have edited since */
 export function undo(args?: UndoArgs, options?: Options): Promise<Result<Picked>>;
 
-/** Snapshot the lanes, then remove their windows, worktrees and branches */
+/** Put the run away: its windows, worktrees and branches. Nothing is lost */
 export function clean(args?: RunArgs, options?: Options): Promise<Result<Actions>>;
 
 /** Bring back a cleaned run */
@@ -115,10 +115,10 @@ export function restore(args?: RunArgs, options?: Options): Promise<Result<Actio
 /** Discard, for good, what clean kept */
 export function prune(args: PruneArgs, options?: Options): Promise<Result<Pruned>>;
 
-/** Bring back your files, branches and git settings as they were when unconfined lanes started */
+/** Bring back what lanes with no sandbox did to your files and branches */
 export function recover(args?: RecoverArgs, options?: Options): Promise<Result<Recovered>>;
 
-/** Let the project's settings run their commands and spend what they ask for */
+/** Allow the commands and the spending in the project's settings */
 export function allow(args?: AllowArgs, options?: Options): Promise<Result<Allowed>>;
 
 /** Show how each model has done in this repository */
@@ -153,15 +153,23 @@ export type AddArgs = {
  */
 run?: string,
 /**
- * An id, or a part that only one id has
+ * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL
  */
-models: Array<string>,
+models?: Array<string>,
+/**
+ * Make a lane of this branch's own changes. With no run, this begins one
+ */
+branch?: string,
+/**
+ * The same for a patch from git diff, git format-patch or diff -u
+ */
+patch?: string,
 /**
  * Start from this lane's work, committed or not
  */
 from?: string,
 /**
- * In place of the run's task, and with --from, of what the last comparison found
+ * In place of the run's task, and with --from, of what the last comparison found. With --branch or --patch, the task of a run that has none
  */
 prompt?: string, };
 
@@ -220,7 +228,11 @@ isPermission: boolean, text: string,
 /**
  * The answers that it offers.
  */
-choices: Array<string>, };
+choices: Array<string>,
+/**
+ * The questions that come once this one is answered.
+ */
+following: Array<Inquiry>, };
 
 export type Authority = "user" | "judge";
 
@@ -338,6 +350,10 @@ opinion: string | null,
  */
 lastWords: string | null, asked: Asked | null, reasons: Array<string>,
 /**
+ * Those of the reasons that the table of tests does not show.
+ */
+remarks: Array<string>,
+/**
  * Why there is no snapshot of it.
  */
 error: Problem | null, };
@@ -347,6 +363,10 @@ export type Comparison = { name: RunName, base: CommitId,
  * The command that was the check.
  */
 check: string | null,
+/**
+ * The verdict and its ground, in a sentence or two.
+ */
+headline: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -413,6 +433,10 @@ conversation: string | null, name: RunName, base: CommitId,
  * The command that was the check.
  */
 check: string | null,
+/**
+ * The verdict and its ground, in a sentence or two.
+ */
+headline: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -570,6 +594,8 @@ export type Finding = { name: string, level: Level, detail: string, remedy: stri
 
 export type Folder = { path: string, };
 
+export type Inquiry = { text: string, choices: Array<string>, };
+
 export type JudgeRound = {
 /**
  * As the judge first saw them: its candidate 1, 2 and so on.
@@ -632,6 +658,10 @@ port: number | null, state: State,
  */
 detail: Detail | null,
 /**
+ * What it is waiting on, in a sentence: its set-up, or its provider.
+ */
+note: string | null,
+/**
  * A prompt or a follow-up has yet to be taken up.
  */
 pending: boolean, answeredBy: string | null, cost: number | null, tokens: number | null,
@@ -669,19 +699,25 @@ run?: string, lane?: string, };
  */
 export type LaneName = string;
 
+export type LastCleaned = { id: string, name: RunName, hasPick: boolean, };
+
 export type LaunchArgs = {
 /**
  * Names the run, its tmux session and its branches
  */
 sessionName: string,
 /**
- * Ids as `opencode models` lists them, such as openai/gpt-5. With none, the default preset is used
+ * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. With none, the default preset is used
  */
 models?: Array<string>,
 /**
  * The task that every lane starts on
  */
 prompt?: string,
+/**
+ * An image, a PDF or a text file that goes to every lane with the task
+ */
+file?: Array<string>,
 /**
  * Lanes for each model
  */
@@ -746,7 +782,15 @@ export type Level = "ok" | "warning" | "failed";
 /**
  * What a race from this folder would be, unless the user says otherwise.
  */
-export type Lineup = { models: Array<string>, judge: string | null, maxCost: number | null,
+export type Lineup = { models: Array<string>, judge: string | null, maxCost: number | null, maxMinutes: number | null,
+/**
+ * The command that would run the tests.
+ */
+check: string | null,
+/**
+ * An id for each other agent that is installed.
+ */
+agents: Array<string>,
 /**
  * Null where the checkout has no uncommitted work to offer.
  */
@@ -779,7 +823,8 @@ export type Measures = { command: string, base: Measure | null,
 lanes: { [key in LaneName]: Measure | null }, };
 
 /**
- * `provider/model`, and in opencode 2 an optional `#variant`.
+ * opencode's `provider/model`, or another agent's, as in `claude:opus`, with an optional `#variant`. For work
+ * that no agent of ours did, `branch:NAME` or `patch:FILE`.
  */
 export type ModelId = string;
 
@@ -809,6 +854,14 @@ export type Overview = {
  */
 runs: Array<RunOverview>,
 /**
+ * The one that was cleaned last, until it is pruned.
+ */
+cleaned: LastCleaned | null,
+/**
+ * Whether the caller is inside a lane.
+ */
+isInLane: boolean,
+/**
  * How long to wait before asking again, so that asking takes a small share of a processor.
  */
 restMs: number, };
@@ -835,6 +888,10 @@ branch?: string,
  */
 message?: string,
 /**
+ * Take the last pick back and apply this one, or do neither
+ */
+instead?: boolean,
+/**
  * Write conflict markers instead of refusing
  */
 conflicts?: boolean,
@@ -846,7 +903,11 @@ dryRun?: boolean, };
 /**
  * What a pick or an undo did.
  */
-export type Picked = { name: RunName, lane: LaneName, checkout: string,
+export type Picked = { name: RunName, lane: LaneName,
+/**
+ * The lane whose pick it took back.
+ */
+insteadOf: LaneName | null, checkout: string,
 /**
  * The branch that was made or deleted, in which case no file was changed.
  */
@@ -913,9 +974,13 @@ run?: string,
  */
 name?: string,
 /**
- * An id, or a part that only one id has. By default the default preset, or else those last used here
+ * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. By default the default preset, or else those last used here
  */
 models?: Array<string>,
+/**
+ * An image, a PDF or a text file that goes to every lane with the task
+ */
+file?: Array<string>,
 /**
  * A list of models from the settings, added to those that are named
  */
@@ -998,6 +1063,10 @@ launchNotes: Array<string>, name: RunName, base: CommitId,
  * The command that was the check.
  */
 check: string | null,
+/**
+ * The verdict and its ground, in a sentence or two.
+ */
+headline: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -1103,6 +1172,10 @@ export type ResumeArgs = {
  */
 run?: string,
 /**
+ * Only these lanes; all of them by default
+ */
+lanes?: Array<string>,
+/**
  * A new cap for each lane, in which what it has spent counts
  */
 maxCost?: number,
@@ -1180,6 +1253,14 @@ export type RunOverview = { run: Run,
  */
 conversations: Array<string | null>,
 /**
+ * The conversation that launched it.
+ */
+origin: string | null,
+/**
+ * Whether its last comparison is of the work as it is now.
+ */
+hasVerdict: boolean,
+/**
  * That of the last comparison, in a few words, while no lane is at work.
  */
 verdict: string | null, winner: LaneName | null, hasPick: boolean,
@@ -1200,9 +1281,9 @@ export type ScriptAnswer = { ok: boolean, stdout?: string, stderr?: string, };
 
 export type SendArgs = {
 /**
- * The run's name or id
+ * The run's name or id; may be left out where there is only one
  */
-run: string, text: string,
+run?: string, text: string,
 /**
  * Only these lanes; all of them by default
  */

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { HOST_MODEL } from "./rig/host.ts";
 import { inLongRun, program } from "./rig/programs.ts";
-import { JAVASCRIPT, TASK } from "./rig/projects.ts";
+import { JAVASCRIPT, PICTURE, TASK } from "./rig/projects.ts";
 import { startRegistry } from "./rig/registry.ts";
 import { COST, MODELS, Sandbox } from "./rig/sandbox.ts";
 import { attempting, openScreen } from "./rig/screen.ts";
@@ -34,50 +34,117 @@ function withoutTmux(box: Sandbox) {
   return `${box.bin}:${folder}`;
 }
 
-test.each([[2, 160, "with"], [1, 160, "with"], ...inLongRun([2, 80, "without"] as const)] as const)(
-  "opencode %i at %i columns, %s tmux: from /race to an applied winner, with no turn of the user's model",
+test.each([
+  [2, 80, "with"],
+  [1, 160, "with"],
+  ...inLongRun([2, 160, "without"] as const, [1, 80, "with"] as const),
+] as const)(
+  "opencode %i at %i columns, %s tmux: from /race to an applied winner and back, with no turn of the user's model",
   async (version, columns, tmux) => {
     await using box = installed(version);
     const command = tmux === "with" ? "opencode" : `PATH=${withoutTmux(box)} opencode`;
     const user = await openScreen(box, columns, command, columns > 120 ? 36 : 24);
-    await user.command("/race", "Race several", version === 2 ? TASK : "");
-    if (version === 1) {
-      await user.sees("What should the models do?");
-      await user.type(TASK);
-      user.press("Enter");
-    }
+    const task = `${TASK} See @package.json.`;
+    await user.command("/race", "Race several", version === 2 ? task : "");
+    if (version === 1) await user.reply("What should the models do?", task);
     await user.sees("$3 / $15");
-    await user.choose("alpha");
-    await user.sees("Launch alpha");
-    await user.choose("scripted/beta");
-    await user.sees("Launch alpha, beta");
+    await user.choose("scripted/gamma");
+    await user.sees("Go on with gamma");
     user.press("Enter");
-    await user.sees("A tie on trusted tests");
-    await user.sees(columns > 120 ? "$0.0090 · 1 file +1 -1" : "beta leads · /lanes");
+    await box.until(() => !box.screen("user").includes("Go on with"));
+    await user.choose("scripted/alpha");
+    await user.sees("Go on with alpha");
+    await user.choose("scripted/beta");
+    await user.sees("Go on with alpha, beta");
+    await user.choose("Go on");
+    await user.use("l", "cost cap");
+    await user.reply("Dollars", "2.5");
+    await user.sees("$2.5 for each lane");
+    expect(box.screen("user")).toMatch(
+      /Files +package.json.*Models +scripted.alpha, scripted.beta.*Check +npm test.*Judge +none/s,
+    );
+    expect(box.provider.billed).toEqual([]);
+    await user.use("enter", "launch");
+
+    await user.sees("leads on a disputed one. See");
+    expect(JSON.stringify(box.provider.turns[0].body.messages)).toContain("node --test");
     expect(box.panes().length).toBe(tmux === "with" ? 3 : 1);
+    if (columns > 120) await user.sees("$0.0090 · 1 file +1 -1");
 
     await user.command("/lanes", "See and finish");
-    await user.choose("Settle");
-    await user.sees("Dispute 1 · ↑↓");
-    expect(box.screen("user")).toContain('| test("averages the middle pair"');
-    user.press("Escape");
-    await user.choose("trust the");
-    await user.sees("The tests set it apart");
-    user.press("Escape");
-    await user.sees("beta (winner)");
-    user.press("Enter");
-    await user.sees("Read its diff");
-    user.press("Enter");
+    await user.sees("Does the task ask");
+    expect(box.screen("user")).toMatch(
+      /✓ beta +fixes 2.*│ test\("averages the middle pair".*passes beta.*fails +alpha/s,
+    );
+    await user.use("r", "right");
+    await user.sees("★ beta");
+    await user.use("d", "diff with alpha");
     await user.sees("const middle");
-    user.press("NPage");
-    await user.sees("+test(");
     user.press("Escape");
-    await user.sees("Read its diff");
-    await user.choose("Pick");
-    await box.until(() => box.read("median.js") === JAVASCRIPT.right["median.js"]);
+    await user.use("p", "pick beta");
+    await user.use("c", "clean");
+    expect(box.read("median.js")).toBe(JAVASCRIPT.right["median.js"]);
+    await user.use("y", "clean");
+    await user.use("u", "undo its pick");
+    await box.until(() => box.read("median.js") === JAVASCRIPT.base["median.js"]);
+    await user.sees("Took back");
+    await user.command("/lanes", "See and finish");
+    await user.use("r", "restore it");
+    await user.sees("beta: restored");
     expect(box.provider.billed).not.toContain(HOST_MODEL);
   },
 );
+
+test("a pasted image reaches the lane, and each thing that stops it has its next step on the lane", async () => {
+  const options = ["Red", "Blue"].map((label) => ({ label, description: label }));
+  const questions = ["Roof?", "Door?"].map((question) => ({ question, header: "Paint", options }));
+  const steps: any[] = [
+    { fail: [401, "The key is wrong"] },
+    { shell: "touch a && touch b" },
+    { call: ["question", { questions }] },
+  ];
+  await using box = installed(2, () => steps.shift(), { permission: { bash: "ask" } });
+  box.settings({ presets: { default: [MODELS[0]] }, maxCost: 1.5 * COST });
+  const user = await openScreen(box, 80);
+  const output = join(box.root, "output");
+  box.tmux("pipe-pane", "-t", box.pane("user"), `cat >${output}`);
+  await user.command("/race", "Race several", "Copy", () => {
+    box.tmux("set-buffer", box.write("../shot.png", PICTURE));
+    box.tmux("paste-buffer", "-p", "-t", box.pane("user"));
+    return user.sees("[Image 1]");
+  });
+  await user.use("enter", "launch");
+  await user.sees("alpha: ");
+  expect(JSON.stringify(box.provider.turns[0].body)).toContain("data:image/png;base64,");
+
+  const openLane = async (words: string) => {
+    await user.command("/lanes", "See and finish");
+    await user.sees(words);
+  };
+  await openLane("alpha");
+  await user.choose("alpha");
+  await user.sees("alpha · failed");
+  expect(box.screen("user")).toContain("The key is wrong");
+  await user.use("r", "retry");
+  await user.sees("needs your input");
+  await openLane("shell: touch a && touch b");
+  await user.use("y", "allow once");
+  await user.sees("Roof?");
+  await user.use("2", "Blue");
+  await user.sees("Door?");
+  await user.use("1", "Red");
+  await user.use("r", "raise the cap");
+  await user.reply("Dollars", "3");
+  await user.sees("Finish it in /lanes");
+  expect(JSON.stringify(box.provider.turns.at(-1).body.messages)).toMatch(/Roof\?.{3,6}Blue.*Door\?.{3,6}Red/);
+
+  await openLane("Verdict");
+  await user.use("m", "more");
+  await user.choose("alpha");
+  await user.use("o", "open its conversation");
+  await user.sees("Carry on");
+  await openLane("Back to my conversation");
+});
 
 test("lanes start from the conversation, a question is noticed, and the verdict reaches the model once, after a restart", async () => {
   const launch = { sessionName: "run", models: [MODELS[0]], prompt: "Build it", withConversation: true };

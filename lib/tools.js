@@ -49,10 +49,10 @@ const ACTIONS = {
   revise: ["run", "lanes"],
   add: ["run", "models"],
   stop: ["run", "lanes"],
-  resume: ["run"],
+  resume: ["run", "lanes"],
   compare: ["run", "judge"],
   rule: ["run", "number", "right"],
-  pick: ["run", "lane", "paths", "branch", "message", "conflicts"],
+  pick: ["run", "lane", "paths", "branch", "message", "instead", "conflicts"],
   undo: ["run", "conflicts"],
   clean: ["run"],
   restore: ["run"],
@@ -160,7 +160,11 @@ export function createTool(options = {}) {
       "Have several models try one task side by side. Each gets a lane: its own git worktree, tmux window and agent. Returns once they have started.",
     args: {
       sessionName: { type: "string", description: "Short name for the run" },
-      models: optional("array", "provider/model ids. Omit to use the user's default preset", STRINGS),
+      models: optional(
+        "array",
+        "provider/model ids, or claude:MODEL or codex:MODEL. Omit to use the user's default preset",
+        STRINGS,
+      ),
       prompt: optional("string", "The whole task. Lanes see nothing else"),
       samples: optional("integer", "Lanes per model"),
       base: optional("string", "Revision to start from. Default HEAD"),
@@ -179,7 +183,14 @@ export function createTool(options = {}) {
       const consents = args?.autoApprove === true ? unattended(String(args.sessionName)) : [];
       // Only the user can turn the sandbox off, and models fill in false for what they do not need.
       const sandbox = args?.sandbox === false ? null : args?.sandbox;
-      return perform("execute", { ...args, sandbox, conversation: context.sessionID }, consents, context, options);
+      // A model attaches no files, since that would read them past the user's permissions.
+      return perform(
+        "execute",
+        { ...args, sandbox, file: null, files: null, conversation: context.sessionID },
+        consents,
+        context,
+        options,
+      );
     },
   };
 }
@@ -196,7 +207,7 @@ export function createRunsTool(options = {}) {
       text: optional("string", "send, answer, add: the words"),
       allow: optional("boolean", "answer: grant or deny a permission"),
       models: optional("array", "add: provider/model ids", STRINGS),
-      lanes: optional("array", "send, revise, stop: only these", STRINGS),
+      lanes: optional("array", "send, revise, stop, resume: only these", STRINGS),
       // Not `check`: opencode 1's permission prompt shows only an argument of this name.
       command: optional("string", "compare: the test command. Omit to use the user's"),
       judge: optional("string", "compare: provider/model, or auto, to weigh the results. Only if the user asks"),
@@ -206,6 +217,7 @@ export function createRunsTool(options = {}) {
       paths: optional("array", "pick: only these paths", STRINGS),
       branch: optional("string", "pick: make this branch instead"),
       message: optional("string", "pick: that branch's commit message"),
+      instead: optional("boolean", "pick: take the last pick back first"),
       conflicts: optional("boolean", "pick, undo: write conflict markers instead of refusing"),
     },
     async execute(given, context) {

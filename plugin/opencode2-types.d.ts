@@ -7,6 +7,12 @@ export interface Host {
   model: { list(): Promise<{ data: { providerID: string; id: string }[] }> };
   tool: { transform: Transform<{ add(tool: object): void }> };
   command: { transform: Transform<{ add(command: object): void }> };
+  rpc: {
+    register(
+      definition: object,
+      handlers: object,
+    ): Promise<{ events: { emit(name: string, data: object): Promise<void> } }>;
+  };
   session: { prompt(input: object): Promise<unknown> };
   permission: { assert(request: object): Promise<void>; hook: Hook<{ action: string; effect: string }> };
 }

@@ -1,6 +1,7 @@
 // The plugin as opencode 2 loads it: once for each folder, inside the shared service.
 
 import { SPENDING, UNATTENDED } from "../lib/tools.js";
+import { offerRace } from "./handover.js";
 import { COMMAND, inputSchema, TOOLS, withModels } from "./tools.js";
 
 /** @typedef {import("./opencode2-types.js").Host} Host */
@@ -9,6 +10,7 @@ import { COMMAND, inputSchema, TOOLS, withModels } from "./tools.js";
 /** @param {Host} host */
 export async function setup(host) {
   await offerTools(host);
+  await offerRace(host);
   await host.command.transform((commands) =>
     commands.add({
       name: COMMAND.name,

@@ -41,7 +41,7 @@ export async function openScreen(box: Sandbox, columns: number, command = "openc
     sees,
     type,
     /** Types a slash command, once the plugin has added it. */
-    async command(name: string, title: string, rest = "") {
+    async command(name: string, title: string, rest = "", beforeEnter = async () => {}) {
       await box.until(async () => {
         press("C-u");
         await type(name);
@@ -49,6 +49,17 @@ export async function openScreen(box: Sandbox, columns: number, command = "openc
         return box.screen("user").includes(title);
       });
       if (rest) await type(` ${rest}`);
+      await beforeEnter();
+      press("Enter");
+    },
+    /** Presses a panel's key, once the panel offers it with this label. */
+    async use(key: string, label: string) {
+      await sees(`${key} ${label}`);
+      press(key === "enter" ? "Enter" : key);
+    },
+    async reply(title: string, text: string) {
+      await sees(title);
+      await type(text);
       press("Enter");
     },
     /** Searches the open dialog, and takes the first match. */

@@ -1,17 +1,22 @@
 // Follows this repository's runs for as long as opencode is open: the sidebar's text, notices, and verdicts.
 
+import { writeSync } from "node:fs";
 import { call } from "../../lib/call.js";
 import { guarded } from "./guarded.js";
+import { confirm, plain } from "./lines.js";
 
 /** @typedef {import("./types.js").Surface} Surface */
 /** @typedef {import("../../index.js").RunOverview} RunOverview */
 
 /** In columns: a dialog, or a conversation beside the sidebar. */
 const WIDEST_TEXT = 82;
+const BELL = "\x07";
 
 export class Monitor {
   /** @type {RunOverview[]} */
   runs = [];
+  /** @type {import("../../index.js").LastCleaned | null} */
+  cleaned = null;
   summary = "";
   /** What a call is doing just now. */
   progress = "";
@@ -19,6 +24,8 @@ export class Monitor {
   racing = 0;
   /** What has been said, or tried, once. @type {Set<string>} */
   handled = new Set();
+  /** For a panel that follows what it shows. @type {(() => void) | undefined} */
+  onRefresh;
   stopping = new AbortController();
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   timer;
@@ -27,13 +34,15 @@ export class Monitor {
   constructor(surface, repaint) {
     this.surface = surface;
     this.repaint = repaint;
+    /** The user's own folder, also while they look at a lane's conversation. */
+    this.folder = surface.folder();
   }
 
   /** @param {string} verb @param {object} [args] @param {import("../../index.js").Options} [options] */
   call(verb, args, options) {
     const width = Math.min(this.surface.width() - 10, WIDEST_TEXT);
     return call(verb, args, {
-      cwd: this.surface.folder(),
+      cwd: this.folder,
       signal: this.stopping.signal,
       width,
       attended: true,
@@ -41,18 +50,24 @@ export class Monitor {
     });
   }
 
-  /** A call whose progress is shown, and whose failure is a notice. @param {string} verb @param {Record<string, any>} args */
-  async work(verb, args) {
+  /**
+   * A call whose progress is shown, and whose failure is a notice.
+   * @param {string} verb @param {Record<string, any>} args @param {() => void} [onNews]
+   */
+  async work(verb, args, onNews) {
     const knownModels = (await this.surface.models()).map(({ id }) => id);
     /** @param {import("../../index.js").Progress} progress */
     const onProgress = ({ message, lasting }) => {
-      if (lasting) this.safely(() => this.refresh());
-      else this.paint(message);
+      if (!lasting) return this.paint(message);
+      onNews?.();
+      this.safely(() => this.refresh());
     };
     const attempt = () => this.call(verb, args, { knownModels, onProgress }).finally(() => this.paint(""));
     let result = await attempt();
     if (result.error?.code === "not-allowed" && (await this.allowSettings(args.run))) result = await attempt();
-    if (!result.ok && result.error.code !== "cancelled") this.surface.toast(result.output, "error");
+    // A race ends in one of these when the user has asked for that.
+    if (!result.ok && !(verb === "race" && ["cancelled", "stopped", "cleaned"].includes(result.error.code)))
+      this.surface.toast(result.output, "error");
     await this.refresh();
     return result;
   }
@@ -60,13 +75,14 @@ export class Monitor {
   /** Shows what the project's settings ask for, and says whether the user allowed it. @param {string} [run] */
   async allowSettings(run) {
     const { wishes = [], output } = await this.call("allow", { run, dryRun: true });
-    await this.surface.page("New in this project's settings", output);
-    const isAllowed = await this.surface.select("Allow that, now and from now on?", [
-      { title: "No", value: false },
-      { title: "Allow", value: true },
-    ]);
+    const isAllowed = await confirm(
+      this.surface,
+      "New in this project's settings",
+      output,
+      "allow, now and from now on",
+    );
     const only = wishes.map((/** @type {import("../../index.js").Wish} */ { key, value }) => `${key}: ${value}`);
-    return Boolean(isAllowed) && (await this.call("allow", { run, only })).ok;
+    return isAllowed && (await this.call("allow", { run, only })).ok;
   }
 
   /** Lets no failure of ours reach opencode. @param {() => Promise<unknown>} task */
@@ -78,29 +94,50 @@ export class Monitor {
 
   /** Returns what keeps the runs, or some of them, from being shown. @returns {Promise<string | undefined>} */
   async refresh() {
-    const result = await this.call("overview").catch((error) => ({ ok: false, output: String(error?.message) }));
+    const result = await this.overview().catch((error) => ({ ok: false, output: String(error?.message) }));
     clearTimeout(this.timer);
     if (this.stopping.signal.aborted) return;
     this.timer = setTimeout(() => this.safely(() => this.refresh()), result.restMs ?? 30_000).unref();
     if (!result.ok) return result.output;
-    [this.runs, this.summary] = [result.runs, result.output];
+    this.runs = result.runs;
+    this.cleaned = result.cleaned;
+    this.summary = result.output;
     this.paint(this.progress);
+    this.onRefresh?.();
     for (const entry of this.runs) this.attend(entry);
     return result.notices?.join("\n");
   }
 
-  /** @param {RunOverview} entry */
-  attend({ run, results, isDue }) {
+  async overview() {
+    const cwd = this.surface.folder();
+    const here = await this.call("overview", {}, { cwd });
+    if (here.isInLane && cwd !== this.folder) return this.call("overview");
+    this.folder = cwd;
+    return here;
+  }
+
+  /** For what the user should hear even if they have looked away. @param {string} message @param {"success" | "warning" | "error"} variant */
+  alert(message, variant) {
+    this.surface.toast(message, variant);
+    this.safely(async () => {
+      if (!(await this.surface.notify(message))) writeSync(1, BELL);
+    });
+  }
+
+  /** @param {RunOverview} entry */ attend({ run, results, isDue }) {
     for (const { name, asked, error } of run.lanes) {
-      if (asked && this.isNew(asked.id))
-        this.surface.toast(`${name} needs your input. Answer it in /lanes.`, "warning");
+      // The later questions of one request have a number after its id.
+      if (asked && this.isNew(asked.id.split("#")[0]))
+        this.alert(`${name} needs your input. Answer it in /lanes.`, "warning");
       if (error && this.isNew(`${run.id} ${name} ${error.message}`))
-        this.surface.toast(`${name}: ${plain(error.message)}`, "error");
+        this.alert(`${name}: ${plain(error.message)} See /lanes.`, "error");
     }
     const key = `${run.id} ${results}`;
     if (!isDue || this.racing > 0 || !this.isNew(key)) return;
     this.safely(async () => {
-      if ((await this.conclude(run.id)).error?.code === "busy") this.handled.delete(key);
+      const { ok, error, conversation } = await this.conclude(run.id);
+      // A lane may have stirred, or another command may have had the run. If it is still due, it is tried again.
+      if (error?.code === "busy" || (ok && !conversation)) this.handled.delete(key);
     });
   }
 
@@ -109,9 +146,13 @@ export class Monitor {
     const result = await this.work("conclude", { run });
     if (result.conversation) {
       const verdict = this.runs.find((entry) => entry.run.id === run)?.verdict ?? "The verdict is in";
-      this.surface.toast(`${verdict}. Finish it in /lanes.`, "success");
+      this.alert(`${verdict}. Finish it in /lanes.`, "success");
       const news = `The multi-model run ${result.name} has finished. The user can finish it in /lanes.`;
-      await this.surface.tell(result.conversation, `${news}\n\n${result.output}`);
+      await this.surface.tell(
+        result.conversation,
+        `${plain(result.headline)} See /lanes.`,
+        `${news}\n\n${result.output}`,
+      );
     }
     return result;
   }
@@ -125,7 +166,7 @@ export class Monitor {
   paint(progress) {
     this.progress = plain(progress);
     const [newest] = this.runs;
-    const states = newest?.run.lanes.map(({ name, state }) => `${name} ${state}`).join(", ");
+    const states = newest?.run.lanes.map(({ name, state, detail }) => `${name} ${detail ?? state}`).join(", ");
     const line = this.progress || (newest ? `${newest.run.name}: ${newest.verdict ?? states} · /lanes` : "");
     // The summary has a race's progress already.
     const footer = (!newest?.run.race && this.progress) || (newest && "/lanes");
@@ -137,6 +178,3 @@ export class Monitor {
     clearTimeout(this.timer);
   }
 }
-
-/** For what does not come through the addon's `output`. @param {string} text */
-export const plain = (text) => text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ");

@@ -1,7 +1,7 @@
 // The screen in opencode 1, where a command takes no argument and lanes are conversations of other processes.
 
 import { createSignal, onCleanup } from "solid-js";
-import { live, pager } from "./elements.js";
+import { drawPanel, live } from "./elements.js";
 import { guarded } from "./guarded.js";
 import { lanes } from "./lanes.js";
 import { Monitor } from "./monitor.js";
@@ -33,28 +33,31 @@ function surfaceOf(api) {
         Object.entries(models).map(([name, { cost }]) => ({ id: `${id}/${name}`, price: cost })),
       );
     },
-    select: (title, options) =>
+    select: (title, options, current) =>
       dialog((give) =>
         ui.DialogSelect({
           title,
+          current,
           options: options.map((option, value) => ({ ...option, value })),
           onSelect: (/** @type {{ value: number }} */ { value }) => give(options[value].value),
         }),
       ),
     prompt: (title) => dialog((onConfirm) => ui.DialogPrompt({ title, onConfirm })),
-    page(title, text) {
-      return dialog(() => {
-        const { size, view, keys } = pager(
-          title,
-          text,
-          api.theme.current.text,
-          Math.floor(api.renderer.height * 0.75) - 5,
+    panel: (panel) =>
+      dialog((give) => {
+        const { text, textMuted, primary, success, error, warning } = api.theme.current;
+        const colours = { plain: text, muted: textMuted, accent: primary, good: success, bad: error, warning };
+        // A dialog begins a quarter of the way down.
+        const room = { columns: api.renderer.width, rows: Math.floor(api.renderer.height * 0.75) - 5 };
+        const { size, view, bindings } = drawPanel(panel, colours, room, give);
+        onCleanup(
+          api.keymap.registerLayer({ priority: 1, bindings: bindings.map(({ key, run }) => ({ key, cmd: run })) }),
         );
-        onCleanup(api.keymap.registerLayer({ priority: 1, bindings: keys.map(({ key, run }) => ({ key, cmd: run })) }));
         queueMicrotask(guarded(() => ui.dialog.setSize(size)));
         return view;
-      });
-    },
+      }),
+    close: () => ui.dialog.clear(),
+    notify: async (message) => (await api.attention.notify({ title: "multi-model", message })).ok,
     toast: (message, variant) => ui.toast({ message, variant, duration: 8000 }),
     conversation: () => api.route.current.params?.sessionID,
     async newConversation(title) {
@@ -62,8 +65,14 @@ function surfaceOf(api) {
       api.route.navigate("session", { sessionID: data.id });
       return data.id;
     },
-    tell: (sessionID, text) =>
-      client.session.prompt({ sessionID, noReply: true, parts: [{ type: "text", text }] }, { throwOnError: true }),
+    tell(sessionID, headline, text) {
+      // The screen leaves a synthetic part out.
+      const parts = [
+        { type: "text", text: headline },
+        { type: "text", text, synthetic: true },
+      ];
+      return client.session.prompt({ sessionID, noReply: true, parts }, { throwOnError: true });
+    },
   };
 }
 

@@ -1,7 +1,9 @@
 // The screen in opencode 2.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { createSignal } from "solid-js";
-import { live, pager } from "./elements.js";
+import { HANDOVER } from "../handover.js";
+import { drawPanel, live } from "./elements.js";
 import { guarded } from "./guarded.js";
 import { lanes } from "./lanes.js";
 import { Monitor } from "./monitor.js";
@@ -11,7 +13,11 @@ import { race } from "./race.js";
 const WITHOUT_SIDEBAR = 120;
 
 /** @param {any} host */
-const colourOf = (host) => host.theme.text.base;
+function coloursOf(host) {
+  const { base, muted, feedback } = host.theme.text;
+  const { info, success, error, warning } = feedback;
+  return { plain: base, muted, accent: info.base, good: success.base, bad: error.base, warning: warning.base };
+}
 
 /** @param {any} host opencode's context for a plugin's screen half. @returns {import("./types.js").Surface} */
 function surfaceOf(host) {
@@ -29,27 +35,30 @@ function surfaceOf(host) {
       const all = model.list(location()) ?? [];
       return all.map(({ providerID, id, cost }) => ({ id: `${providerID}/${id}`, price: cost[0] }));
     },
-    select: (title, options) =>
+    select: (title, options, current) =>
       ui.dialog
-        .select({ title, options: options.map((option, value) => ({ ...option, value })) })
+        .select({ title, current, options: options.map((option, value) => ({ ...option, value })) })
         .then((/** @type {number} */ index) => options[index]?.value),
     prompt: (title) => ui.dialog.prompt({ title }),
-    page: (title, text) =>
-      new Promise((closed) => {
-        ui.dialog.show(
-          guarded(() => {
-            const { size, view, keys } = pager(title, text, colourOf(host), host.renderer.height - 8);
-            host.keymap.layer(() => ({
-              mode: "modal",
-              priority: 1,
-              commands: keys.map(({ key, run }) => ({ bind: key, run })),
-            }));
-            queueMicrotask(guarded(() => ui.dialog.set({ size, centered: true })));
-            return view;
-          }),
-          closed,
-        );
+    panel: (panel) =>
+      new Promise((resolve) => {
+        /** @param {any} value */
+        const give = (value) => {
+          resolve(value);
+          ui.dialog.clear();
+        };
+        const render = () => {
+          const room = { columns: host.renderer.width, rows: host.renderer.height - 7 };
+          const { size, view, bindings } = drawPanel(panel, coloursOf(host), room, give);
+          const commands = bindings.map(({ key, run }) => ({ bind: key, run }));
+          host.keymap.layer(() => ({ mode: "modal", priority: 1, commands }));
+          queueMicrotask(guarded(() => ui.dialog.set({ size, centered: true })));
+          return view;
+        };
+        ui.dialog.show(guarded(render), () => resolve(undefined));
       }),
+    close: () => ui.dialog.clear(),
+    notify: async (message) => (await host.attention.notify({ title: "multi-model", message })).ok,
     toast: (message, variant) => ui.toast.show({ message, variant, duration: 8000 }),
     conversation: () => ui.router.current().sessionID,
     async newConversation(title) {
@@ -57,22 +66,39 @@ function surfaceOf(host) {
       open(id);
       return id;
     },
-    tell: (sessionID, text) =>
-      client.session.synthetic({ sessionID, text, description: text.split("\n")[2], resume: false }),
+    tell: (sessionID, description, text) => client.session.synthetic({ sessionID, text, description, resume: false }),
     open,
   };
 }
 
-/** @param {any} host */
-export async function start(host) {
+/**
+ * Runs the `/race` commands that are typed on this screen. Every screen hears of each.
+ * @param {any} host @param {Monitor} monitor @returns {() => void}
+ */
+function takeRaces(host, monitor) {
+  const handover = host.client.rpc(HANDOVER);
+  /** @param {{ id: string, sessionID: string }} offer @param {unknown} location */
+  const take = async ({ id, sessionID }, location) => {
+    // A command that begins a conversation may be heard of before the screen has gone there.
+    for (let tries = 0; tries < 20 && monitor.surface.conversation() !== sessionID; tries++) await sleep(100);
+    if (monitor.surface.conversation() !== sessionID) return;
+    const { prompt } = await handover.take({ id }, { location });
+    if (prompt) await race(monitor, prompt);
+  };
+  return host.data.on(
+    `rpc.${HANDOVER.id}.offered`,
+    guarded((/** @type {any} */ { data, location }) => monitor.safely(() => take(data, location))),
+  );
+}
+
+/** @param {any} host */ export async function start(host) {
   const [texts, setTexts] = createSignal({ sidebar: "", line: "" });
   const monitor = new Monitor(surfaceOf(host), setTexts);
   const commands = [
     {
       id: "multi-model.race",
       title: "Race several models on a task",
-      slash: { name: "race", arguments: true },
-      run: (/** @type {string | undefined} */ task) => monitor.safely(() => race(monitor, task)),
+      run: () => monitor.safely(() => race(monitor)),
     },
     {
       id: "multi-model.lanes",
@@ -90,10 +116,14 @@ export async function start(host) {
       }));
       return null;
     },
-    "sidebar.content": () => live(() => texts().sidebar, colourOf(host)),
-    "session.composer.top": () => live(line, colourOf(host)),
+    "sidebar.content": () => live(() => texts().sidebar, coloursOf(host).plain),
+    "session.composer.top": () => live(line, coloursOf(host).plain),
   };
   for (const [append, render] of Object.entries(slots)) host.ui.slot({ append, render: guarded(render) });
   monitor.safely(() => monitor.refresh());
-  return () => monitor.stop();
+  const stopTaking = takeRaces(host, monitor);
+  return () => {
+    stopTaking();
+    monitor.stop();
+  };
 }

@@ -1,93 +1,199 @@
-// /race: one dialog, in which Enter at once launches.
+// /race: the task, the models, and a last look at all of it. Only that last screen launches.
+
+import { basename } from "node:path";
+import { askCap, plain, shortened, toned } from "./lines.js";
+import { filesOf, mentionedIn } from "./task.js";
 
 /** @typedef {import("./monitor.js").Monitor} Monitor */
 /** @typedef {import("./types.js").Model} Model */
-/** @typedef {import("./types.js").Choice<() => unknown>} Step */
+/** @typedef {import("../../index.js").Lineup} Lineup */
+
+/** In characters. */
+const TASK_SHOWN = 200;
 
 /** @param {Model} model */
 const priceOf = ({ price }) => (price?.input || price?.output ? `$${price.input} / $${price.output}` : "no price");
-/** @param {unknown} isOn @param {string} title */
-const marked = (isOn, title) => `[${isOn ? "x" : " "}] ${title}`;
 
-/** @param {Monitor} monitor @param {string} title @param {import("./types.js").Choice<string>[]} [first] */
-export async function chooseModel({ surface }, title, first = []) {
-  const models = (await surface.models()).map((model) => ({
-    title: model.id,
-    value: model.id,
-    footer: priceOf(model),
-  }));
-  return surface.select(title, [...first, ...models]);
+/** opencode's models, then the other agents. @param {Monitor} monitor @param {string[]} agents */
+async function entrants({ surface }, agents) {
+  const category = "Models, with $ for a million tokens in / out";
+  return [
+    ...(await surface.models()).map((model) => ({
+      title: model.id,
+      value: model.id,
+      footer: priceOf(model),
+      category,
+    })),
+    ...agents.map((id) => ({ title: id, value: id, footer: "your sign-in", category: "Other agents" })),
+  ];
 }
 
-/** @param {Monitor} monitor @param {string} [given] */
-export async function race(monitor, given) {
+/** @param {Monitor} monitor @param {string} title */
+export async function chooseModel(monitor, title) {
+  const { agents = [] } = await monitor.work("lineup", {});
+  return monitor.surface.select(title, await entrants(monitor, agents));
+}
+
+/** @param {Monitor} monitor @param {import("./task.js").Prompt} [prompt] */
+export async function race(monitor, prompt = { text: "" }) {
   const { surface } = monitor;
-  const task = given?.trim() || (await surface.prompt("What should the models do?"))?.trim();
+  const task = prompt.text.trim() || (await surface.prompt("What should the models do?"))?.trim();
   if (!task) return;
   const lineup = await monitor.work("lineup", {});
   if (!lineup.ok) return;
-  const { judge, maxCost, includeChanges, noWindows } = lineup;
-  const choices = { judge, maxCost, includeChanges, withConversation: false };
-  /** @type {Set<string>} */
-  const chosen = new Set(lineup.models);
-  if (!(await settle(monitor, chosen, choices))) return;
 
-  const conversation =
-    surface.conversation() ?? (await surface.newConversation(`Race: ${task.split("\n")[0].slice(0, 100)}`));
-  monitor.racing += 1;
-  const args = { ...choices, task, models: [...chosen], judge: choices.judge ?? "none", noWindows, conversation };
-  await monitor.work("race", args).finally(() => {
-    monitor.racing -= 1;
-  });
-  await monitor.refresh();
+  const { paths, discard } = filesOf(prompt);
+  const plan = new Plan(monitor, task, [...new Set([...paths, ...mentionedIn(task, monitor.folder)])], lineup);
+  try {
+    // After a refusal the task is still there to change and send again.
+    while ((await plan.review()) && !(await plan.launch()));
+  } finally {
+    discard();
+  }
 }
 
-/**
- * Lets the user change the models and the choices, and says whether they then launched.
- * @param {Monitor} monitor @param {Set<string>} chosen
- * @param {{ judge?: string, maxCost?: number, includeChanges: boolean | null, withConversation: boolean }} choices
- */
-async function settle(monitor, chosen, choices) {
-  const { surface } = monitor;
-  const models = await surface.models();
-  const launch = () => {};
-  /** @param {"includeChanges" | "withConversation"} key @param {string} title @returns {Step} */
-  const toggle = (key, title) => ({
-    title: marked(choices[key], title),
-    value: () => Object.assign(choices, { [key]: !choices[key] }),
-  });
-  const askJudge = async () => {
-    const judge = await chooseModel(monitor, "Judge", [
+class Plan {
+  withConversation = false;
+  /** One that the user typed in place of the project's. @type {string | undefined} */
+  check;
+
+  /** @param {Monitor} monitor @param {string} task @param {string[]} files @param {Lineup} lineup */
+  constructor(monitor, task, files, lineup) {
+    this.monitor = monitor;
+    this.surface = monitor.surface;
+    this.task = task;
+    this.files = files;
+    this.choices = { ...lineup };
+    this.models = new Set(lineup.models);
+  }
+
+  /** Says whether the user chose to launch. */
+  async review() {
+    for (;;) {
+      if (this.models.size === 0) await this.chooseModels();
+      if (this.models.size === 0) return false;
+      const step = await this.surface.panel({ title: "Ready to race", lines: this.lines(), keys: this.keys() });
+      if (!step || step === "launch") return step === "launch";
+      await step();
+    }
+  }
+
+  lines() {
+    const { check, maxCost, maxMinutes, judge, includeChanges } = this.choices;
+    const caps = [maxCost && `$${maxCost}`, maxMinutes && `${maxMinutes} minutes`].filter(Boolean).join(" and ");
+    const start = [
+      includeChanges ? "your uncommitted work" : "your last commit",
+      this.withConversation && "this conversation",
+    ];
+    const rows = {
+      Task: shortened(plain(this.task), TASK_SHOWN),
+      Files: this.files.map((file) => basename(file)).join(", "),
+      Models: [...this.models].join(", "),
+      Check: this.check ?? check ?? "none is known, so no tests will run",
+      Caps: caps ? `${caps} for each lane` : "none",
+      Judge: judge ?? "none",
+      From: start.filter(Boolean).join(" and "),
+    };
+    return Object.entries(rows)
+      .filter(([, text]) => text)
+      .map(([name, text]) => [toned("muted", name.padEnd(8)), plain(text)]);
+  }
+
+  keys() {
+    const { choices, surface } = this;
+    /** @type {{ key: string, label: string, value: "launch" | (() => unknown) }[]} */
+    const keys = [
+      { key: "return", label: "launch", value: "launch" },
+      { key: "m", label: "models", value: () => this.chooseModels() },
+      { key: "c", label: "check", value: () => this.chooseCheck() },
+      { key: "l", label: "cost cap", value: () => this.chooseCap("maxCost", "Dollars that each lane may spend") },
+      { key: "t", label: "time cap", value: () => this.chooseCap("maxMinutes", "Minutes that each lane may work") },
+      { key: "j", label: "judge", value: () => this.chooseJudge() },
+      { key: "f", label: "attach a file", value: () => this.attach() },
+    ];
+    if (choices.includeChanges !== null) {
+      keys.push({
+        key: "u",
+        label: "uncommitted work",
+        value: () => Object.assign(choices, { includeChanges: !choices.includeChanges }),
+      });
+    }
+    if (surface.open && surface.conversation()) {
+      keys.push({
+        key: "v",
+        label: "this conversation",
+        value: () => Object.assign(this, { withConversation: !this.withConversation }),
+      });
+    }
+    return keys;
+  }
+
+  /** The cursor stays on the model that was marked, so a second Enter only takes the mark away. */
+  async chooseModels() {
+    const listed = await entrants(this.monitor, this.choices.agents);
+    // A preset may name what the list does not, such as a variant.
+    const unlisted = [...this.models].filter((id) => !listed.some(({ value }) => value === id));
+    const all = [...unlisted.map((id) => ({ title: id, value: id })), ...listed];
+    /** @type {string | undefined} */
+    let last;
+    for (;;) {
+      const marked = all.map((option) => ({
+        ...option,
+        title: `[${this.models.has(option.value) ? "x" : " "}] ${option.title}`,
+      }));
+      const names = [...this.models].map((id) => id.split("/").at(-1)).join(", ");
+      const options = names ? [{ title: `Go on with ${names}`, value: "" }, ...marked] : marked;
+      const cursor = options.findIndex(({ value }) => value === last);
+      last = await this.surface.select("Mark the models that race", options, cursor < 0 ? undefined : cursor);
+      if (!last) return;
+      if (!this.models.delete(last)) this.models.add(last);
+    }
+  }
+
+  async chooseCheck() {
+    const typed = await this.surface.prompt("The command that runs the tests");
+    if (typed !== undefined) this.check = typed.trim() || undefined;
+  }
+
+  /** @param {"maxCost" | "maxMinutes"} key @param {string} title */
+  async chooseCap(key, title) {
+    const cap = await askCap(this.surface, title);
+    if (cap !== undefined) this.choices[key] = cap;
+  }
+
+  async chooseJudge() {
+    const judge = await this.surface.select("Judge", [
       { title: "auto: the best of the models that race", value: "auto" },
       { title: "No judge", value: "" },
+      ...(await entrants(this.monitor, [])),
     ]);
-    if (judge !== undefined) choices.judge = judge || undefined;
-  };
-  const askCap = async () => {
-    const dollars = (await surface.prompt("Dollars that each lane may spend"))?.replace("$", "").trim();
-    if (dollars && !(Number(dollars) > 0)) surface.toast("A cap is a number above 0, such as 2.50.", "error");
-    else if (dollars !== undefined) choices.maxCost = Number(dollars) || undefined;
-  };
+    if (judge !== undefined) this.choices.judge = judge || null;
+  }
 
-  for (;;) {
-    const options = [
-      ...(choices.includeChanges === null ? [] : [toggle("includeChanges", "Start from my uncommitted work")]),
-      ...(surface.open && surface.conversation() ? [toggle("withConversation", "Start from this conversation")] : []),
-      { title: `Judge: ${choices.judge ?? "none"}`, value: askJudge },
-      { title: `Cap for each lane: ${choices.maxCost ? `$${choices.maxCost}` : "none"}`, value: askCap },
-    ];
-    const listed = models.map((model) => ({
-      title: marked(chosen.has(model.id), model.id),
-      footer: priceOf(model),
-      category: "Models, with $ for a million tokens in / out",
-      value: () => chosen.delete(model.id) || chosen.add(model.id),
-    }));
-    const start = { title: `Launch ${[...chosen].map((id) => id.split("/").at(-1)).join(", ")}`, value: launch };
-    const rest = options.map((option) => ({ ...option, category: "Options" }));
-    const step = await (chosen.size > 0
-      ? surface.select("Race", [start, ...rest, ...listed])
-      : surface.select("Race: choose the models", [...listed, ...rest]));
-    if (!step || step === launch) return Boolean(step);
-    await step();
+  async attach() {
+    const path = (await this.surface.prompt("The file's path, or nothing to attach none"))?.trim();
+    if (path !== undefined) this.files = path ? [...this.files, path] : [];
+  }
+
+  /** Follows the race to its end. Returns false if it was refused before anything was made. */
+  async launch() {
+    const { monitor, surface, task, check, withConversation } = this;
+    const { judge, maxCost, maxMinutes, includeChanges, noWindows } = this.choices;
+    const conversation =
+      surface.conversation() ?? (await surface.newConversation(`Race: ${shortened(plain(task), 100)}`));
+    const args = { task, file: this.files, models: [...this.models], check, judge: judge ?? "none", conversation };
+
+    let hasBegun = false;
+    monitor.racing += 1;
+    try {
+      const options = { maxCost, maxMinutes, includeChanges, noWindows, withConversation };
+      await monitor.work("race", { ...args, ...options }, () => {
+        hasBegun = true;
+      });
+    } finally {
+      monitor.racing -= 1;
+    }
+    await monitor.refresh();
+    return hasBegun;
   }
 }

@@ -3,7 +3,7 @@
 use super::table::table;
 use super::{Render, figures, page, paragraph};
 use crate::names::LaneName;
-use crate::ops::compare::{Cell, Compared, Comparison, DisputeView, TestRow};
+use crate::ops::compare::{Cell, Compared, Comparison, DisputeView, TestRow, can_judge};
 use crate::ops::race::Raced;
 use crate::runners::Ending;
 use crate::store::{Measure, Measures};
@@ -52,7 +52,7 @@ impl Comparison {
         });
         let wrote = self.html.as_ref().map(|file| format!("Wrote {}.", file.display()));
         page([
-            paragraph([self.headline()].iter().chain(&self.guess)),
+            paragraph([&self.headline].into_iter().chain(&self.guess)),
             table(HEADING, self.lanes.iter().map(|lane| self.row(lane)).chain(self.base_row()), 3, width),
             self.table_of_tests(width),
             self.disputes_in_words(),
@@ -61,42 +61,6 @@ impl Comparison {
             paragraph(&self.notes),
             paragraph(ran.into_iter().chain(measured).chain(wrote)),
         ])
-    }
-
-    pub(super) fn headline(&self) -> String {
-        let Some((best, confidence)) = self.lanes.first().zip(self.confidence) else {
-            let why = if self.answers {
-                ": none changed a file, so their answers are the results"
-            } else if self.check.is_none() || self.lanes.iter().all(|lane| lane.files.unwrap_or(0) == 0) {
-                ""
-            } else {
-                ": each breaks a test, fails the check, changes nothing, or only hides a failing test"
-            };
-            return format!("No lane is recommended{why}.");
-        };
-        let best = format!("{} ({})", best.name, best.model);
-        match confidence {
-            Confidence::Clear => format!("Recommended: {best}. The tests set it apart."),
-            Confidence::Judged if self.judge.as_ref().is_some_and(|judge| !judge.against.is_empty()) => {
-                format!("Recommended: {best}. The judge put it first, against the tests.")
-            }
-            Confidence::Judged => format!("Recommended: {best}. The judge put it first."),
-            Confidence::Tie if self.leaders.len() < 2 => {
-                format!("Not clear: {best} does best, but something below is still open.")
-            }
-            Confidence::Tie if self.choice == self.recommended => {
-                format!(
-                    "A tie on trusted tests between {}. {best} leads on a disputed one.",
-                    listed(&self.leaders)
-                )
-            }
-            Confidence::Tie => {
-                format!("A tie: the tests do not choose between {}. A guess: {best}.", listed(&self.leaders))
-            }
-            Confidence::Unproven => {
-                format!("Unproven: no test of yours shows that the task was done. A guess: {best}.")
-            }
-        }
     }
 
     /// Each with its command. Only a sure verdict says to take a lane.
@@ -128,7 +92,8 @@ impl Comparison {
         steps.extend(look);
         let has_choice = self.results().filter(|lane| self.answers || lane.files > Some(0)).count() > 1;
         if has_choice && self.judge.is_none() {
-            steps.push(("Ask a judge", format!("multi-model compare {run} --judge auto")));
+            let model = if self.lanes.iter().any(|lane| can_judge(&lane.model)) { "auto" } else { "MODEL" };
+            steps.push(("Ask a judge", format!("multi-model compare {run} --judge {model}")));
         }
         steps
     }

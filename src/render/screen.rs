@@ -3,6 +3,10 @@
 use super::{Render, figures, page, paragraph};
 use crate::ops::race::{Concluded, Lineup, Overview, RunOverview};
 use crate::ops::view::LaneView;
+use crate::text::excerpt;
+
+/// In characters: two lines of a sidebar.
+const LONGEST_NOTE: usize = 70;
 
 impl Render for Lineup {
     fn text(&self, _: usize) -> String {
@@ -23,7 +27,8 @@ impl Render for Overview {
             let figures = lane
                 .tokens
                 .map(|_| format!("\n  {} · {}", figures::cost(lane.cost), figures::changes(lane.changes)));
-            format!("{} · {}{}", lane.name, lane.activity(), figures.unwrap_or_default())
+            let note = lane.note.as_ref().map(|note| format!("\n  {}", excerpt(note, LONGEST_NOTE)));
+            format!("{} · {}{}", lane.name, lane.activity(), note.or(figures).unwrap_or_default())
         };
         let run = |RunOverview { run, verdict, .. }: &RunOverview| {
             paragraph(

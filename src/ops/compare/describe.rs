@@ -35,7 +35,8 @@ pub fn describe(cx: &Context, run: &Run, contested: &Contested) -> Result<Compar
     if let Some(first) = lanes.first_mut() {
         first.reasons.extend(guess.clone());
     }
-    Ok(Comparison {
+    let comparison = Comparison {
+        headline: String::new(),
         name: run.name.clone(),
         base: run.basis()?.base.clone(),
         check: contested.check.clone(),
@@ -62,7 +63,8 @@ pub fn describe(cx: &Context, run: &Run, contested: &Contested) -> Result<Compar
         notes: [contested.notes.clone(), remarks::notes(&subject)].concat(),
         html: None,
         details: None,
-    })
+    };
+    Ok(Comparison { headline: comparison.in_a_sentence(), ..comparison })
 }
 
 impl Subject<'_> {

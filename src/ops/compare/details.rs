@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::agent::AgentReport;
 use crate::contest::{Attempt, Attempts, Role};
 use crate::error::Result;
 use crate::exec::Context;
@@ -10,7 +11,6 @@ use crate::files;
 use crate::git::Git;
 use crate::git::Patch;
 use crate::names::LaneName;
-use crate::opencode::AgentReport;
 
 /// In bytes. They keep the page, and our memory, to a few megabytes.
 const FOR_ONE_FILE: usize = 512 << 10;

@@ -2,6 +2,7 @@
 
 mod describe;
 mod details;
+mod headline;
 mod judges;
 mod remarks;
 mod request;
@@ -9,7 +10,7 @@ mod view;
 
 pub use describe::describe;
 pub use details::Details;
-pub use judges::{JudgeChoice, estimate};
+pub use judges::{JudgeChoice, can_judge, estimate};
 pub use request::{CompareArgs, CompareRequest};
 pub use view::{Cell, Compared, Comparison, DisputeView, TestRow};
 

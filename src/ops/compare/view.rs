@@ -23,6 +23,8 @@ pub struct Comparison {
     pub base: CommitId,
     /// The command that was the check.
     pub check: Option<String>,
+    /// The verdict and its ground, in a sentence or two.
+    pub headline: String,
     /// Null where the evidence names no lane.
     pub recommended: Option<LaneName>,
     /// Null exactly when `recommended` is.
@@ -100,7 +102,6 @@ pub struct Compared {
 
     pub reasons: Vec<String>,
     /// Those of the reasons that the table of tests does not show.
-    #[serde(skip)]
     pub remarks: Vec<String>,
     /// Why there is no snapshot of it.
     pub error: Option<Problem>,

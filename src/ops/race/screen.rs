@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use super::driver::drive;
 use super::lineup::{last_judge, last_used};
+use crate::config::AUTO;
 use crate::contest::present_results;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::Windows;
-use crate::names::LaneName;
+use crate::names::{LaneName, RunName};
 use crate::ops::compare::{CompareArgs, Comparison, JudgeChoice, compare_as};
 use crate::ops::outcome::{Conclusion, Outcome};
 use crate::ops::runs::Runs;
@@ -19,7 +20,7 @@ use crate::ops::view::{RunView, State};
 use crate::ops::{RunArgs, settings_for};
 use crate::store::{Contested, Run};
 use crate::verdict::{Confidence, Verdict};
-use crate::{files, models, opencode};
+use crate::{files, models, opencode, relay};
 
 /// What a race from this folder would be, unless the user says otherwise.
 #[derive(Serialize)]
@@ -29,6 +30,11 @@ pub struct Lineup {
     pub models: Vec<String>,
     pub judge: Option<String>,
     pub max_cost: Option<f64>,
+    pub max_minutes: Option<f64>,
+    /// The command that would run the tests.
+    pub check: Option<String>,
+    /// An id for each other agent that is installed.
+    pub agents: Vec<String>,
     /// Null where the checkout has no uncommitted work to offer.
     pub include_changes: Option<bool>,
     pub no_windows: bool,
@@ -42,6 +48,10 @@ impl Conclusion for Lineup {}
 pub struct Overview {
     /// This repository's, newest first; none from inside a lane.
     pub runs: Vec<RunOverview>,
+    /// The one that was cleaned last, until it is pruned.
+    pub cleaned: Option<LastCleaned>,
+    /// Whether the caller is inside a lane.
+    pub is_in_lane: bool,
     /// How long to wait before asking again, so that asking takes a small share of a processor.
     pub rest_ms: u64,
 }
@@ -51,10 +61,23 @@ impl Conclusion for Overview {}
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
+pub struct LastCleaned {
+    pub id: String,
+    pub name: RunName,
+    pub has_pick: bool,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct RunOverview {
     pub run: RunView,
     /// Each lane's conversation in opencode 2, in the lanes' order.
     pub conversations: Vec<Option<String>>,
+    /// The conversation that launched it.
+    pub origin: Option<String>,
+    /// Whether its last comparison is of the work as it is now.
+    pub has_verdict: bool,
     /// That of the last comparison, in a few words, while no lane is at work.
     pub verdict: Option<String>,
     pub winner: Option<LaneName>,
@@ -83,14 +106,19 @@ impl Conclusion for Concluded {
 }
 
 pub fn lineup(cx: &Context) -> Result<Lineup> {
-    let (git, settings) =
-        (Git::new(cx, &cx.host.cwd), settings_for(cx, &cx.host.cwd, &["presets", "judge"])?);
+    let git = Git::new(cx, &cx.host.cwd);
     git.require_work_tree()?;
+    let settings = settings_for(cx, &cx.host.cwd, &["presets", "judge", "check"])?;
+    let check =
+        settings.check().filter(|check| check.line != AUTO).or_else(|| settings.usual_check(&cx.host.cwd));
     Ok(Lineup {
         models: match settings.presets.get("default") {
             Some(preset) => models::normalize(preset),
             None => last_used(&Runs::of(cx)?, &opencode::models(cx)?)?,
         },
+        check: check.map(|check| check.line),
+        agents: relay::installed(&cx.host),
+        max_minutes: settings.max_minutes,
         judge: settings.judge.or(last_judge(&Runs::of(cx)?)?),
         max_cost: settings.max_cost,
         include_changes: git.is_dirty()?.then_some(settings.include_changes),
@@ -99,22 +127,34 @@ pub fn lineup(cx: &Context) -> Result<Lineup> {
 }
 
 pub fn overview(cx: &Context) -> Result<Overview> {
-    let (known, began) = (Runs::of(cx)?, Instant::now());
-    let is_outside_lanes = known.store.run_around(&cx.host.cwd).is_none();
-    let mut live: Vec<_> = known
-        .live()?
-        .into_iter()
-        .flatten()
-        .filter(|run| is_outside_lanes && known.caller.repository.is_some() && known.caller.owns(run))
-        .collect();
+    let began = Instant::now();
+    let known = Runs::of(cx)?;
+    let is_in_lane = known.store.run_around(&cx.host.cwd).is_some();
+    let is_shown = |run: &Run| !is_in_lane && known.caller.owns(run);
+    let mut live: Vec<_> = known.live()?.into_iter().flatten().filter(is_shown).collect();
     live.sort_by_key(|run| std::cmp::Reverse(run.created_at));
-    let tell = |run: &Run, error: Error| cx.notice(format!("{}: {error}", run.name));
-    let runs: Vec<_> =
-        live.iter().filter_map(|run| of_run(cx, run).map_err(|error| tell(run, error)).ok()).collect();
+
+    let mut runs = Vec::new();
+    for run in &live {
+        match of_run(cx, run) {
+            Ok(overview) => runs.push(overview),
+            Err(error) => cx.notice(format!("{}: {error}", run.name)),
+        }
+    }
+    let archived = known.store.archived()?.into_iter().rev();
+    let cleaned = archived.filter_map(|entry| known.load_cleaned(&entry).ok()).find(is_shown);
+    let cleaned = cleaned.map(|run| LastCleaned {
+        id: run.id.clone(),
+        name: run.name.clone(),
+        has_pick: !run.picks.is_empty(),
+    });
+
     let is_moving = runs.iter().flat_map(|entry| &entry.run.lanes).any(|lane| lane.state.is_under_way());
     let took = began.elapsed().as_millis() as u64;
     Ok(Overview {
         runs,
+        cleaned,
+        is_in_lane,
         rest_ms: if is_moving { (took * 10).clamp(1_000, 5_000) } else { (took * 100).clamp(3_000, 30_000) },
     })
 }
@@ -133,6 +173,8 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
             .each_lane()
             .map(|lane| files::read(&lane.files().conversation()).ok().flatten())
             .collect(),
+        origin: run.origin.as_ref().map(|origin| origin.conversation.clone()),
+        has_verdict: false,
         verdict: None,
         winner: None,
         has_pick: !run.picks.is_empty(),
@@ -147,6 +189,7 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
     match contested {
         Some(contested) if Some(contested.results()) == overview.results => {
             let verdict = contested.verdict();
+            overview.has_verdict = true;
             overview.verdict = Some(in_short(&contested, &verdict));
             if matches!(verdict.confidence, Some(Confidence::Clear | Confidence::Judged)) {
                 overview.winner = Some(contested.table.name(verdict.order[0]).clone());

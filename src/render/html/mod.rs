@@ -94,7 +94,7 @@ fn task(text: &str) -> Markup {
 fn verdict(comparison: &Comparison) -> Markup {
     html! {
         section.verdict.recommends[matches!(comparison.confidence, Some(Confidence::Clear | Confidence::Judged))] {
-            h2 { (comparison.headline()) }
+            h2 { (comparison.headline) }
             @for sentence in comparison.guess.iter().cloned().chain(comparison.judges_sentences()) {
                 p { (sentence) }
             }
