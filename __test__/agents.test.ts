@@ -13,7 +13,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       version,
       script: ({ model, results }) => (results.length ? undefined : { shell: `echo ${model} >who` }),
     });
-    await box.launchAgents(2);
+    await box.launchAgents(2, {}, { knownModels: undefined });
     for (const lane of ["alpha", "beta"]) {
       await box.until(() => new RegExp(`Build · ${lane}`).test(box.screen(lane)));
       box.tmux("send-keys", "-t", box.pane(lane), "-l", "typed by hand");

@@ -35,7 +35,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     await using box = new Sandbox({
       version,
       script: ({ prompt, results }) =>
-        prompt === "More" ? { say: "Half an ans", finish: "length" } : steps[results.length],
+        !prompt.includes("Work") ? { say: "Half an ans", finish: "length" } : steps[results.length],
     });
     withModels(box, { permission: { bash: "ask" } });
     box.write("shot.png", PICTURE);
@@ -65,6 +65,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
 
     await box.call("send", { text: "More" });
     expect((await reach(box, "failed"))[0].error.message).toContain("limit");
+    expect(box.provider.turns).toHaveLength(3 + 3);
     expect(new Set(box.provider.turns.map(({ body }) => body.reasoning_effort))).toEqual(new Set(["high"]));
   });
 

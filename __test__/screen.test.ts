@@ -44,7 +44,7 @@ test.each([
     await using box = installed(version);
     const command = tmux === "with" ? "opencode" : `PATH=${withoutTmux(box)} opencode`;
     const user = await openScreen(box, columns, command, columns > 120 ? 36 : 24);
-    const task = `${TASK} See @package.json.`;
+    const task = `@package.json ${TASK}`;
     await user.command("/race", "Race several", version === 2 ? task : "");
     if (version === 1) await user.reply("What should the models do?", task);
     await user.sees("$3 / $15");
@@ -114,7 +114,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
     return user.sees("[Image 1]");
   });
   await user.use("enter", "launch");
-  await user.sees("alpha: ");
+  await user.sees("The key is wrong");
   expect(JSON.stringify(box.provider.turns[0].body)).toContain("data:image/png;base64,");
 
   const openLane = async (words: string) => {

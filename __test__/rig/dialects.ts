@@ -35,7 +35,7 @@ const messages = {
     const blocks = body.messages.filter(({ role }) => role === "user").flatMap(({ content }) => blocksOf(content));
     const said = blocks.map(({ type, text, content }) => {
       if (type === "tool_result") return { result: textOf(content) };
-      return type === "text" && !text.startsWith("<system-reminder>") ? { prompt: text } : {};
+      return type === "text" && !/^(<system-reminder>|\[Image)/.test(text) ? { prompt: text } : {};
     });
     return turnOf(body, said);
   },

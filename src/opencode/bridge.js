@@ -39,6 +39,8 @@ import path from "node:path";
 
 const LAST_WORDS = 2000;
 const INBOX_POLL_MS = 200;
+const MOST_CONTINUATIONS = 2;
+const GO_ON = "Your answer was cut off at the output limit. Go on from there, in smaller steps.";
 
 /** opencode passes on a provider's words and not its status, so a retry is a rate limit unless they say otherwise. */
 const OUTAGE = /overload|unavailable|internal|server error|time.?out|connect|gateway|socket|network/i;
@@ -118,6 +120,9 @@ class Reporter {
   subagents = new Set();
   /** The messages that sum the conversation up when it is compacted. @type {Set<string>} */
   summaries = new Set();
+  /** The latest answers in a row that the output limit cut off. @type {Set<string>} */
+  cutOff = new Set();
+  mustGoOn = false;
   /** Whether the model has ended its turn of its own accord. */
   hasAnswered = false;
   /** Whether a message has been handed to opencode that it has not begun on. */
@@ -145,7 +150,7 @@ class Reporter {
       this.report.error = `opencode did not take a follow-up: ${message} It waits in ${files.inbox}, with any after it.`;
       this.offered = undefined;
     }
-    this.expecting = this.prompted = false;
+    this.expecting = this.prompted = this.mustGoOn = false;
     this.save();
   }
 
@@ -156,7 +161,7 @@ class Reporter {
     const { endedAt, rested = 0 } = this.report;
     if (endedAt && this.busy.size === 0 && !this.expecting) this.report.rested = rested + Date.now() - endedAt;
     this.expecting = true;
-    this.hasAnswered = false;
+    this.hasAnswered = this.mustGoOn = false;
     this.prompted = false;
     this.save();
   }
@@ -219,12 +224,23 @@ class Reporter {
       // opencode recovers from some errors by itself, a full context among them.
       if (now.tokens > before.tokens) report.error = undefined;
       report.answeredBy = idOf(answer) + (report.variant ? `#${report.variant}` : "");
-      if (answer.finish === "length") report.error = "The answer was cut off at the model's output limit.";
+
+      this.noteEnding(answer);
     }
   }
 
-  /** @param {any} part */
-  quote(part) {
+  /** As opencode 2 does, has a model that ran out of room go on, twice at most. @param {{ id: string, finish: string }} answer */
+  noteEnding({ id, finish }) {
+    if (finish !== "length") {
+      this.cutOff.clear();
+      this.mustGoOn = false;
+    } else if (!this.cutOff.has(id)) {
+      this.mustGoOn = this.cutOff.add(id).size <= MOST_CONTINUATIONS;
+      if (!this.mustGoOn) this.report.error = "The answer was cut off at the model's output limit again and again.";
+    }
+  }
+
+  /** @param {any} part */ quote(part) {
     if (this.counted.has(part.messageID)) this.endRetry();
     const isAnswer =
       part.sessionID === this.report.conversation &&
@@ -240,7 +256,7 @@ class Reporter {
   /** @returns {Report["state"]} */
   get state() {
     if (this.asked.size > 0) return "needs-input";
-    if (this.busy.size > 0 || this.expecting) return "working";
+    if (this.busy.size > 0 || this.expecting || this.mustGoOn) return "working";
     if (this.report.error) return "failed";
     return this.prompted ? "starting" : "idle";
   }
@@ -258,12 +274,15 @@ class Reporter {
  * @param {Client} client @param {Reporter} reporter
  */
 async function deliver(client, reporter) {
-  if (!["idle", "failed"].includes(reporter.state)) return;
   const names = waiting();
-  if (names.length === 0 || names.at(-1) === reporter.report.parked) return;
-  reporter.offered = path.join(files.inbox, names[0]);
+  const goesOn = reporter.mustGoOn && reporter.busy.size === 0;
+  const hasMail = names.length > 0 && names.at(-1) !== reporter.report.parked;
+  if (!goesOn && !(hasMail && ["idle", "failed"].includes(reporter.state))) return;
+  if (!goesOn) reporter.cutOff.clear();
+  reporter.offered = goesOn ? undefined : path.join(files.inbox, names[0]);
   try {
-    const parts = [{ type: /** @type {const} */ ("text"), text: fs.readFileSync(reporter.offered, "utf8") }];
+    const text = reporter.offered ? fs.readFileSync(reporter.offered, "utf8") : GO_ON;
+    const parts = [{ type: /** @type {const} */ ("text"), text }];
     const id = reporter.report.conversation ?? (await openConversation(client));
     reporter.expect(id);
     const body = { model: brief.model, variant: reporter.report.variant, agent: brief.agent ?? undefined, parts };

@@ -99,7 +99,8 @@ export async function take(turn) {
       if (text) turn.did(text);
     } else if (method === "item/completed" && params.item.type === "agentMessage" && params.threadId === thread) {
       turn.said(params.item.text, model);
-    } else if (method === "thread/tokenUsage/updated") {
+    } else if (method === "thread/tokenUsage/updated" && items.size > 0) {
+      // One that comes before the turn's first item repeats the last turn's.
       tokens += params.tokenUsage.last.totalTokens;
       turn.used({ tokens });
     } else if (method === "error" && params.willRetry) {
