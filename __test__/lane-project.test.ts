@@ -75,6 +75,16 @@ test.each(["CARGO_TARGET_DIR", "cargo's settings"])(
   },
 );
 
+test("a lane's Gradle is told of daemons of its own, beside the user's options", async () => {
+  await using box = await heldRun(1, { "build.gradle": "" });
+  const { lanes } = await box.call(
+    "exec",
+    { command: ["printenv", "GRADLE_OPTS"] },
+    { env: { GRADLE_OPTS: "-Xmx1g" } },
+  );
+  expect(lanes[0].output).toStartWith(`-Xmx1g -Dorg.gradle.daemon.registry.base='${box.lane(".run", "lanes/alpha")}`);
+});
+
 test("in an npm workspace, a lane works in the folder of the launch, on its own packages and tools", async () => {
   await using box = await heldRun(0, {
     ".gitignore": "node_modules\nkey\n",

@@ -33,6 +33,8 @@ static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/\s:@]*:(
 static LOCAL_ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|/)[^@?]*$"));
 
+static BARE_HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^https?://[\w.:-]+/?$"));
+
 /// Nobody can tell for sure, so this takes for one whatever is named like one, or is long and is no path.
 pub fn is_secret(name: &str, value: &str) -> bool {
     if OF_THE_SESSION.is_match(name) || value.len() < SHORTEST {
@@ -42,7 +44,9 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     // A key in base64 may begin with a slash too.
     let may_be_a_key = is_named && value.contains(['+', '=']);
     let is_place = value.starts_with(['~', '.']) || LOCAL_ADDRESS.is_match(value) || name.ends_with("PATH");
-    may_be_a_key || (!is_place && (is_named || value.len() >= SHORTEST_UNNAMED))
+    // An install that fails names its registry.
+    let is_registry = name.to_uppercase().ends_with("REGISTRY") && BARE_HOST.is_match(value);
+    may_be_a_key || (!is_place && !is_registry && (is_named || value.len() >= SHORTEST_UNNAMED))
 }
 
 /// Whether a project's own code may well have the same word.
@@ -117,6 +121,8 @@ mod tests {
             ("DATABASE_URL", "postgres://me:hunter2@localhost/app", true),
             ("AWS_SECRET", "/abc+def/ghi", true),
             ("NODE_ENV", "production", false),
+            ("NPM_REGISTRY", "https://packages.example.org", false),
+            ("NPM_REGISTRY", "https://me:hunter2@packages.example.org", true),
             ("KEY_FILE", "/home/me/key.pem", false),
             ("API", "http://localhost:3000/v1", false),
             ("TERM", "xterm-256color", false),

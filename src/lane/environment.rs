@@ -8,6 +8,7 @@ use super::{Workplace, virtualenv};
 use crate::error::Result;
 use crate::files::{self, Relocation};
 use crate::host::{Env, Host};
+use crate::text::quote_path;
 
 /// The variables that send a project's build output, or its packages, to one folder wherever the project is.
 const BUILD_FOLDERS: [&str; 9] = [
@@ -21,6 +22,7 @@ const BUILD_FOLDERS: [&str; 9] = [
     "DUNE_BUILD_DIR",
     "ZIG_LOCAL_CACHE_DIR",
 ];
+const GRADLE_FILES: [&str; 3] = ["gradlew", "build.gradle", "build.gradle.kts"];
 const CARGO_TARGET: &str = "CARGO_TARGET_DIR";
 /// The beginnings of names that describe the user's session, not their project.
 const OF_THE_SESSION: [&str; 9] =
@@ -40,6 +42,12 @@ impl Workplace<'_> {
         }
         if cargo_settings_share_a_folder(host, self.run.checkout()) {
             env.entry(CARGO_TARGET.into()).or_insert_with(|| "/".into());
+        }
+        if GRADLE_FILES.iter().any(|name| self.folder(self.run.start_folder()).join(name).exists()) {
+            // A daemon keeps the sandbox that it began in. If shared, it would run the user's builds inside ours, or ours outside.
+            let registry =
+                format!(" -Dorg.gradle.daemon.registry.base={}", quote_path(self.built.join("gradle")));
+            *env.entry("GRADLE_OPTS".into()).or_default() += &registry;
         }
         Ok(turned(env, &relocation, &self.built)
             .filter(|(name, value)| host.env().get(name) != Some(value))

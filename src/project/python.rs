@@ -13,6 +13,15 @@ const REQUIREMENTS: [&str; 6] = [
     "requirements/test.txt",
     "requirements/tests.txt",
 ];
+/// Where a project says how its own developers install it.
+const RECIPES: [&str; 6] = [
+    "Makefile",
+    "justfile",
+    "CONTRIBUTING.md",
+    ".github/workflows/ci.yml",
+    ".github/workflows/test.yml",
+    ".github/workflows/tests.yml",
+];
 const SETTINGS: [&str; 5] = ["pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py"];
 
 /// `uses` says whether the project names a tool, and the user has it.
@@ -40,15 +49,16 @@ pub(super) fn python(read: &dyn Fn(&str) -> Option<String>, uses: &dyn Fn(&str) 
     let flag =
         |flag: &str, name: Option<&str>| name.map(|name| format!(" {flag} {name}")).unwrap_or_default();
 
+    // All extras can be gigabytes, so they are taken only where the project's own recipe takes them.
+    let takes_all = RECIPES.into_iter().filter_map(read).any(|text| text.contains("--all-extras"));
+    let extras = |name: &str| if takes_all { " --all-extras".into() } else { flag(name, extra) };
+
     let (setup, python) = if uses("uv") {
         let group = group.filter(|name| *name != "dev");
-        (Some(format!("uv sync{}{}", flag("--extra", extra), flag("--group", group))), "uv run python")
+        (Some(format!("uv sync{}{}", extras("--extra"), flag("--group", group))), "uv run python")
     } else if uses("poetry") {
         let group = for_tests(&project["tool"]["poetry"]["group"]).or(group);
-        (
-            Some(format!("poetry install{}{}", flag("--extras", extra), flag("--with", group))),
-            "poetry run python",
-        )
+        (Some(format!("poetry install{}{}", extras("--extras"), flag("--with", group))), "poetry run python")
     } else {
         let mut wanted: Vec<_> = lists.iter().map(|list| format!("-r {list}")).collect();
         if is_package {

@@ -149,6 +149,11 @@ mod tests {
                 r#"PATH="$PWD/.venv/bin:$PATH" python3 manage.py test"#,
             ),
             (&["pyproject.toml=pytest", "uv.lock="], "uv sync", "uv run python -m pytest"),
+            (
+                &["pyproject.toml=pytest", "uv.lock=", "Makefile=uv sync --all-extras"],
+                "uv sync --all-extras",
+                "uv run python -m pytest",
+            ),
             (&["pyproject.toml=", "poetry.lock="], "poetry install", "poetry run python -m unittest"),
             (
                 &["setup.py=", "requirements.txt=", "pytest.ini="],

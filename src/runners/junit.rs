@@ -120,11 +120,21 @@ impl Case {
     }
 
     fn add_to(self, suite: &str, results: &mut Results) {
+        // pytest leaves one of these for the test in which it gave up.
+        if self.name.is_empty() && self.class.is_empty() {
+            return;
+        }
         let name = self.whole_name(suite);
         let result = match self.complaint {
             // pytest leaves the cause to the last line.
             Some(Complaint { message, text, .. }) if message == "collection failure" => {
                 return results.add_unloaded(&name, text.trim().lines().last().unwrap_or(""));
+            }
+            Some(Complaint { message, .. }) if message == "internal error" => {
+                results
+                    .gaps
+                    .insert("pytest gave up with an internal error, so later tests did not run.".into());
+                TestResult::Failed(message)
             }
             // The test has passed, and only its mark is out of date.
             Some(Complaint { message, .. }) if message.starts_with("[XPASS(strict)]") => TestResult::Passed,

@@ -259,6 +259,23 @@ mod tests {
     }
 
     #[test]
+    fn documentation_tests_of_one_item_are_told_apart_by_their_order() {
+        let output = "   Doc-tests c\nrunning 2 tests\ntest l.rs - f (line 30) ... FAILED\ntest l.rs - f (line 4) ... ok\nfailures:\n---- l.rs - f (line 30) stdout ----\nboom";
+        let mut reader = OutputReader::new();
+        output.lines().for_each(|line| reader.read(line));
+        let found: BTreeMap<_, _> = reader.results.tests.iter().collect();
+        assert_eq!(format!("{found:?}"), r#"{"c::l.rs - f": Passed, "c::l.rs - f #2": Failed("boom")}"#);
+    }
+
+    #[test]
+    fn a_pytest_that_gave_up_passes_nothing_and_says_so() {
+        let report = b"<testsuite name='pytest'><testcase time='0.003'/><testcase classname='pytest' name='internal'><error message='internal error'/></testcase></testsuite>";
+        let mut results = Results::default();
+        read_junit(&mut &report[..], &mut results);
+        assert_eq!((results.tests.len(), results.has_failure(), results.gaps.len()), (1, true, 1));
+    }
+
+    #[test]
     fn a_package_that_does_not_compile_is_no_test() {
         for (output, unloaded) in [
             (
