@@ -1,6 +1,6 @@
 //! Rules for the list of models that a caller names, and suggestions for names that match nothing.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::error::{Error, Result, did_you_mean};
 use crate::names::{ModelId, without_variant};
@@ -13,7 +13,8 @@ pub fn normalize(models: &[String]) -> Vec<String> {
 
 /// Each repeated id once, in the order in which they first repeat.
 pub fn duplicates(models: &[String]) -> Vec<String> {
-    let (mut seen, mut repeated) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut repeated = Vec::new();
     for model in models {
         if !seen.insert(model) && !repeated.contains(model) {
             repeated.push(model.clone());
@@ -77,19 +78,26 @@ pub fn suggest(wanted: &str, known: &[impl AsRef<str>]) -> Vec<String> {
     let length = name.chars().count();
     let slips_allowed = ((length + 1) / 3).min(3);
 
-    let mut near: Vec<_> = known
-        .iter()
-        .filter_map(|id| {
-            let candidate = id.as_ref().to_lowercase();
-            let slips = strsim::osa_distance(name, last_segment(&candidate));
-            let is_near = slips <= slips_allowed || (length >= 3 && last_segment(&candidate).contains(name));
-            let whole = strsim::levenshtein(&wanted, &candidate);
-            is_near.then_some((whole.min(slips + 1), slips, whole, id.as_ref()))
-        })
-        .collect();
-    near.sort_unstable();
-    near.dedup();
-    near.into_iter().take(SUGGESTIONS).map(|(.., id)| id.to_owned()).collect()
+    /// Sorts nearest first.
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    struct Near<'a> {
+        /// A wrong provider counts as one slip, however unlike it is.
+        distance: usize,
+        in_name: usize,
+        in_whole: usize,
+        id: &'a str,
+    }
+
+    let mut near = BTreeSet::new();
+    for id in known.iter().map(AsRef::as_ref) {
+        let candidate = id.to_lowercase();
+        let in_name = strsim::osa_distance(name, last_segment(&candidate));
+        let in_whole = strsim::levenshtein(&wanted, &candidate);
+        if in_name <= slips_allowed || (length >= 3 && last_segment(&candidate).contains(name)) {
+            near.insert(Near { distance: in_whole.min(in_name + 1), in_name, in_whole, id });
+        }
+    }
+    near.into_iter().take(SUGGESTIONS).map(|near| near.id.to_owned()).collect()
 }
 
 pub fn last_segment(id: &str) -> &str {

@@ -26,23 +26,26 @@ pub fn lane_names(models: &[impl AsRef<str>]) -> Vec<LaneName> {
     let bases: Vec<_> = models.iter().map(|model| base_name(model.as_ref())).collect();
     let mut reserved: HashSet<_> = bases.iter().map(key).collect();
     let mut given = HashSet::new();
-    let mut unique = |base: LaneName| {
-        if given.insert(key(&base)) {
-            return base;
-        }
-        let mut numbered = (2..).map(|n| LaneName::fitted(&base, &format!("-{n}"), LANE_NAME_CHARACTERS));
-        let free = numbered.find(|name| !reserved.contains(&key(name))).expect("numbers do not run out");
-        reserved.insert(key(&free));
-        free
-    };
-    bases.into_iter().map(&mut unique).collect()
+    let mut names = Vec::new();
+    for base in bases {
+        let is_first = given.insert(key(&base));
+        let name = if is_first { base } else { numbered(&base, |name| !reserved.contains(&key(name))) };
+        reserved.insert(key(&name));
+        names.push(name);
+    }
+    names
+}
+
+/// The first of `base-2`, `base-3` and so on that is free.
+fn numbered(base: &LaneName, is_free: impl Fn(&LaneName) -> bool) -> LaneName {
+    let mut names = (2..).map(|number| LaneName::fitted(base, &format!("-{number}"), LANE_NAME_CHARACTERS));
+    names.find(is_free).expect("numbers do not run out")
 }
 
 /// For a lane that joins others.
 pub fn free_name(base: LaneName, taken: &[&LaneName]) -> LaneName {
-    let numbered = (2..).map(|n| LaneName::fitted(&base, &format!("-{n}"), LANE_NAME_CHARACTERS));
     let is_free = |name: &LaneName| taken.iter().all(|other| other.to_lowercase() != name.to_lowercase());
-    [base.clone()].into_iter().chain(numbered).find(is_free).expect("numbers do not run out")
+    if is_free(&base) { base } else { numbered(&base, is_free) }
 }
 
 /// The first few words of a task that say anything.

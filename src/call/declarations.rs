@@ -24,7 +24,8 @@ impl Declarations {
     ) {
         self.visit::<Args>();
         self.visit::<Data>();
-        let (args, data) = (Args::name(&self.config), Data::name(&self.config));
+        let args = Args::name(&self.config);
+        let data = Data::name(&self.config);
         let optional = if serde_json::from_str::<Args>("{}").is_ok() { "?" } else { "" };
         let signature = format!("{name}(args{optional}: {args}, options?: Options): Promise<Result<{data}>>");
         self.functions.push(format!("/**{doc} */\nexport function {signature};"));

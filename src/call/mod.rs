@@ -55,7 +55,9 @@ pub struct Envelope {
     pub commands: Vec<Entry>,
     /// The two parts of `output`, which a command line sends to different streams.
     #[serde(skip)]
-    pub parts: [String; 2],
+    pub report: String,
+    #[serde(skip)]
+    pub complaint: String,
 }
 
 impl Call {
@@ -96,8 +98,9 @@ impl Envelope {
         let partial = matches!(outcome, Outcome::Partial);
         let error = if let Outcome::Failed(problem) = outcome { Some(problem) } else { None };
         let complaint = error.as_ref().map(|problem| format!("Error: {}", render::problem(problem)));
-        let parts = [printable(&text), printable(&complaint.unwrap_or_default())];
-        let output = parts.join("\n\n").trim_matches('\n').to_owned();
+        let report = printable(&text);
+        let complaint = printable(&complaint.unwrap_or_default());
+        let output = format!("{report}\n\n{complaint}").trim_matches('\n').to_owned();
         Self {
             ok: error.is_none(),
             partial,
@@ -106,12 +109,13 @@ impl Envelope {
             error,
             notices: Vec::new(),
             commands: Vec::new(),
-            parts,
+            report,
+            complaint,
         }
     }
 
     fn with_notices(mut self, notices: Vec<String>) -> Self {
-        for text in [&mut self.output, &mut self.parts[1]] {
+        for text in [&mut self.output, &mut self.complaint] {
             for notice in &notices {
                 *text += &format!("{}{}", if text.is_empty() { "" } else { "\n" }, printable(notice));
             }

@@ -157,7 +157,9 @@ impl Checker {
     ) -> Result<Option<Vec<String>>> {
         let entry =
             CacheEntry::of(&self.shop.scratch.run, &(self.entry(job).log().to_string_lossy(), command));
-        if let Some(known) = entry.read().filter(|_| !self.shop.spec.rerun) {
+        if let Some(known) = entry.read()
+            && !self.shop.spec.rerun
+        {
             return Ok(Some(known));
         }
         let printed = self.with_worker(cx, job, |worker| {

@@ -56,7 +56,8 @@ impl Pristine {
             if files::is_past_link(&self.top, path) {
                 continue;
             }
-            let (own, kept) = (self.top.join(path), self.backup.join(path));
+            let own = self.top.join(path);
+            let kept = self.backup.join(path);
             match own.symlink_metadata().ok().map(|found| stamp(&found)) {
                 Some(now) if now == *then || !untracked.covers(path) => continue,
                 _ => files::remove(&own)?,

@@ -172,7 +172,9 @@ fn read(report: &Path, top: &Path, results: &mut Results) {
     };
     match relative_copy(report, top) {
         Ok(copy) => read(&mut BufReader::new(copy), results),
-        Err(error) => drop(results.gaps.insert(format!("A test report was not read: {error}."))),
+        Err(error) => {
+            results.gaps.insert(format!("A test report was not read: {error}."));
+        }
     }
 }
 

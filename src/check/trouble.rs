@@ -53,7 +53,9 @@ pub fn cannot_run(log: &str, has_setup: bool) -> Option<Error> {
     };
     // A stack trace may have pushed the line that names the cause out of the log's end.
     let mut shown = last_lines(log);
-    if let Some(line) = printed.lines().find(|line| line.contains(sign)).filter(|_| !shown.contains(sign)) {
+    if let Some(line) = printed.lines().find(|line| line.contains(sign))
+        && !shown.contains(sign)
+    {
         shown = last_lines(line);
     }
     Some(Error::CheckCannotRun { log: shown, remedy: format!("{cause} {remedy}") })

@@ -73,7 +73,8 @@ impl Worker {
 
     /// Starts afresh, and runs `setup` on `tree`. Returns its run only if that fails.
     pub fn set_up(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<Option<Ran>> {
-        let (scratch, place) = (&shop.scratch, shop.scratch.workplace(&self.name));
+        let scratch = &shop.scratch;
+        let place = shop.scratch.workplace(&self.name);
         self.packages = None;
         self.pristine = None;
         scratch.end(&scratch.claim(&self.name, None))?;
@@ -182,7 +183,8 @@ impl Worker {
         call: WorkerCommand,
         on_line: impl FnMut(&str) + Send,
     ) -> Result<Ran> {
-        let (scratch, place) = (&shop.scratch, shop.scratch.workplace(&self.name));
+        let scratch = &shop.scratch;
+        let place = shop.scratch.workplace(&self.name);
         let WorkerCommand { command: ShellLine { line, folder }, role, time_limit, variables } = call;
         let command = Command::new("/bin/sh")
             .args(["-c", TETHER, &scratch.claim(&self.name, Some(role)).mark])

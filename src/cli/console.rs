@@ -60,9 +60,8 @@ impl Console {
             };
             write_line(io::stdout(), &envelope.to_json().chars().map(escape).collect::<String>());
         } else {
-            let [report, complaint] = &envelope.parts;
-            write_line(io::stdout(), report);
-            write_line(io::stderr(), complaint);
+            write_line(io::stdout(), &envelope.report);
+            write_line(io::stderr(), &envelope.complaint);
         }
         match (envelope.ok, envelope.partial) {
             (false, _) => 1,

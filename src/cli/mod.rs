@@ -88,8 +88,9 @@ impl Door {
     }
 
     fn run(&self, operation: impl FnOnce(&Context) -> Result<Box<dyn Product>>) -> u8 {
-        let (for_commands, for_progress, verbose) =
-            (self.console.clone(), self.console.clone(), self.verbose);
+        let for_commands = self.console.clone();
+        let for_progress = self.console.clone();
+        let verbose = self.verbose;
         let call = Call {
             host: self.host.clone(),
             cancel: self.cancel.clone(),

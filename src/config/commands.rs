@@ -70,7 +70,8 @@ impl Settings {
 
     /// From the nearest folder that has one, up to the top of the checkout.
     fn usual(&self, cwd: &Path, choose: fn(Usual) -> Option<String>) -> Option<ShellLine> {
-        let (cwd, inside) = (files::resolved(cwd), below_top(cwd));
+        let inside = below_top(cwd);
+        let cwd = files::resolved(cwd);
         let top = cwd.ancestors().nth(inside.iter().count())?;
         let is_installed = |tool: &str| which::which_in(tool, self.search_path.as_ref(), &cwd).is_ok();
         inside.ancestors().find_map(|folder| {

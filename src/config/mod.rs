@@ -116,12 +116,14 @@ impl Settings {
         folder: &Path,
         vet: impl FnOnce(&Path, Vec<Wish>) -> Result<Vec<Wish>>,
     ) -> Result<Self> {
-        let (user, project) = (file_in(&host.opencode_config()?)?, project_file(folder)?);
+        let user = file_in(&host.opencode_config()?)?;
+        let project = project_file(folder)?;
         let read = |file: &Option<PathBuf>| match file {
             Some(file) => parse(file, &files::read_at_most(file, LARGEST_FILE)?.unwrap_or_default()),
             None => Ok(Map::new()),
         };
-        let (mut merged, mut over) = (read(&user)?, read(&project)?);
+        let mut merged = read(&user)?;
+        let mut over = read(&project)?;
         let notes = wishes::remove_powers(&mut over, &merged);
         if let Some(file) = &project {
             for refused in vet(file, wishes::wishes(&over, &merged))? {
@@ -134,7 +136,9 @@ impl Settings {
             folders.insert(key.clone(), below_top(project_folder));
             match (merged.get_mut(&key), value) {
                 (Some(Value::Object(known)), Value::Object(more)) => known.extend(more),
-                (_, value) => drop(merged.insert(key, value)),
+                (_, value) => {
+                    merged.insert(key, value);
+                }
             }
         }
         let settings =

@@ -23,9 +23,12 @@ pub(super) fn parse(file: &Path, text: &str) -> Result<Map<String, Value>> {
         Some(other) => return Err(fault(other.start(), "The settings must be one object, in { }.".into())),
     };
 
-    let (schema, mut settings) = (schema(), Map::new());
+    let schema = schema();
+    let mut settings = Map::new();
     for property in properties {
-        let (key, at_key, at_value) = (property.name.as_str(), property.name.start(), property.value.start());
+        let key = property.name.as_str();
+        let at_key = property.name.start();
+        let at_value = property.value.start();
         let Some(described) = schema["properties"].get(key) else {
             let known: Vec<_> =
                 schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned().collect();

@@ -10,14 +10,17 @@ pub fn with_plugin(text: &str, entry: &str, is_wanted: bool) -> Result<String, S
     let list = settings.array_value_or_create("plugin").ok_or("Its \"plugin\" is not a list")?;
     let is_ours = |node: &CstNode| node.to_serde_value().is_some_and(|value| value == entry);
     match (list.elements().into_iter().find(is_ours), is_wanted) {
-        (None, true) => drop(list.append(entry.into())),
+        (None, true) => {
+            list.append(entry.into());
+        }
         (Some(ours), false) => {
             ours.remove();
-            settings
-                .get("plugin")
-                .filter(|_| list.children().iter().all(is_blank))
-                .into_iter()
-                .for_each(|key| key.remove());
+            // A list that still holds a comment of the user's stays.
+            if list.children().iter().all(is_blank)
+                && let Some(key) = settings.get("plugin")
+            {
+                key.remove();
+            }
         }
         _ => return Ok(text.to_owned()),
     }

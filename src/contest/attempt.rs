@@ -45,7 +45,8 @@ pub struct Attempt {
     /// The same as checks get it: with the user's own tests, and with no link that leads out of the tree.
     pub(super) checked: TreeId,
     /// The trees that show its work as it wrote it.
-    pub diff: [TreeId; 2],
+    pub from: TreeId,
+    pub to: TreeId,
     pub(super) files: Vec<FileChange>,
     /// Other than to lock files, where a set-up may have written those.
     pub(super) has_changes: bool,
@@ -103,7 +104,9 @@ impl Attempts {
         for (lane, work) in lanes.into_iter().zip(works) {
             match work {
                 Ok(work) => snapshots.push(Twins { work, lanes: vec![lane] }),
-                Err(error) => drop(absent.insert(lane.name.clone(), error.into())),
+                Err(error) => {
+                    absent.insert(lane.name.clone(), error.into());
+                }
             }
         }
         let mut notes: Vec<_> = snapshots.iter().flat_map(|twins| twins.work.notes.clone()).collect();
@@ -179,7 +182,9 @@ fn group_by_tree(snapshots: Vec<Twins>) -> Vec<Twins> {
     for twins in snapshots {
         match groups.get_mut(&twins.work.on_base) {
             Some(group) => group.lanes.extend(twins.lanes),
-            None => drop(groups.insert(twins.work.on_base.clone(), twins)),
+            None => {
+                groups.insert(twins.work.on_base.clone(), twins);
+            }
         }
     }
     groups.into_values().collect()
@@ -203,7 +208,8 @@ impl Sorter<'_> {
                 git.changes_between(&work.from, &work.to)?
             },
             tree: work.on_base,
-            diff: [work.from, work.to],
+            from: work.from,
+            to: work.to,
             tests: BTreeSet::new(),
             extended: BTreeSet::new(),
             rewritten: BTreeSet::new(),

@@ -24,7 +24,9 @@ impl Blender<'_> {
         let sides = self.sides(*pairing);
         let whole = self.combine(*pairing)?;
         let mut tree = whole.clone();
-        if let Some(author) = pairing.tests.filter(|_| pairing.scope != Scope::All) {
+        if let Some(author) = pairing.tests
+            && pairing.scope != Scope::All
+        {
             tree = self.keeping_only(&tree, &sides, &attempts[author].tests)?;
             if pairing.scope == Scope::Tests {
                 tree = self.keeping_only_new_tests(&tree, &attempts[author])?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::attempt::{Attempt, Attempts};
 use crate::error::Result;
-use crate::git::Git;
+use crate::git::{DiffLimits, Git};
 use crate::lane::Changes;
 use crate::names::ModelId;
 use crate::project::{is_in_file, source_of};
@@ -13,7 +13,7 @@ use crate::text::some_paths;
 use crate::verdict::{Entrant, Pairing, Table, Vocabulary, agreement, pick_rate};
 
 /// In bytes, of one file's diff and of a result's.
-const READ_FOR_AGREEMENT: [usize; 2] = [32 << 10, 128 << 10];
+const READ_FOR_AGREEMENT: DiffLimits = DiffLimits { each: 32 << 10, all: 128 << 10 };
 
 pub(super) fn entrants(attempts: &Attempts) -> Vec<Entrant> {
     let entrant = |attempt: &Attempt| {
@@ -87,7 +87,7 @@ pub(super) fn add_guesses(
     let mut changes = Vec::new();
     for attempt in &attempts.distinct {
         let mut words = Vocabulary::default();
-        for patch in git.patches(&attempt.diff[0], &attempt.diff[1], READ_FOR_AGREEMENT, None)? {
+        for patch in git.patches(&attempt.from, &attempt.to, READ_FOR_AGREEMENT, None)? {
             if attempt.code.iter().any(|file| file.path == patch.file.path) {
                 words.add(&patch.file.path.to_string_lossy(), &patch.hunks);
             }
@@ -115,7 +115,9 @@ pub fn record_of(model: &ModelId, run: &Run, history: &[Summary]) -> Option<u32>
         let is_a_choice = past.lanes.iter().any(|lane| lane.picked)
             && past.lanes.iter().any(|lane| lane.model != past.lanes[0].model);
         let was_picked = past.lanes.iter().filter(|lane| lane.model == *model).map(|lane| lane.picked).max();
-        if let Some(was_picked) = was_picked.filter(|_| is_a_choice) {
+        if let Some(was_picked) = was_picked
+            && is_a_choice
+        {
             anywhere.push(was_picked);
             if past.repository.as_ref() == repository {
                 here.push(was_picked);

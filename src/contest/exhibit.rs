@@ -4,13 +4,13 @@ use super::attempt::{Attempt, Attempts, Role};
 use super::feedback::tests_in_words;
 use crate::error::Result;
 use crate::exec::Context;
-use crate::git::{Git, Patch};
+use crate::git::{DiffLimits, Git, Patch};
 use crate::judge::{Exhibit, Hearing, OpenDispute};
 use crate::store::{Contested, Run};
 use crate::verdict::{AttemptId, Authority, Pairing, Verdict};
 
 /// In bytes, of one file's diff and of a result's. The question shortens them further.
-const READ: [usize; 2] = [100_000, 2_000_000];
+const READ: DiffLimits = DiffLimits { each: 100_000, all: 2_000_000 };
 const LINES_OF_CONTEXT: u8 = 12;
 const MOST_RESULTS: usize = 8;
 const MOST_DISPUTES: usize = 20;
@@ -93,7 +93,7 @@ fn tells(run: &Run) -> Vec<String> {
 }
 
 fn add_diffs(git: &Git, attempt: &Attempt, exhibit: &mut Exhibit) -> Result<()> {
-    let mut patches = git.patches(&attempt.diff[0], &attempt.diff[1], READ, Some(LINES_OF_CONTEXT))?;
+    let mut patches = git.patches(&attempt.from, &attempt.to, READ, Some(LINES_OF_CONTEXT))?;
     patches.sort_by_key(|patch| attempt.role_of(patch));
     // Whatever its files are called, a result must not be judged unseen.
     let has_source = patches.iter().any(|patch| attempt.role_of(patch) == Role::Source);

@@ -38,7 +38,8 @@ impl Feedback {
         let mut feedback = Self::default();
         let mut said = BTreeSet::new();
         for row in verdict.rows.iter().filter(|row| !contested.held_out.contains(&row.test.name)) {
-            let (square, test) = (row.of(attempt), row.test.name.clone());
+            let square = row.of(attempt);
+            let test = row.test.name.clone();
             if square.outcome != TestOutcome::Failed {
                 continue;
             }
@@ -58,7 +59,9 @@ impl Feedback {
                 // One error may fail many tests.
                 let why = if said.insert(why.clone()) { why } else { "As above.".into() };
                 feedback.demands.push(Shortfall { words: format!("- {test}{source}\n  {why}"), test });
-            } else if let Some((number, _)) = entry.filter(|_| is_worth_asking(row, verdict, attempt)) {
+            } else if let Some((number, _)) = entry
+                && is_worth_asking(row, verdict, attempt)
+            {
                 feedback.questions.push(Shortfall {
                     words: format!("Dispute {number}: {test}{source}\nYour result: {why}"),
                     test,

@@ -90,7 +90,9 @@ impl Contest {
         }
         // While lanes work, the base may only be failing as the task says, or lack what they are to write.
         let is_too_early = !table.is_final && table.names_tests();
-        if let Some(cause) = cause.filter(|_| !is_too_early) {
+        if let Some(cause) = cause
+            && !is_too_early
+        {
             self.checker.settle_failures(false)?;
             return Err(cause);
         }

@@ -93,7 +93,7 @@ impl Contest {
         entrants::add_guesses(&git, &attempts, history, &mut table)?;
 
         let has_code = !attempts.distinct.is_empty() && attempts.answers.is_empty();
-        let check = self.checker.spec().check.clone().filter(|_| has_code);
+        let check = if has_code { self.checker.spec().check.clone() } else { None };
         if check.is_some() {
             table = self.fill(cx, &attempts, table)?;
         }
@@ -109,7 +109,8 @@ impl Contest {
             ..Contested::default()
         };
         if contested.results() == earlier.results() {
-            (contested.opinion, contested.judgement) = (earlier.opinion, earlier.judgement);
+            contested.opinion = earlier.opinion;
+            contested.judgement = earlier.judgement;
         }
         contested.docket = earlier.docket;
         disputes::update(&git, &attempts, self.checker.spec(), &mut contested)?;

@@ -79,7 +79,9 @@ impl LogMerge {
         let LogMergeState { live, branches } = &mut *self.state.lock();
         change(&mut branches[index]);
         while let Some(held) = branches.get_mut(*live) {
-            std::mem::take(&mut held.entries).into_iter().for_each(|entry| self.sink.add(entry));
+            for entry in std::mem::take(&mut held.entries) {
+                self.sink.add(entry);
+            }
             if !held.finished {
                 break;
             }

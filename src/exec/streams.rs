@@ -85,7 +85,9 @@ mod tests {
     #[test]
     fn long_output_keeps_both_ends() {
         let mut clip = Clip::default();
-        [&b"first"[..], &vec![b'.'; HEAD + TAIL], b"last"].into_iter().for_each(|bytes| clip.push(bytes));
+        for bytes in [&b"first"[..], &vec![b'.'; HEAD + TAIL], b"last"] {
+            clip.push(bytes);
+        }
         assert_eq!(clip.into_text().replace('.', ""), "first\n[9 bytes left out]\nlast");
     }
 }

@@ -82,7 +82,8 @@ fn run(
     match io {
         // Files, because a background job left by a git hook would hold a pipe open.
         Io::Capture => {
-            let (stdout, stderr) = (unnamed_file(host)?, unnamed_file(host)?);
+            let stdout = unnamed_file(host)?;
+            let stderr = unnamed_file(host)?;
             detach(&mut process).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
             Ok(match Running::watch(process.spawn()?, None).finish(command, cancel, &|_| ()) {
                 Ok(code) => Ok(Output { code, stdout: contents(stdout)?, stderr: contents(stderr)? }),
@@ -184,7 +185,8 @@ impl Running {
 
     fn wait(&self, limit: Duration, cancel: &Cancel, sink: &dyn Fn(&[u8])) -> Option<io::Result<ExitStatus>> {
         // A gap much longer than a tick is time that this process spent suspended, and is not the child's.
-        let (mut waited, mut last_look) = (Duration::ZERO, Instant::now());
+        let mut waited = Duration::ZERO;
+        let mut last_look = Instant::now();
         while waited < limit && cancel.check().is_ok() {
             match self.events.recv_timeout(TICK) {
                 Ok(Event::Exited(status)) => return Some(status),

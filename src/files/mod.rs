@@ -31,7 +31,9 @@ pub fn exists(path: &Path) -> bool {
 /// letter case, is there. That is how a rename of this kind looks on macOS.
 pub fn aliases(top: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
     let mut spellings = BTreeMap::<_, Vec<_>>::new();
-    files.iter().for_each(|file| spellings.entry(fold_case(file)).or_default().push(file));
+    for file in files.iter() {
+        spellings.entry(fold_case(file)).or_default().push(file);
+    }
     let is_misspelt = |part: &Path| {
         let path = top.join(part);
         part != "" && list(path.parent().unwrap_or(top)).is_ok_and(|entries| !entries.contains(&path))
@@ -154,9 +156,11 @@ pub fn remove(path: &Path) -> Result<()> {
 fn make_writable(folder: &Path) {
     let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let inside = fs::read_dir(folder).into_iter().flatten().flatten();
-    inside
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .for_each(|entry| make_writable(&entry.path()));
+    for entry in inside {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            make_writable(&entry.path());
+        }
+    }
 }
 
 /// Copies a file or a folder with its modes and times, by reflink where the file system has them.

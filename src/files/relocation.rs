@@ -14,7 +14,8 @@ impl Relocation {
     /// Only whole paths count, and of two folders that begin one, the inner.
     pub fn apply(&self, text: &str) -> String {
         let is_in_name = |character: char| character.is_alphanumeric() || "._-~+@".contains(character);
-        let (mut done, mut moved) = (0, String::new());
+        let mut done = 0;
+        let mut moved = String::new();
         for (at, _) in text.match_indices('/') {
             let (before, rest) = text.split_at(at);
             let is_flag =

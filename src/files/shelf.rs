@@ -47,7 +47,8 @@ impl Shelf {
             self.remove_empty_folders_above(file);
         }
         for file in files.iter().filter(|file| model.has(file) && !self.agrees_with(model, file)) {
-            let (from, to) = (model.path(file), self.path(file));
+            let from = model.path(file);
+            let to = self.path(file);
             if super::is_past_link(&self.0, file) {
                 return Err(io::Error::other("a folder on its way is a link")).at("write", &to);
             }

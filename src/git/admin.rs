@@ -25,7 +25,8 @@ impl Git<'_> {
     fn relink_submodules(&self, admin: &Path) -> Result<()> {
         for (name, path) in self.submodules()? {
             let inner = Git::new(self.cx, self.folder.join(path));
-            let (link, repository) = (inner.folder.join(".git"), admin.join("modules").join(name));
+            let link = inner.folder.join(".git");
+            let repository = admin.join("modules").join(name);
             if link.is_file() && repository.is_dir() {
                 files::write(&link, format!("gitdir: {}\n", repository.display()))?;
                 inner.relink_submodules(&repository)?;

@@ -103,7 +103,8 @@ fn parse_numstat(output: &[u8]) -> Vec<FileChange> {
     let next = || {
         let mut parts = fields.next()?.splitn(3, |&byte| byte == b'\t');
         let mut number = || str::from_utf8(parts.next()?).ok()?.parse().ok();
-        let (added, removed) = (number(), number());
+        let added = number();
+        let removed = number();
         let (old_path, name) = match parts.next()? {
             [] => (Some(path(fields.next()?)), fields.next()?),
             name => (None, name),

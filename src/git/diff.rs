@@ -17,6 +17,13 @@ pub struct Difference {
     pub stat: bool,
 }
 
+/// In bytes, for one file and for all together.
+#[derive(Clone, Copy)]
+pub struct DiffLimits {
+    pub each: usize,
+    pub all: usize,
+}
+
 pub struct DiffText {
     pub text: String,
     pub is_cut: bool,
@@ -62,12 +69,12 @@ impl Git<'_> {
         Ok(diff)
     }
 
-    /// Each file's hunks, within a limit of bytes for one file and another for all.
+    /// Each file's hunks, as far as the limits allow.
     pub fn patches(
         &self,
         from: &TreeId,
         to: &TreeId,
-        [each, all]: [usize; 2],
+        DiffLimits { each, all }: DiffLimits,
         context: Option<u8>,
     ) -> Result<Vec<Patch>> {
         let empty = |file| Patch { file, hunks: String::new(), new_mode: None, is_cut: false };
@@ -113,7 +120,8 @@ impl PatchReader {
         if is_line_start && line.starts_with("diff --git ") {
             // A file that becomes a link has two sections under the same heading.
             self.begun += usize::from(self.heading != line);
-            (self.heading, self.is_in_hunks) = (line.to_owned(), false);
+            self.heading = line.to_owned();
+            self.is_in_hunks = false;
         }
         self.is_in_hunks |= is_line_start && line.starts_with("@@");
         let Some(patch) = self.patches.get_mut(self.begun.wrapping_sub(1)) else { return };

@@ -106,12 +106,15 @@ fn makes_a_commit(entry: &str) -> bool {
 fn edge_of<'a>(own: &BTreeSet<String>, history: &'a str, mut unread: Vec<&'a str>) -> BTreeSet<&'a str> {
     let parents: BTreeMap<_, _> =
         history.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
-    let (mut seen, mut edge) = (BTreeSet::new(), BTreeSet::new());
+    let mut seen = BTreeSet::new();
+    let mut edge = BTreeSet::new();
     while let Some(commit) = unread.pop() {
         match parents.get(commit).filter(|_| own.contains(commit)) {
             Some(parents) if seen.insert(commit) => unread.extend(parents.split_whitespace()),
             Some(_) => {}
-            None => drop(edge.insert(commit)),
+            None => {
+                edge.insert(commit);
+            }
         }
     }
     edge

@@ -14,7 +14,8 @@ pub const STATUS_ARGUMENTS: &str =
 
 /// The paths that git does not track, and those that it tracks and finds edited.
 pub fn parse_status(output: &[u8]) -> (PathSet, PathSet) {
-    let (mut untracked, mut edited) = (PathSet::default(), PathSet::default());
+    let mut untracked = PathSet::default();
+    let mut edited = PathSet::default();
     for entry in fields(output) {
         match entry {
             [b'?' | b'!', _, b' ', name @ ..] => untracked.extend([path(name)]),

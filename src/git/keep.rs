@@ -138,6 +138,7 @@ impl<'a> IndexEntry<'a> {
 fn unmerged_entry(line: &[u8]) -> Option<Vec<u8>> {
     let tab = line.iter().position(|&byte| byte == b'\t')?;
     let mut words = line[..tab].split(|&byte| byte == b' ');
-    let (mode, hash) = (words.next()?, words.next_back()?);
+    let mode = words.next()?;
+    let hash = words.next_back()?;
     Some([mode, b" ", hash, b" ", line.get(tab + 1..tab + 2)?, b"\t", line.get(tab + 3..)?].concat())
 }

@@ -27,7 +27,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use changes::FileChange;
-pub use diff::{DiffText, Difference, Patch};
+pub use diff::{DiffLimits, DiffText, Difference, Patch};
 pub use ignored::{STATUS_ARGUMENTS, parse_status};
 pub use repository::Repository;
 pub use snapshot::remove_abandoned_folders;
@@ -89,7 +89,8 @@ impl<'a> Git<'a> {
     /// For looking: what it stores lasts as long as this value and its copies, and the repository gets none.
     pub fn unstored(cx: &'a Context, run: &Run) -> Result<Self> {
         let git = Self::of(cx, run)?;
-        let (objects, real) = (git.temporary_folder()?, run.basis()?.git_dir.join("objects"));
+        let objects = git.temporary_folder()?;
+        let real = run.basis()?.git_dir.join("objects");
         files::create_folder(&objects.path().join("info"))?;
         files::write(&objects.path().join("info/alternates"), real.as_os_str().as_bytes())?;
         Ok(Self { objects: Some(Arc::new(objects)), ..git })

@@ -24,7 +24,8 @@ impl Git<'_> {
     /// Submodules that are no longer checked out, and whose commits would go with this worktree.
     pub(super) fn retired_submodules_with_work(&self) -> Result<Vec<PathBuf>> {
         let Some(admin) = admin_folder(&self.folder) else { return Ok(Vec::new()) };
-        let (mut unread, mut found) = (files::list(&admin.join("modules"))?, Vec::new());
+        let mut unread = files::list(&admin.join("modules"))?;
+        let mut found = Vec::new();
         while let Some(folder) = unread.pop() {
             if !folder.join("HEAD").is_file() {
                 unread.extend(files::list(&folder)?);
@@ -45,15 +46,17 @@ impl Git<'_> {
     /// of which git says nothing.
     fn tracked_repositories_with_work(&self, base: &CommitId) -> Result<Vec<PathBuf>> {
         let listed = self.must("read the index", self.command(["ls-files", "-z", "--stage"]))?.stdout;
-        let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
+        let mut found = Vec::new();
+        let mut folders = BTreeSet::new();
         for entry in fields(&listed).filter_map(IndexEntry::parse) {
             let name = path(entry.name);
             for folder in name.ancestors().skip(1).filter(|folder| *folder != "") {
                 if !folders.insert(folder.as_os_str().to_owned()) {
                     break;
                 }
-                found
-                    .extend(files::exists(&self.folder.join(folder).join(".git")).then(|| folder.to_owned()));
+                if files::exists(&self.folder.join(folder).join(".git")) {
+                    found.push(folder.to_owned());
+                }
             }
             if entry.object.starts_with(SUBMODULE.as_bytes()) && self.submodule_has_work(&name, base)? {
                 found.push(name);

@@ -111,7 +111,8 @@ impl<'a> Git<'a> {
                 self.must("find the index", self.command(["rev-parse", "--absolute-git-dir"]))?.text().into()
             }
         };
-        let (index, temp) = (git_dir.join(INDEX), self.empty_index()?);
+        let index = git_dir.join(INDEX);
+        let temp = self.empty_index()?;
         let had_index = index.exists();
         if had_index {
             copy_with_time(&index, &temp.file()).at("copy git's index to", temp.file())?;

@@ -13,7 +13,8 @@ impl Git<'_> {
     pub fn fill_submodules_from(&self, checkout: &Path) -> Result<Vec<PathBuf>> {
         let mut empty = Vec::new();
         for (name, path) in self.submodules()? {
-            let (own, users) = (self.folder.join(&path), checkout.join(&path));
+            let own = self.folder.join(&path);
+            let users = checkout.join(&path);
             let is_there = |folder: &Path| files::exists(&folder.join(".git"));
             if is_there(&own) || (is_there(&users) && self.clone_submodule(&name, &path, &users)?) {
                 let inner = Git::new(self.cx, own).fill_submodules_from(&users)?;

@@ -159,7 +159,8 @@ mod tests {
 
     #[test]
     fn a_worktree_with_no_commit_has_no_head() {
-        let (hash, zeros) = ("a".repeat(40), "0".repeat(40));
+        let hash = "a".repeat(40);
+        let zeros = "0".repeat(40);
         let output = format!(
             "worktree /a b\0HEAD {hash}\0branch refs/heads/x/y\0\0worktree /c\0HEAD {zeros}\0detached\0\0"
         );

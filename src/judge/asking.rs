@@ -15,7 +15,7 @@ impl Judge<'_> {
     /// A reply that cannot be read is asked for once more.
     pub(super) fn ask<T>(&mut self, text: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, Problem> {
         let entry = CacheEntry::of(&self.scratch.run, &(self.model, text));
-        let known = entry.read::<Reply>().filter(|_| !self.rerun);
+        let known = if self.rerun { None } else { entry.read::<Reply>() };
         if let Some(known) = known
             && let Some(answer) = read(&known.text)
         {
@@ -43,7 +43,9 @@ impl Judge<'_> {
     fn put(&mut self, text: &str) -> Result<Reply, Problem> {
         let cap = self.scratch.run.caps.dollars;
         let budget = cap.map(|cap| cap - self.cost.unwrap_or(0.0));
-        if let Some(cap) = cap.filter(|_| budget <= Some(0.0)) {
+        if let Some(cap) = cap
+            && budget <= Some(0.0)
+        {
             return Err(Error::CapMet { cap: format!("${cap}"), flag: "--max-cost" }.into());
         }
         let folder = self.clean_copy()?;

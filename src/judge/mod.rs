@@ -109,8 +109,8 @@ impl<'a> Judge<'a> {
             Err(unread) if unread.code == "no-ranking" => Checklist::default(),
             checklist => checklist?,
         };
-        (finding.judgement.cause, finding.judgement.checklist) =
-            (checklist.cause.clone(), checklist.points.clone());
+        finding.judgement.cause = checklist.cause.clone();
+        finding.judgement.checklist = checklist.points.clone();
 
         let all = Vec::from_iter(&hearing.exhibits);
         let passes =

@@ -32,7 +32,9 @@ impl Workplace<'_> {
     /// The variables that differ from the caller's. The virtualenvs that they name are made if need be.
     pub fn environment(&self, host: &Host) -> Result<Env> {
         let mut env = host.env().clone();
-        if let Some(venv) = self.run.virtualenv.as_ref().filter(|_| host.var(virtualenv::ACTIVE).is_none()) {
+        if let Some(venv) = self.run.virtualenv.as_ref()
+            && host.var(virtualenv::ACTIVE).is_none()
+        {
             virtualenv::activate(&mut env, venv);
         }
         let mut relocation = self.relocation(host);
@@ -67,7 +69,8 @@ impl Workplace<'_> {
     /// From the checkout, by each name that the environment has for it. A checkout that holds the home
     /// folder holds all of the user's tools too, and is left alone.
     pub(super) fn relocation(&self, host: &Host) -> Relocation {
-        let (checkout, mut relocation) = (self.run.checkout(), Relocation::default());
+        let checkout = self.run.checkout();
+        let mut relocation = Relocation::default();
         if host.var("HOME").is_some_and(|home| files::resolved(home.as_ref()).starts_with(checkout)) {
             return relocation;
         }

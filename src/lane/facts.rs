@@ -25,7 +25,9 @@ pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observatio
         state,
         detail: match trouble {
             Some(Trouble::Cap) => agent::cap_met(lane),
-            _ => report.detail.filter(|_| report.state == Some(state)),
+            // The agent's detail explains its own state, and no other.
+            _ if report.state == Some(state) => report.detail,
+            _ => None,
         },
         error: trouble.and_then(|trouble| explain(trouble, lane, &report)),
         is_running: facts.is_running(),

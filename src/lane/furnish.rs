@@ -14,7 +14,8 @@ use crate::{opencode, relay};
 
 /// Safe to repeat: a file that the worktree already has is left as it is.
 pub fn furnish(cx: &Context, lane: Lane) -> Result<()> {
-    let (place, own) = (Workplace::of(lane), lane.files());
+    let place = Workplace::of(lane);
+    let own = lane.files();
     let mut copied = PathSet::read(&own.copied());
     files::create_private_folder(own.folder())?;
     // Written ahead, so that a secret is never there without being known as ours.
@@ -73,7 +74,8 @@ impl Workplace<'_> {
     /// What to copy, and the folders among which that can be summed up because git ignores them whole.
     pub(super) fn wanted(&self, cx: &Context) -> Result<(Vec<PathBuf>, PathSet)> {
         let checkout = self.run.checkout();
-        let (git, patterns) = (Git::new(cx, checkout), checkout.join(".worktreeinclude"));
+        let git = Git::new(cx, checkout);
+        let patterns = checkout.join(".worktreeinclude");
         let (mut wanted, folders) =
             if patterns.is_file() { git.ignored_matching(&patterns)? } else { Default::default() };
         let loose: PathSet = wanted.iter().filter(|file| !folders.covers(file)).cloned().collect();
@@ -117,7 +119,9 @@ fn retarget(checkout: &Path, worktree: &Path, link: &Path, target: PathBuf) -> P
     let mut stays_inside = true;
     for component in target.components() {
         match component {
-            Component::ParentDir => drop(destination.pop()),
+            Component::ParentDir => {
+                destination.pop();
+            }
             other => destination.push(other),
         }
         stays_inside &= destination.starts_with(checkout);

@@ -38,7 +38,8 @@ impl Workplace<'_> {
         }
         let relocation = self.relocation(host);
         for (file, text) in settings {
-            let (copy, moved) = (self.top.join(file), relocation.apply(&text));
+            let copy = self.top.join(file);
+            let moved = relocation.apply(&text);
             if moved != text && files::is_plain(&copy) {
                 let found = copy.metadata().at("read", &copy)?;
                 files::write(&copy, moved)?;

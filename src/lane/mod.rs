@@ -73,7 +73,7 @@ impl Programs {
     pub fn for_reopening(cx: &Context, run: &Run, windows: &Windows) -> Result<Self> {
         // After a reboot the old server is gone, and its socket's folder may be too.
         let programs = Self {
-            socket: run.tmux_socket.clone().filter(|_| windows.has_any(run)),
+            socket: if windows.has_any(run) { run.tmux_socket.clone() } else { None },
             ..Self::find(cx, run.is_windowless)?
         };
         match (

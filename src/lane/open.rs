@@ -117,7 +117,8 @@ impl Opener<'_> {
     /// Makes the worktree, unless an earlier attempt has. One deleted by hand is made again from its branch.
     fn provide_worktree(&self, cx: &Context, index: usize, turn: Turn, made: &mut Vec<Made>) -> Result<()> {
         let run = self.run.get();
-        let (lane, git) = (run.lane(index), Git::new(cx, run.checkout()).alone(index == 0));
+        let lane = run.lane(index);
+        let git = Git::new(cx, run.checkout()).alone(index == 0);
         let branch = lane.branch();
         match lane.stage {
             Stage::Planned => require_unclaimed(&git, lane)?,
@@ -173,7 +174,8 @@ impl Opener<'_> {
         // A window that was opened as the call was cancelled would be unknown to the undo.
         let cx = &cx.uncancellable();
         let run = self.run.get();
-        let (lane, tmux) = (run.lane(index), Tmux::new(cx, self.programs.socket.as_deref()));
+        let lane = run.lane(index);
+        let tmux = Tmux::new(cx, self.programs.socket.as_deref());
         // Until the new window is marked, it is known as the lane's only by the lane having no starter.
         forget_last_start(lane)?;
         match place {
@@ -217,7 +219,11 @@ impl Opener<'_> {
         if run.lanes[index].stage != Stage::Ready {
             furnish(cx, self.run.get().lane(index))?;
         }
-        self.run.update_lane(index, |lane| (lane.stage, lane.error, lane.kept) = (Stage::Ready, None, None))
+        self.run.update_lane(index, |lane| {
+            lane.stage = Stage::Ready;
+            lane.error = None;
+            lane.kept = None;
+        })
     }
 
     fn start_agent(
@@ -241,7 +247,8 @@ impl Opener<'_> {
 
         files::create_private_folder(lane.files().folder())?;
         if run.is_sandboxed {
-            let (own, branch) = (lane.files(), lane.branch());
+            let own = lane.files();
+            let branch = lane.branch();
             Workplace::of(lane).write_sandbox(
                 &cx.host,
                 &own.sandbox(),

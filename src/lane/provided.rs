@@ -26,7 +26,8 @@ impl Provided {
     pub fn of(lane: Lane) -> Self {
         let own = lane.files();
         let status = |file: PathBuf| parse_status(&fs::read(file).unwrap_or_default());
-        let (before, after) = (status(own.before_set_up()), status(own.after_set_up()));
+        let before = status(own.before_set_up());
+        let after = status(own.after_set_up());
         let new = |after: &PathSet, before: &PathSet| {
             after.iter().filter(|path| !before.covers(path)).cloned().collect::<PathSet>()
         };

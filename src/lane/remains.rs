@@ -79,7 +79,8 @@ pub fn return_large_files(lane: Lane) -> Result<()> {
 
 /// Puts the lane's own folder in the place of a new, empty worktree.
 pub fn return_folder(git: &Git, lane: Lane) -> Result<()> {
-    let (own, top) = (lane.files(), lane.path());
+    let own = lane.files();
+    let top = lane.path();
     files::remove(&own.remains().join(".git"))?;
     files::copy(&top.join(".git"), &own.remains().join(".git"))?;
     files::remove(&top)?;

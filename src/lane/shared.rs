@@ -34,7 +34,8 @@ struct Mender<'a> {
 
 /// To be called before anything runs in a lane.
 pub(super) fn remember(cx: &Context, run: &Run) -> Result<()> {
-    let (git_dir, git) = (&run.basis()?.git_dir, Git::new(cx, run.checkout()));
+    let git_dir = &run.basis()?.git_dir;
+    let git = Git::new(cx, run.checkout());
     // What another run has done to the hooks must not pass for the user's.
     for other in Store::of(&cx.host)?.runs()?.iter().flatten() {
         if other.basis.as_ref().is_some_and(|basis| basis.git_dir == *git_dir) {
@@ -71,13 +72,16 @@ pub fn mend_shared(cx: &Context, run: &Run) -> Vec<String> {
 /// Each of its checks returns what is still amiss, and notes in the state what it has dealt with.
 impl<'a> Mender<'a> {
     fn hooks(&mut self) -> Result<Vec<String>> {
-        let (now, then) = (self.git_dir.join("hooks"), self.run.shared_folder().join("hooks"));
+        let now = self.git_dir.join("hooks");
+        let then = self.run.shared_folder().join("hooks");
         let mut names = [hooks_in(&now)?, hooks_in(&then)?].concat();
         names.sort();
         names.dedup();
         let mut amiss = Vec::new();
         for name in names {
-            let (hook, original, shown) = (now.join(&name), then.join(&name), name.display());
+            let hook = now.join(&name);
+            let original = then.join(&name);
+            let shown = name.display();
             if content(&hook) == content(&original) {
                 continue;
             }

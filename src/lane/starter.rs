@@ -76,7 +76,8 @@ impl Starter<'_> {
     }
 
     fn run_without_window(&self, cx: &Context) -> Result<()> {
-        let (own, began) = (self.lane.files(), Instant::now());
+        let own = self.lane.files();
+        let began = Instant::now();
         let ticket = own.ticket_for("direct");
         files::write(&ticket, self.ticket(""))?;
         let detach = Command::new("/bin/sh").args(["-c", r#"/bin/sh "$0" direct >"$1" 2>&1 &"#]);
@@ -96,7 +97,7 @@ impl Starter<'_> {
             self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
         let program = quote_path(self.invocation.program.as_ref().unwrap_or(&self.programs.opencode));
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
-        let setup = run.setup.as_deref().filter(|_| !self.lane.files().set_up().exists());
+        let setup = if self.lane.files().set_up().exists() { None } else { run.setup.as_deref() };
 
         // `command` keeps a read-only name, such as bash's UID, from ending the script.
         let exported = self.env.iter().filter(|(name, _)| is_passed_on(name));

@@ -32,7 +32,8 @@ pub(super) fn unwind(cx: &Context, run: &Locked, index: usize, programs: &Progra
 
 impl Made {
     fn undo(&self, cx: &Context, lane: Lane, programs: &Programs) -> Result<()> {
-        let (git, tmux) = (Git::new(cx, lane.run.checkout()), Tmux::new(cx, programs.socket.as_deref()));
+        let git = Git::new(cx, lane.run.checkout());
+        let tmux = Tmux::new(cx, programs.socket.as_deref());
         // Best effort: a full or read-only data folder must not stand in the way of an undo.
         let lock = || Store::of(&cx.host).and_then(|store| store.lock_worktrees(cx)).ok();
         match self {

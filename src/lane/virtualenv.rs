@@ -102,7 +102,8 @@ fn leads_elsewhere(entry: &Path, relocation: &Relocation) -> bool {
 
 /// A line that Python runs as it starts. It puts the user's packages after the lane's, without their code.
 fn fall_back_on(site: &Path, checkout: &Path) -> String {
-    let (site, checkout) = (json!(site), json!(checkout.join("")));
+    let site = json!(site);
+    let checkout = json!(checkout.join(""));
     let is_wanted =
         format!("p.startswith({site}) or not os.path.join(os.path.realpath(p), '').startswith({checkout})");
     format!(

@@ -72,10 +72,12 @@ pub struct Work {
 impl Work {
     /// The trees are stored wherever `git` stores things.
     pub fn of(git: &Git, lane: Lane) -> Result<Self> {
-        let (provided, base) = (Provided::of(lane), &lane.run.basis()?.base);
+        let provided = Provided::of(lane);
+        let base = &lane.run.basis()?.base;
         let git = git.at(worktree(lane)?).leaving_out(provided.paths());
         let fork = fork(&git, lane)?;
-        let (from, (all, mut left_out)) = (git.tree_of(&fork)?, git.snapshot_and_gaps(&fork)?);
+        let from = git.tree_of(&fork)?;
+        let (all, mut left_out) = git.snapshot_and_gaps(&fork)?;
         let edits = git.edits(&from, &all, &[])?;
         let others = not_the_agents(&git, lane, &fork, &provided, edits.iter().map(|edit| &*edit.path))?;
         let to =
@@ -96,10 +98,9 @@ impl Work {
                 git.overlay(&merged.tree, &to, |file| merged.conflicts.iter().any(|path| path == file))?;
         }
         let mut note = |paths: &[PathBuf], why: &str| {
-            notes.extend(
-                (!paths.is_empty())
-                    .then(|| format!("Left out of {name}'s work, {why}: {}.", some_paths(paths))),
-            );
+            if !paths.is_empty() {
+                notes.push(format!("Left out of {name}'s work, {why}: {}.", some_paths(paths)));
+            }
         };
         note(&left_out, "as a repository of its own or unreadable");
         note(&provided.edited_copies(), "as your own untracked files, though it edited them");

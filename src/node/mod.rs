@@ -58,7 +58,8 @@ pub fn start(verb: String, args: String, options: String, emit: Emit) -> napi::R
     let options: Options = parse(&options)?;
     let verb = parse_verb(&verb, &args)?;
     spawn(emit, options.aborted, move |cancel, emit| {
-        let (for_commands, for_progress) = (emit.clone(), emit);
+        let for_commands = emit.clone();
+        let for_progress = emit;
         let mut host = Host::new(options.cwd, options.env);
         host.known_models = options.known_models;
         host.is_attended = options.attended || options.for_agent;
@@ -91,7 +92,8 @@ fn spawn(
 ) -> napi::Result<Handle> {
     // The default hook would print over the host's screen. This one is the addon's alone.
     std::panic::set_hook(Box::new(|_| ()));
-    let (cancel, emit) = (Cancel::default(), Arc::new(emit));
+    let cancel = Cancel::default();
+    let emit = Arc::new(emit);
     if aborted {
         cancel.cancel();
     }

@@ -97,7 +97,8 @@ pub fn is_settings_file(file: &Path) -> bool {
 pub fn only_added_schema(before: &str, after: &str) -> bool {
     let squeeze = |text: &str| text.split_whitespace().collect::<String>();
     let key = r#""$schema":"https://opencode.ai/config.json""#;
-    let (before, after) = (squeeze(before), squeeze(after));
+    let before = squeeze(before);
+    let after = squeeze(after);
     after != before
         && [format!("{key},"), format!(",{key}"), key.to_owned()]
             .iter()

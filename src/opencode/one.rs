@@ -164,7 +164,8 @@ fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bo
 
     arguments.extend(approval_flag(lane));
     let ours = [own.bridge()].into_iter().chain(plugins::install(lane.run)?);
-    let (mut config, mut env) = (inline_config(cx.host.var(INLINE_CONFIG))?, Env::new());
+    let mut config = inline_config(cx.host.var(INLINE_CONFIG))?;
+    let mut env = Env::new();
     if let Some(shell) = plugins::sandboxed_shell(lane) {
         config.insert("shell".into(), json!(shell));
         env.insert("SHELL".into(), shell.display().to_string());

@@ -153,7 +153,8 @@ mod tests {
     #[test]
     fn the_time_between_two_turns_is_no_time_at_work() {
         let mut second = after("succeeded");
-        (second.own.time.busy, second.own.time.idle) = (Some(500_050), Some(502_010));
+        second.own.time.busy = Some(500_050);
+        second.own.time.idle = Some(502_010);
         let report = second.report(after("succeeded").report(AgentReport::default(), 60), 600_000);
         assert_eq!(report.seconds(Idle), Some(2.0));
     }

@@ -35,7 +35,10 @@ pub(super) fn copy(cx: &Context, from: &str, lane: Lane, mut own: Value) -> Resu
         relocate(message, &relocation);
         let sorting: String = message["id"].as_str().unwrap_or("").chars().take(SORTING_PART).collect();
         message["id"] = format!("{sorting}mm{}", store::random_id()).into();
-        message.as_object_mut().and_then(|fields| fields.remove("snapshot"));
+        // It names a state of the user's checkout, to which the lane's undo would return.
+        if let Some(fields) = message.as_object_mut() {
+            fields.remove("snapshot");
+        }
     }
     own["projectID"] = info["projectID"].clone();
     own["cost"] = 0.into();
@@ -48,8 +51,16 @@ pub(super) fn copy(cx: &Context, from: &str, lane: Lane, mut own: Value) -> Resu
 fn relocate(value: &mut Value, relocation: &Relocation) {
     match value {
         Value::String(text) => *text = relocation.apply(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| relocate(item, relocation)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| relocate(field, relocation)),
+        Value::Array(items) => {
+            for item in items {
+                relocate(item, relocation);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                relocate(field, relocation);
+            }
+        }
         _ => {}
     }
 }

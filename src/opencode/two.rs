@@ -82,7 +82,10 @@ impl Agent for Two {
             Ok(Some(mut report)) => {
                 let answer = report.answer.take();
                 if report != last {
-                    let _ = answer.map(|text| files::write(&lane.files().answer(), text));
+                    // Both are only copies, for when the service is down.
+                    if let Some(text) = answer {
+                        let _ = files::write(&lane.files().answer(), text);
+                    }
                     let _ = files::write_json(&lane.files().report(), &report);
                 }
                 Ok(AgentReport { outlives_window: true, ..report })

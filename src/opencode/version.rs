@@ -51,7 +51,8 @@ fn version(cx: &Context, program: &Path) -> Result<Version> {
 /// `None` for a script or a version manager's shim, which stays the same while its answer changes.
 fn identity(program: &Path) -> Option<String> {
     let program = program.canonicalize().ok()?;
-    let (mut file, mut start) = (std::fs::File::open(&program).ok()?, [0; 2]);
+    let mut file = std::fs::File::open(&program).ok()?;
+    let mut start = [0; 2];
     file.read_exact(&mut start).ok()?;
     let found = file.metadata().ok()?;
     let is_opencode = &start != b"#!" && program.file_stem()? == "opencode" && found.len() > 50 << 20;

@@ -28,7 +28,8 @@ impl Traces {
     }
 
     fn show(&self, run: &Run) -> bool {
-        let (prefix, folder) = (run.ref_name(""), files::resolved(run.folder()));
+        let prefix = run.ref_name("");
+        let folder = files::resolved(run.folder());
         let has_worktree = !run.is_archived() && self.worktrees.iter().any(|path| path.starts_with(&folder));
         has_worktree || self.refs.iter().any(|name| name.starts_with(&prefix))
     }
@@ -72,8 +73,11 @@ impl<'a> Caller<'a> {
     /// A lane that git knows says where its repository is. Without one, the caller's repository has the run
     /// if it has the run's traces and the recorded one has not.
     fn present_git_dir(&self, run: &Run, basis: &Basis) -> Option<PathBuf> {
-        let lanes = run.each_lane().filter(|_| !run.is_archived()).map(|lane| lane.path());
-        let (known, unknown): (Vec<_>, Vec<_>) = lanes.partition(|path| admin_folder(path).is_some());
+        // A cleaned run has no worktrees, and a later run may have its folder.
+        let lanes =
+            if run.is_archived() { Vec::new() } else { run.each_lane().map(|lane| lane.path()).collect() };
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            lanes.into_iter().partition(|path| admin_folder(path).is_some());
         if let Some(lane) = known.first() {
             return Repository::around(lane).map(|repository| repository.git_dir);
         }

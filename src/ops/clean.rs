@@ -46,18 +46,19 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
         "`multi-model restore {}` brings the lanes back. Their files take up disk until `multi-model prune`.",
         run.name
     ));
-    notes.extend(has_folders.then(|| {
-        format!(
+    if has_folders {
+        notes.push(format!(
             "Folders that git no longer knew were kept whole, under {}.",
             archived.join("lanes").display()
-        )
-    }));
+        ));
+    }
     Ok(Actions { name: run.name.clone(), lanes, notes })
 }
 
 /// A program started by hand, another opencode perhaps, must not go on writing after the snapshot.
 fn close_busy_windows(cx: &Context, run: &Run) -> Result<()> {
-    let (tmux, windows) = (Tmux::new(cx, run.tmux_socket.as_deref()), Windows::of(cx, run)?);
+    let tmux = Tmux::new(cx, run.tmux_socket.as_deref());
+    let windows = Windows::of(cx, run)?;
     let mut panes = run
         .each_lane()
         .flat_map(|lane| windows.of_lane(lane))
@@ -67,7 +68,8 @@ fn close_busy_windows(cx: &Context, run: &Run) -> Result<()> {
 
 /// Windows that the user added to the session stay, under another name so that this one is free.
 fn close_windows(cx: &Context, run: &Run, lanes: &[Lane], notes: &mut Vec<String>) -> Result<()> {
-    let (tmux, windows) = (Tmux::new(cx, run.tmux_socket.as_deref()), Windows::of(cx, run)?);
+    let tmux = Tmux::new(cx, run.tmux_socket.as_deref());
+    let windows = Windows::of(cx, run)?;
     let ours: Vec<_> =
         lanes.iter().flat_map(|&lane| windows.of_lane(lane)).map(|pane| pane.id.clone()).collect();
     ours.iter().try_for_each(|pane| tmux.kill_pane(pane))?;

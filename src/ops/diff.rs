@@ -8,8 +8,7 @@ use super::outcome::Conclusion;
 use super::runs::Runs;
 use crate::error::Result;
 use crate::exec::Context;
-use crate::git::Git;
-use crate::git::{DiffText, Difference};
+use crate::git::{DiffText, Difference, Git};
 use crate::lane::Work;
 use crate::text::printable;
 
@@ -69,7 +68,8 @@ fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, Difference)> {
     let [run, lane, other] = runs.sort_words([args.run, args.lane, args.other]);
     let run = runs.find(run.as_deref())?;
     let other = other.map(|name| run.find_lane(&name)).transpose()?;
-    let (lane, git) = (run.require_lane(lane.as_deref())?, Git::unstored(cx, &run)?);
+    let lane = run.require_lane(lane.as_deref())?;
+    let git = Git::unstored(cx, &run)?;
     let work = Work::of(&git, lane)?;
     let (from, to) = match other {
         Some(other) => (work.on_base, Work::of(&git, other)?.on_base),

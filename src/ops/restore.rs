@@ -19,7 +19,8 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
             runs.only_cleaned().or_else(|error| runs.find(None).ok().filter(is_partly_away).ok_or(error))?
         }
     };
-    let (mut locked, name) = (runs.lock(&found)?, found.name.clone());
+    let mut locked = runs.lock(&found)?;
+    let name = found.name.clone();
     let run = locked.get();
     if run.is_archived() {
         runs.require_free(&name, false)?;
@@ -92,7 +93,10 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
         }
         None => (Stage::Planned, "nothing was left to keep"),
     };
-    locked.update_lane(index, |lane| (lane.stage, lane.kept) = (stage, None))?;
+    locked.update_lane(index, |lane| {
+        lane.stage = stage;
+        lane.kept = None;
+    })?;
     files::remove(&lane.files().kept_git_state())?;
     Ok(done)
 }

@@ -73,7 +73,9 @@ fn reopen(cx: &Context, args: ResumeArgs, carries_on: bool) -> Result<Actions> {
     let setup = super::settings_of(cx, &run, &["setup"])?.setup(&run.cwd, &mut notes);
     let (line, folder) = setup.map(|setup| (setup.line, setup.folder)).unzip();
     locked.update(|record| {
-        (record.setup, record.setup_folder, record.caps) = (line, folder.unwrap_or_default(), caps)
+        record.setup = line;
+        record.setup_folder = folder.unwrap_or_default();
+        record.caps = caps;
     })?;
     if run.basis.is_some() {
         // Lanes that are still at work read the caps from there too.

@@ -37,8 +37,10 @@ pub fn send(cx: &Context, args: SendArgs) -> Result<Actions> {
     let chosen = run.select_agents(&args.lanes.unwrap_or_default())?;
     let windows = Windows::of(cx, &run)?;
     let deliver = |lane| -> Result<_> {
-        let is_running = observe(cx, lane, &windows)?.is_running;
-        let agent = agent_of(lane)?.filter(|_| is_running).ok_or(Error::NotRunning)?;
+        if !observe(cx, lane, &windows)?.is_running {
+            return Err(Error::NotRunning);
+        }
+        let agent = agent_of(lane)?.ok_or(Error::NotRunning)?;
         let is_started = || PhaseEntry::of(lane).is_some_and(|progress| progress.phase == Phase::Agent);
         agent.send(cx, lane, &args.text, &is_started).map(|()| "sent")
     };

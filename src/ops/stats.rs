@@ -61,18 +61,23 @@ pub struct ModelStats {
 
 pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
     let known = Runs::of(cx)?;
-    let here = known.caller.repository.clone().filter(|_| args.all != Some(true));
+    let here = if args.all == Some(true) { None } else { known.caller.repository.clone() };
     let is_wanted = |summary: &Summary| {
         here.as_ref().is_none_or(|here| summary.repository.as_ref() == Some(&here.git_dir))
     };
 
-    known.live()?.iter().flatten().for_each(|run| refresh(cx, run));
+    for run in known.live()?.iter().flatten() {
+        refresh(cx, run);
+    }
     // By id, since a prune that was killed leaves a run in two places.
-    let (mut runs, mut unreadable) = (BTreeMap::new(), Vec::new());
+    let mut runs = BTreeMap::new();
+    let mut unreadable = Vec::new();
     for summary in known.summaries()? {
         cx.check_cancelled()?;
         match summary {
-            Ok(summary) if is_wanted(&summary) => drop(runs.insert(summary.id, summary.lanes)),
+            Ok(summary) if is_wanted(&summary) => {
+                runs.insert(summary.id, summary.lanes);
+            }
             Ok(_) => {}
             Err(error) => unreadable.push(error.into()),
         }
@@ -84,18 +89,14 @@ pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
     }
     let mut models: Vec<_> = by_model.iter().map(|(model, lanes)| ModelStats::of(model, lanes)).collect();
     models.sort_by_key(|model| std::cmp::Reverse((model.picked, model.passed)));
-    let with_pick = |judged: &[bool]| {
-        let is_such = |lane: &LaneSummary| {
-            lane.picked && lane.judged_best.is_some_and(|is_best| judged.contains(&is_best))
-        };
-        runs.values().filter(|lanes| lanes.iter().any(is_such)).count()
-    };
+    let runs_with =
+        |is_such: fn(&LaneSummary) -> bool| runs.values().filter(|lanes| lanes.iter().any(is_such)).count();
     Ok(Stats {
         repository: here.map(|here| here.root),
         runs: runs.len(),
         models,
-        judged: with_pick(&[true, false]),
-        agreed: with_pick(&[true]),
+        judged: runs_with(|lane| lane.picked && lane.judged_best.is_some()),
+        agreed: runs_with(|lane| lane.picked && lane.judged_best == Some(true)),
         unreadable,
     })
 }
@@ -117,7 +118,7 @@ impl ModelStats {
             passed: each().filter(|lane| lane.passed == Some(true)).count(),
             median_cost: median(each().filter_map(|lane| lane.cost).collect()),
             median_seconds: median(each().filter_map(|lane| lane.seconds).collect()),
-            cost_per_pick: spent.filter(|_| picked > 0).map(|spent| spent / picked as f64),
+            cost_per_pick: if picked > 0 { spent.map(|spent| spent / picked as f64) } else { None },
         }
     }
 }

@@ -177,7 +177,7 @@ impl LaneView {
             pending: seen.report.pending,
             seconds: seen.report.seconds(seen.state),
             last_words_cut: seen.report.are_last_words_cut(),
-            asked: seen.report.asked.filter(|_| seen.state == State::NeedsInput),
+            asked: if seen.state == State::NeedsInput { seen.report.asked } else { None },
             answered_by: seen.report.answered_by,
             cost: seen.report.cost,
             tokens: seen.report.tokens,

@@ -76,20 +76,22 @@ impl Patience {
 pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
     let seconds = args.timeout.unwrap_or(DEFAULT_SECONDS);
     let limit = super::duration("The timeout", seconds)?;
-    let (runs, began) = (Runs::of(cx)?, Instant::now());
+    let runs = Runs::of(cx)?;
+    let began = Instant::now();
     let found = runs.find(args.run.as_deref())?;
     let mut patience = Patience::new();
     loop {
         let run = runs.reload_live(&found)?;
         let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
         let is_busy = patience.is_busy(&view);
-        let Some(left) = limit.checked_sub(began.elapsed()).filter(|_| is_busy) else {
+        let left = limit.saturating_sub(began.elapsed());
+        if !is_busy || left.is_zero() {
             return Ok(Waited {
                 run: view.with_changes(cx, &run)?,
                 timed_out_after: is_busy.then_some(seconds),
                 notes: mend_shared(cx, &run),
             });
-        };
+        }
         cx.progress(
             view.lanes
                 .iter()

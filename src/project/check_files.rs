@@ -92,7 +92,8 @@ impl CheckFiles {
 fn npm_scripts<'a>(check: &str, package: &'a Value) -> BTreeMap<&'a str, &'a str> {
     let all = package["scripts"].as_object().into_iter().flatten();
     let all: Vec<_> = all.filter_map(|(name, line)| Some((name.as_str(), line.as_str()?))).collect();
-    let (mut reached, mut unread) = (BTreeMap::new(), vec![check]);
+    let mut reached = BTreeMap::new();
+    let mut unread = vec![check];
     while let Some(caller) = unread.pop() {
         for &(name, line) in &all {
             let hooked = name.strip_prefix("pre").or(name.strip_prefix("post"));
@@ -136,7 +137,8 @@ fn exclusions(text: &str) -> String {
 
 /// The lines of the blocks whose heading is wanted, whatever their spacing and comments.
 fn blocks(text: &str, is_heading: impl Fn(&str) -> bool, is_wanted: impl Fn(&str) -> bool) -> String {
-    let (mut is_inside, mut kept) = (false, Vec::new());
+    let mut is_inside = false;
+    let mut kept = Vec::new();
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
         if is_heading(line) {
             is_inside = is_wanted(line);

@@ -37,7 +37,8 @@ const USUAL: [&str; 24] = [
 /// Whether a file among the tests holds cases, which no other file needs, and not their helpers or data.
 pub fn holds_test_cases(file: &Path) -> bool {
     let text = |part: Option<&OsStr>| part.unwrap_or_default().to_string_lossy().to_lowercase();
-    let (stem, folder) = (text(file.file_stem()), text(file.parent().and_then(Path::file_name)));
+    let stem = text(file.file_stem());
+    let folder = text(file.parent().and_then(Path::file_name));
     let is_named =
         stem.starts_with("test_") || ["test", "tests", "spec"].iter().any(|end| stem.ends_with(end));
     let is_helper = ["helper", "util", "setup", "support", "fixture", "common", "mock"]

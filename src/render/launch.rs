@@ -7,7 +7,8 @@ use crate::text::count;
 
 impl Render for Launched {
     fn text(&self, _: usize) -> String {
-        let (name, lanes) = (&self.run.name, &self.run.lanes);
+        let name = &self.run.name;
+        let lanes = &self.run.lanes;
         let started = lanes.iter().filter(|lane| lane.error.is_none()).count();
         let of = if started < lanes.len() { format!("{started} of ") } else { String::new() };
         let base = self.run.base.as_ref().map_or("HEAD", |base| base.short());

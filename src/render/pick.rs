@@ -15,7 +15,8 @@ impl Render for Diff {
 
 impl Render for Picked {
     fn text(&self, _: usize) -> String {
-        let (lane, files) = (&self.lane, count(self.files.len(), "file"));
+        let lane = &self.lane;
+        let files = count(self.files.len(), "file");
         let tense = |done, planned| if self.dry_run { planned } else { done };
         let changed = format!("{files} {} in {}", tense("changed", "would change"), self.checkout.display());
         let took_back = format!("{} back the pick of {lane}", tense("Took", "Would take"));

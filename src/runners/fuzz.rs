@@ -45,7 +45,9 @@ fn spoilt() -> impl Strategy<Value = Vec<u8>> {
 /// The bytes that all the readers keep of it.
 fn kept(input: &[u8]) -> usize {
     let mut reader = OutputReader::new();
-    String::from_utf8_lossy(input).lines().for_each(|line| reader.read(line));
+    for line in String::from_utf8_lossy(input).lines() {
+        reader.read(line);
+    }
     for read in [read_junit, read_jest, read_json_lines] {
         read(&mut &*input, &mut reader.results);
     }

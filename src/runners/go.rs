@@ -28,9 +28,9 @@ impl Format for Go {
             ["FAIL", package, "[build" | "[setup"] => results.add_unloaded(short(package), &self.error),
             ["ok" | "FAIL", package, _] if line.contains('\t') => {
                 let package = short(package);
-                self.ended
-                    .drain(..)
-                    .for_each(|(name, result)| results.add(&format!("{package}::{name}"), result));
+                for (name, result) in self.ended.drain(..) {
+                    results.add(&format!("{package}::{name}"), result);
+                }
             }
             _ if line.starts_with("    ") => append(&mut self.output, line),
             [place, ..] if place.contains(".go:") => line.clone_into(&mut self.error),

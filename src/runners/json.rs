@@ -43,7 +43,9 @@ struct ReportedTest {
 pub fn read_jest(json: &mut dyn BufRead, results: &mut Results) {
     match serde_json::from_reader(json) {
         Ok(JestReport { test_results }) => results.absorb(test_results),
-        Err(_) => drop(results.gaps.insert("A report of jest's or vitest's could not be read.".into())),
+        Err(_) => {
+            results.gaps.insert("A report of jest's or vitest's could not be read.".into());
+        }
     }
 }
 

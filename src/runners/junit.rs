@@ -36,7 +36,8 @@ pub fn read_junit(xml: &mut dyn BufRead, results: &mut Results) {
         .build(xml);
     let mut reader = Reader::from_reader(std::io::BufReader::new(decoded));
     let settings = reader.config_mut();
-    (settings.expand_empty_elements, settings.allow_dangling_amp) = (true, true);
+    settings.expand_empty_elements = true;
+    settings.allow_dangling_amp = true;
     let mut buffer = Vec::new();
     let mut suite = String::new();
     let mut case: Option<Case> = None;
@@ -91,7 +92,10 @@ impl Case {
         let text = match event {
             Event::Start(tag) => return self.open(&tag),
             Event::End(_) => {
-                return self.complaint.iter_mut().for_each(|complaint| complaint.is_open = false);
+                if let Some(complaint) = &mut self.complaint {
+                    complaint.is_open = false;
+                }
+                return;
             }
             Event::Text(text) => text.into_inner(),
             Event::CData(text) => text.into_inner(),

@@ -214,7 +214,9 @@ mod tests {
         ] {
             for ending in ["\n", "\r\n"] {
                 let mut reader = OutputReader::new();
-                output.lines().for_each(|line| reader.read(&format!("{line}{ending}")));
+                for line in output.lines() {
+                    reader.read(&format!("{line}{ending}"));
+                }
                 reader.results.absorb(reader.node_results);
                 assert_read(reader.results, names(start).each_ref().map(String::as_str));
             }
@@ -262,7 +264,9 @@ mod tests {
     fn documentation_tests_of_one_item_are_told_apart_by_their_order() {
         let output = "   Doc-tests c\nrunning 2 tests\ntest l.rs - f (line 30) ... FAILED\ntest l.rs - f (line 4) ... ok\nfailures:\n---- l.rs - f (line 30) stdout ----\nboom";
         let mut reader = OutputReader::new();
-        output.lines().for_each(|line| reader.read(line));
+        for line in output.lines() {
+            reader.read(line);
+        }
         let found: BTreeMap<_, _> = reader.results.tests.iter().collect();
         assert_eq!(format!("{found:?}"), r#"{"c::l.rs - f": Passed, "c::l.rs - f #2": Failed("boom")}"#);
     }
@@ -288,7 +292,9 @@ mod tests {
             ),
         ] {
             let mut reader = OutputReader::new();
-            output.lines().for_each(|line| reader.read(line));
+            for line in output.lines() {
+                reader.read(line);
+            }
             assert!(
                 reader.results.unloaded[unloaded].contains("undefined: F") && reader.results.tests.is_empty()
             );

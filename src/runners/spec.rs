@@ -14,7 +14,8 @@ pub(super) struct Spec {
 
 impl Format for Spec {
     fn read(&mut self, line: &str, results: &mut Results) {
-        let (depth, text) = (indentation(line), line.trim_start());
+        let depth = indentation(line);
+        let text = line.trim_start();
         let (sign, rest) = text.split_once(' ').unwrap_or_default();
         let timed = rest.rsplit_once("ms)").and_then(|(start, end)| Some((start.rsplit_once(" (")?.0, end)));
         match (sign, timed) {
@@ -34,10 +35,15 @@ impl Format for Spec {
                     _ => TestResult::Failed(String::new()),
                 };
                 self.groups.close(depth, name, result, &mut self.unconfirmed);
-                (self.is_listing_failures, self.explained) = (false, None);
+                self.is_listing_failures = false;
+                self.explained = None;
             }
             ("at", _) => self.explained = None,
-            _ => self.explained.iter().for_each(|name| results.explain(name, text)),
+            _ => {
+                if let Some(name) = &self.explained {
+                    results.explain(name, text);
+                }
+            }
         }
     }
 }

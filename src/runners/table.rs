@@ -55,7 +55,9 @@ impl Tests {
         }
         self.passes.resize(self.passes.len().max(number + 1), None);
         match result {
-            TestResult::Failed(_) | TestResult::KnownFailure => drop(self.failures.insert(number, result)),
+            TestResult::Failed(_) | TestResult::KnownFailure => {
+                self.failures.insert(number, result);
+            }
             _ => self.passes[number] = Some(result == TestResult::Passed),
         }
     }

@@ -13,7 +13,8 @@ pub(super) struct Tap {
 
 impl Format for Tap {
     fn read(&mut self, line: &str, results: &mut Results) {
-        let (depth, text) = (indentation(line), line.trim_start());
+        let depth = indentation(line);
+        let text = line.trim_start();
         self.has_begun |= text.starts_with("TAP version ");
         self.message_at.take_if(|least| depth < *least && !text.is_empty());
         if !self.has_begun {
@@ -74,7 +75,8 @@ impl Groups {
         let says_more = own.is_none_or(|own| !own.has_tests || (is_failure && !own.has_failure));
         self.0.retain(|group| group.depth < depth);
         for group in &mut self.0 {
-            (group.has_tests, group.has_failure) = (true, group.has_failure || is_failure);
+            group.has_tests = true;
+            group.has_failure = group.has_failure || is_failure;
         }
         let whole = Vec::from_iter(self.0.iter().map(|group| &*group.name).chain([name])).join(" > ");
         says_more.then(|| results.add(&whole, result)).map(|()| whole)

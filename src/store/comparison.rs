@@ -137,10 +137,12 @@ impl Contested {
 
     /// Forgets its opinion and its rulings.
     pub fn dismiss_judge(&mut self) {
-        (self.opinion, self.judgement) = (Opinion::default(), None);
+        self.opinion = Opinion::default();
+        self.judgement = None;
         for entry in &mut self.docket.0 {
             if entry.ruling.as_ref().is_some_and(|ruling| ruling.by == Authority::Judge) {
-                (entry.ruling, entry.reason) = (None, None);
+                entry.ruling = None;
+                entry.reason = None;
             }
         }
     }

@@ -44,7 +44,8 @@ impl DocketEntry {
         if is_users && ruling.by == Authority::Judge {
             return false;
         }
-        (self.ruling, self.reason) = (Some(ruling), reason);
+        self.ruling = Some(ruling);
+        self.reason = reason;
         true
     }
 }

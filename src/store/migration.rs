@@ -55,7 +55,8 @@ pub(super) fn comparison_of_version_2(run: &Run) -> Option<Contested> {
     if last.is_none() && check.is_none() {
         return None;
     }
-    let (last, check) = (last.unwrap_or_default(), check.unwrap_or_default());
+    let last = last.unwrap_or_default();
+    let check = check.unwrap_or_default();
 
     let mut lanes_by_tree = BTreeMap::<_, Vec<_>>::new();
     for (lane, result) in last.lanes {
@@ -90,7 +91,8 @@ mod tests {
     use crate::store::Record;
 
     fn rewritten(opencode: Value) -> Value {
-        let (hash, mark) = ("a".repeat(40), json!({ "nested": [1] }));
+        let hash = "a".repeat(40);
+        let mark = json!({ "nested": [1] });
         let stored = json!({
             "version": 1, "id": "1", "name": "x", "createdAt": 1, "cwd": "/r/sub", "new": mark,
             "repository": { "root": "/r", "gitDir": "/r/.git", "new": mark }, "base": hash, "opencode": opencode,

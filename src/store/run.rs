@@ -53,7 +53,8 @@ impl Run {
     pub fn moved_to(mut self, root: PathBuf, git_dir: PathBuf) -> Self {
         if let Some(basis) = &mut self.record.basis {
             self.record.cwd = root.join(self.record.cwd.strip_prefix(&basis.root).unwrap_or("".as_ref()));
-            (basis.root, basis.git_dir) = (root, git_dir);
+            basis.root = root;
+            basis.git_dir = git_dir;
         }
         self
     }

@@ -127,13 +127,16 @@ fn apply(opinion: &Opinion, users: &Rulings, verdict: &mut Verdict) {
         && does_the_task(&winner)
     {
         verdict.grounds.retain(|_| verdict.choice == Some(winner));
-        (verdict.confidence, verdict.choice, verdict.guess) = (Some(Confidence::Judged), Some(winner), None);
+        verdict.confidence = Some(Confidence::Judged);
+        verdict.choice = Some(winner);
+        verdict.guess = None;
         verdict.order = order;
         return;
     }
     // With no winner of its own, it only moves down those that both of its orders put lower.
     if verdict.leaders.contains(&order[0]) && order[0] != verdict.order[0] {
-        (verdict.choice, verdict.guess) = (None, None);
+        verdict.choice = None;
+        verdict.guess = None;
     }
     if verdict.leaders.contains(&order[0]) {
         verdict.leaders.retain(|leader| best.contains(leader));
@@ -288,7 +291,8 @@ impl<'a> Field<'a> {
 
     /// The lower score is the better.
     fn guesses(&self, attempt: AttemptId) -> [(Guess, i64); 8] {
-        let (entrant, standing) = (&self.table[attempt], self.standing(attempt));
+        let entrant = &self.table[attempt];
+        let standing = self.standing(attempt);
         let disputed = self.rows(Trust::Disputed).filter(|row| row.of(attempt).outcome == Failed).count();
         let cautions = standing.breaks.len() * 2 + standing.changes.len() + standing.removes.len();
         [

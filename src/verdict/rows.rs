@@ -198,7 +198,8 @@ impl<'a> GridBuilder<'a> {
         for square in &mut results {
             // A fix that works only some of the time is no fix.
             if square.outcome == Unstable && base_fails && square.is_confirmed {
-                (square.outcome, square.mark) = (Failed, Mark::Failed);
+                square.outcome = Failed;
+                square.mark = Mark::Failed;
             }
             // The user wrote the test first, and it loads here no better than on the base.
             if square.outcome == Unknown
@@ -211,7 +212,8 @@ impl<'a> GridBuilder<'a> {
             }
             // A test that is unstable with no lane's help says nothing about any.
             if base.outcome == Unstable {
-                (square.outcome, square.mark) = (Unknown, Mark::Unknown);
+                square.outcome = Unknown;
+                square.mark = Mark::Unknown;
             }
         }
         let test = TestId { author, name: name.to_owned() };
@@ -243,8 +245,10 @@ impl<'a> GridBuilder<'a> {
 
     /// Marks what a lane has done to its own copy of a test of the user's.
     fn with_own_version(&mut self, row: &Row, attempt: AttemptId) -> Square {
-        let (table, name) = (self.reader.table, &*row.test.name);
-        let (original, pairing) = (row.of(attempt), table.as_it_stands(attempt));
+        let table = self.reader.table;
+        let name = &*row.test.name;
+        let original = row.of(attempt);
+        let pairing = table.as_it_stands(attempt);
         let Some(run) = table.run(pairing).filter(|_| pairing != original.pairing) else { return original };
         let own = self.square(pairing, name);
         if name == WHOLE_CHECK && self.reader.names_tests {

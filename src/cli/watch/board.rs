@@ -80,7 +80,10 @@ impl Board {
                     self.lanes().position(|(_, lane)| before.as_ref().is_some_and(|id| id.path == lane.path));
                 match kept {
                     Some(index) => self.selected = index,
-                    None => (self.selected, self.diff) = (0, None),
+                    None => {
+                        self.selected = 0;
+                        self.diff = None;
+                    }
                 }
                 self.asked.take_if(|lane| update.counted.contains(&lane.path));
             }
@@ -88,7 +91,9 @@ impl Board {
             Message::Diff(lane, diff) if Some(&lane) == self.chosen().as_ref() => self.diff = Some(diff),
             Message::Progress(notice) => self.notice = notice,
             Message::Done(result) => {
-                (self.result, self.scroll, self.notice) = (Some(result), 0, String::new())
+                self.result = Some(result);
+                self.scroll = 0;
+                self.notice.clear();
             }
             Message::Input(Event::Paste(pasted)) => {
                 if let Mode::Writing { text, .. } = &mut self.mode {
@@ -144,7 +149,10 @@ impl Board {
     fn browse(&mut self, key: KeyCode) -> Option<Order> {
         match (key, self.chosen()) {
             (KeyCode::Char('q'), _) => return Some(Order::Quit),
-            (KeyCode::Esc, _) => (self.result, self.scroll) = (None, 0),
+            (KeyCode::Esc, _) => {
+                self.result = None;
+                self.scroll = 0;
+            }
             (KeyCode::Down | KeyCode::Char('j'), _) => self.select(self.selected + 1),
             (KeyCode::Up | KeyCode::Char('k'), _) => self.select(self.selected.saturating_sub(1)),
             (KeyCode::PageDown | KeyCode::Char(' '), _) => self.scroll += self.page,
@@ -190,14 +198,19 @@ impl Board {
 
     fn select(&mut self, index: usize) {
         if index != self.selected && index < self.lanes().count() {
-            (self.selected, self.diff, self.result, self.scroll) = (index, None, None, 0);
+            self.selected = index;
+            self.diff = None;
+            self.result = None;
+            self.scroll = 0;
         }
     }
 }
 
 fn edit(text: &mut String, key: KeyCode) {
     match key {
-        KeyCode::Backspace => drop(text.pop()),
+        KeyCode::Backspace => {
+            text.pop();
+        }
         KeyCode::Char(character) => text.push(character),
         _ => {}
     }

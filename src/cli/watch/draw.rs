@@ -34,7 +34,9 @@ pub(super) fn draw(frame: &mut Frame, board: &mut Board, in_colour: bool) {
     pane(frame, detail, board);
     footer(frame, [notice, help], board);
     if !in_colour {
-        frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        for cell in frame.buffer_mut().content.iter_mut() {
+            cell.fg = Color::Reset;
+        }
     }
 }
 

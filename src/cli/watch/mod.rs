@@ -44,7 +44,8 @@ pub fn watch(cx: &Context, run: Option<String>) -> Result<()> {
 }
 
 fn attend(cx: &Context, screen: &mut Screen, messages: &Receiver<Message>, tasks: &Tasks) -> Result<()> {
-    let (mut board, in_colour) = (Board::default(), cx.host.var("NO_COLOR").is_none());
+    let mut board = Board::default();
+    let in_colour = cx.host.var("NO_COLOR").is_none();
     while cx.check_cancelled().is_ok() {
         let Ok(message) = messages.recv_timeout(TICK) else { continue };
         let was_input = matches!(message, Message::Input(_));

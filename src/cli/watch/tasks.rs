@@ -70,7 +70,8 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
         scope.spawn(move || {
             while let Ok(first) = wanted.recv() {
                 let lane: LaneId = wanted.try_iter().last().unwrap_or(first);
-                let (run, name) = (|| Some(lane.run.clone()), || Some(lane.name.clone()));
+                let run = || Some(lane.run.clone());
+                let name = || Some(lane.name.clone());
                 let preview = match perform(
                     cx,
                     Verb::Diff(DiffArgs { run: run(), lane: name(), ..Default::default() }),
@@ -92,7 +93,8 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
     }
 
     pub fn order(&self, verb: Verb) {
-        let (cx, messages) = (self.cx, self.messages.clone());
+        let cx = self.cx;
+        let messages = self.messages.clone();
         self.scope.spawn(move || messages.send(Message::Done(perform(cx, verb))));
     }
 }

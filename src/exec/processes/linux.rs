@@ -12,7 +12,8 @@ fn read(entry: DirEntry) -> Option<Process> {
     let pid = entry.file_name().to_str()?.parse().ok()?;
     let text =
         |name| fs::read(entry.path().join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let (environ, stat) = (text("environ").ok()?, text("stat").ok()?);
+    let environ = text("environ").ok()?;
+    let stat = text("stat").ok()?;
     let [state, parent, _, session, terminal, ..] =
         stat.rsplit_once(") ")?.1.split(' ').collect::<Vec<_>>()[..]
     else {

@@ -65,7 +65,8 @@ pub fn processes() -> Vec<Process> {
 impl Context {
     /// Ends the processes that `select` keeps, and any that they start meanwhile.
     pub fn end_processes(&self, select: impl Fn(&[Process]) -> Vec<&Process>) -> Result<()> {
-        let (began, mut asked) = (Instant::now(), HashSet::new());
+        let began = Instant::now();
+        let mut asked = HashSet::new();
         loop {
             let all = processes();
             // One that was known by its parent is not forgotten when that parent ends.

@@ -146,7 +146,8 @@ impl Subject<'_> {
             else {
                 continue;
             };
-            let (passing, failing) = (lanes(&dispute.passing), lanes(&dispute.failing));
+            let passing = lanes(&dispute.passing);
+            let failing = lanes(&dispute.failing);
             let group = match views.last() {
                 Some(last) if last.passing == passing && last.failing == failing => last.group,
                 last => last.map_or(1, |last| last.group + 1),
@@ -236,7 +237,8 @@ impl Subject<'_> {
         for attempt in self.table.ids() {
             cells.extend(cell(Pairing::trusted(Some(attempt))));
             // Where the lane fails only among the tests that it left alone, that is the log to read.
-            let (own, ending) = (self.table.as_it_stands(attempt), self.verdict.standings[attempt.0].ending);
+            let own = self.table.as_it_stands(attempt);
+            let ending = self.verdict.standings[attempt.0].ending;
             let telling = cell(own)
                 .filter(|own| Some(own.verdict) == ending)
                 .or_else(|| cell(Pairing::trusted(Some(attempt))));

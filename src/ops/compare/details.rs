@@ -8,8 +8,7 @@ use crate::contest::{Attempt, Attempts, Role};
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files;
-use crate::git::Git;
-use crate::git::Patch;
+use crate::git::{DiffLimits, Git, Patch};
 use crate::names::LaneName;
 
 /// In bytes. They keep the page, and our memory, to a few megabytes.
@@ -33,9 +32,9 @@ impl Details {
         logs: impl Iterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
         let git = Git::of(cx, &attempts.run)?;
-        let limits = [FOR_ONE_FILE, FOR_ALL_DIFFS / attempts.distinct.len().max(1)];
+        let limits = DiffLimits { each: FOR_ONE_FILE, all: FOR_ALL_DIFFS / attempts.distinct.len().max(1) };
         let patches = |attempt: &Attempt| {
-            let patches = git.patches(&attempt.diff[0], &attempt.diff[1], limits, None)?;
+            let patches = git.patches(&attempt.from, &attempt.to, limits, None)?;
             Ok((
                 attempt.lanes[0].clone(),
                 patches.into_iter().map(|patch| (attempt.role_of(&patch), patch)).collect(),

@@ -61,8 +61,8 @@ pub fn hold(cx: &Context, contest: &mut Contest, run: &Run, request: &CompareReq
     let mut held = contest.hold(cx, &run, is_final, &runs.history()?, earlier)?;
 
     let contested = &mut held.contested;
-    (contested.given, contested.check_in_settings) =
-        (request.given.clone(), request.check_in_settings.clone());
+    contested.given = request.given.clone();
+    contested.check_in_settings = request.check_in_settings.clone();
     if !contested.are_answers() {
         contested.notes.splice(..0, request.notes.clone());
     }

@@ -30,7 +30,8 @@ pub(super) fn of_lane(subject: &Subject, attempt: AttemptId, lane: &LaneView) ->
 }
 
 fn cautions(subject: &Subject, attempt: AttemptId) -> Vec<String> {
-    let (table, standing) = (subject.table, &subject.verdict.standings[attempt.0]);
+    let table = subject.table;
+    let standing = &subject.verdict.standings[attempt.0];
     let mut cautions = Vec::new();
 
     let lanes = subject.run.each_lane().filter(|lane| table[attempt].lanes.contains(&lane.name));
@@ -108,7 +109,8 @@ pub(super) fn guess(subject: &Subject) -> Option<String> {
 
 /// What holds for the comparison as a whole.
 pub(super) fn notes(subject: &Subject) -> Vec<String> {
-    let (table, verdict) = (subject.table, &subject.verdict);
+    let table = subject.table;
+    let verdict = &subject.verdict;
     let Some(base) = table.run(Pairing::BASE) else { return Vec::new() };
     let mut notes = Vec::new();
     let mut note = |words: &str, list: String| {

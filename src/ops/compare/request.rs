@@ -154,7 +154,7 @@ impl CompareRequest {
         let report_patterns = settings.test_reports.clone().unwrap_or_default();
         let spec = CheckSpec {
             check,
-            spare_setup: settings.usual_setup(cwd).filter(|_| is_auto && setup.is_none()),
+            spare_setup: if is_auto && setup.is_none() { settings.usual_setup(cwd) } else { None },
             setup,
             measure,
             tests: TestFiles::new(settings.test_paths.as_deref())?,

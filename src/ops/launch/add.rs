@@ -91,7 +91,8 @@ fn add_agents(cx: &Context, args: AddArgs, named: &[String]) -> Result<Launched>
             &locked.get().lanes.iter().map(|lane| &lane.name).collect::<Vec<_>>(),
         );
         let mut lane = LaneRecord::planned(name, model, start.clone(), run.prompt_file().exists());
-        (lane.port, lane.parent) = (ports.take()?, parent.map(|parent| parent.name.clone()));
+        lane.port = ports.take()?;
+        lane.parent = parent.map(|parent| parent.name.clone());
         if let Some(prompt) = &prompt {
             let file = lane.prompt.insert(format!("prompt-{}", lane.name).into());
             files::write(&run.own_folder().join(file), prompt)?;

@@ -164,7 +164,9 @@ fn open_lanes(
     }
     opener.open_all(cx, (1..draft.lanes.len()).map(|index| (index, Place::NewWindow)));
 
-    if let Some(base) = draft.lanes[0].start.as_ref().filter(|_| draft.includes_changes) {
+    if let Some(base) = draft.lanes[0].start.as_ref()
+        && draft.includes_changes
+    {
         // The lanes hold the snapshot too, but only until an agent rewrites their history.
         let _ = Git::new(&cx.uncancellable(), &draft.cwd).retain(&draft, [base]);
     }
@@ -173,7 +175,8 @@ fn open_lanes(
 
 /// The run that a launch would make, with the failures that can be foreseen.
 fn rehearse(cx: &Context, store: &Store, mut record: Record) -> Result<Run> {
-    let (run, git) = (store.draft(record.clone()), Git::new(cx, &cx.host.cwd));
+    let run = store.draft(record.clone());
+    let git = Git::new(cx, &cx.host.cwd);
     for lane in run.each_lane() {
         match require_unclaimed(&git, lane) {
             Err(error) if lane.index == 0 => return Err(error),

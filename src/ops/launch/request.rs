@@ -118,7 +118,8 @@ impl LaunchRequest {
         // An argument that contradicts a setting wins over it.
         let base = given(args.base);
         let include_changes = args.include_changes.unwrap_or(settings.include_changes && base.is_none());
-        let default_base = given(settings.base.clone()).filter(|_| args.include_changes != Some(true));
+        let default_base =
+            if args.include_changes == Some(true) { None } else { given(settings.base.clone()) };
         let sandbox = args.sandbox.or(settings.sandbox);
         Ok(Self {
             name,
@@ -153,7 +154,8 @@ fn choose_models(named: &[String], preset: Option<String>, settings: &Settings) 
             let close = models::suggest(&name, &settings.presets.keys().collect::<Vec<_>>());
             Error::Unknown { kind: Kind::Preset, name, close }
         })?),
-        None => settings.presets.get("default").filter(|_| named.is_empty()),
+        None if named.is_empty() => settings.presets.get("default"),
+        None => None,
     };
     let mut chosen = models::normalize(listed.map_or(&[], Vec::as_slice));
     chosen.retain(|model| !named.contains(model));

@@ -79,17 +79,21 @@ fn subject(task: &str, changes: &[FileChange]) -> String {
             .skip_while(is_courtesy)
             .collect();
         let [verb, object, ..] = words[..] else { return None };
-        let stands = !matches!(object.trim_end_matches(','), "it" | "this" | "that" | "them");
-        let verb =
-            VERBS.split_whitespace().find(|known| known.eq_ignore_ascii_case(verb)).filter(|_| stands)?;
+        // "Fix it" says nothing without the sentence before.
+        if matches!(object.trim_end_matches(','), "it" | "this" | "that" | "them") {
+            return None;
+        }
+        let verb = VERBS.split_whitespace().find(|known| known.eq_ignore_ascii_case(verb))?;
         Some(format!("{}{} {}", verb[..1].to_uppercase(), &verb[1..], words[1..].join(" ")))
     };
     let names = changes.iter().map(|file| file.path.file_name().unwrap_or_default().to_string_lossy());
     let sentences = task.lines().take(5).flat_map(|line| line.split_inclusive(". ")).map(str::trim);
-    let mut subjects = sentences.filter_map(order).chain(
-        [format!("Update {}", Vec::from_iter(names).join(" and "))].into_iter().filter(|_| changes.len() < 3),
-    );
+    let mut subjects: Vec<_> = sentences.filter_map(order).collect();
+    if changes.len() < 3 {
+        subjects.push(format!("Update {}", Vec::from_iter(names).join(" and ")));
+    }
     subjects
+        .into_iter()
         .find(|subject| subject.chars().count() <= LONGEST_SUBJECT)
         .unwrap_or(format!("Update {}", count(changes.len(), "file")))
 }

@@ -19,7 +19,7 @@ pub(super) fn reapply(on_disk: &[u8], before: &[u8], after: &[u8]) -> Vec<u8> {
         let own = &on_disk[piece.new.clone()];
         // An edit goes ahead of the first line that it replaces or precedes, and takes that line's ending.
         while let Some(edit) = pending.next_if(|edit| edit.old.start < piece.old.end) {
-            let replaced = own.first().filter(|_| !edit.old.is_empty());
+            let replaced = if edit.old.is_empty() { None } else { own.first() };
             ending = replaced.map(|line| ending_of(line)).filter(|end| !end.is_empty()).unwrap_or(ending);
             push_lines(&mut output, &after[edit.new.clone()], ending);
             done = edit.old.end;

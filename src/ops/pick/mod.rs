@@ -255,7 +255,8 @@ impl Picked {
 
     fn describe(&mut self, merge: &Merge) {
         let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
-        (self.files, self.conflicts) = (shown(&merge.files), shown(&merge.conflicts));
+        self.files = shown(&merge.files);
+        self.conflicts = shown(&merge.conflicts);
     }
 }
 
@@ -264,9 +265,11 @@ fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> R
     if pathspecs.is_empty() {
         return Ok(work.to.clone());
     }
-    let (here, top) = (files::resolved(&cx.host.cwd), lane.run.checkout());
+    let here = files::resolved(&cx.host.cwd);
+    let top = lane.run.checkout();
     let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
-    let (from_caller, git) = (Git::new(cx, if is_inside { &here } else { top }), Git::of(cx, lane.run)?);
+    let from_caller = Git::new(cx, if is_inside { &here } else { top });
+    let git = Git::of(cx, lane.run)?;
     let is_exclusion =
         |pathspec: &&String| [":!", ":^", ":(exclude"].iter().any(|start| pathspec.starts_with(start));
     for pathspec in pathspecs.iter().filter(|pathspec| !is_exclusion(pathspec)) {

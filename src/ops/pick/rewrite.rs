@@ -76,9 +76,11 @@ impl Rewrite {
 
     /// Gives the new file all that git does not see of the old: its mode, line endings and stripped lines.
     fn keep_the_rest(&self, git: &Git, file: &Path, gits_view: &Path) -> Result<()> {
-        let (old, new) = (self.before.path(file), self.after.path(file));
+        let old = self.before.path(file);
+        let new = self.after.path(file);
         let read = |path: &Path| fs::read(path).at("read", path);
-        let (on_disk, seen) = (read(&old)?, read(gits_view)?);
+        let on_disk = read(&old)?;
+        let seen = read(gits_view)?;
         if on_disk != seen {
             let plain = read(&new)?;
             let blended = reapply(&on_disk, &seen, &plain);

@@ -41,7 +41,9 @@ pub fn undo(cx: &Context, args: UndoArgs) -> Result<Picked> {
         }
         if !undone.dry_run {
             locked.update(|record| match was_there {
-                true => drop(record.picks.remove(index)),
+                true => {
+                    record.picks.remove(index);
+                }
                 false => record.picks[index].was_absent = true,
             })?;
         }

@@ -65,7 +65,9 @@ pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Compari
 
 /// So that the dashboard and opencode can show it too.
 fn publishing_progress(cx: &Context, run: &Run) -> Context {
-    let (caller, run, last) = (cx.clone(), run.clone(), Mutex::new(String::new()));
+    let caller = cx.clone();
+    let run = run.clone();
+    let last = Mutex::new(String::new());
     cx.reporting_to(move |progress: Progress| {
         if !progress.lasting && *last.lock() != progress.message {
             run.write_race_progress(&progress.message);
@@ -139,7 +141,9 @@ impl Driver<'_> {
         let done = Cancel::default();
         let checked = std::thread::scope(|scope| {
             let _end_of_news = done.on_drop();
-            let (looking, news, run) = (cx.also_cancelled_by(done.clone()), &mut *news, &*run);
+            let looking = cx.also_cancelled_by(done.clone());
+            let news = &mut *news;
+            let run = &*run;
             scope.spawn(move || {
                 while let Ok(view) =
                     Windows::of(&looking, run).and_then(|windows| RunView::observed(&looking, run, &windows))
@@ -188,8 +192,10 @@ impl Driver<'_> {
 
     fn begin_round(&mut self, unsent: Vec<Unsent>) -> Result<()> {
         let lanes = listed(unsent.iter().map(|unsent| &unsent.lane));
-        let Race { rounds, rounds_begun, .. } =
-            self.record(|race| (race.rounds_begun, race.unsent) = (race.rounds_begun + 1, unsent))?;
+        let Race { rounds, rounds_begun, .. } = self.record(|race| {
+            race.rounds_begun += 1;
+            race.unsent = unsent;
+        })?;
         self.cx.announce(format!(
             "No lane passes every test. Sending {lanes} their failures, round {rounds_begun} of {rounds}."
         ));
@@ -201,7 +207,8 @@ impl Driver<'_> {
         if let Some(error) = revise::send_feedback(self.cx, &contested, self.run.find_lane(lane)?)?.error {
             self.cx.announce(format!("{lane}: {}", error.message));
         }
-        (self.seen.verdict, self.seen.checked_ahead) = (None, Some(Vec::new()));
+        self.seen.verdict = None;
+        self.seen.checked_ahead = Some(Vec::new());
         self.cross_off(lane)
     }
 

@@ -230,7 +230,11 @@ pub fn conclude(cx: &Context, args: RunArgs) -> Result<Concluded> {
     }
     let comparison = drive(cx, &run, false)?;
     let results = run.comparison()?.unwrap_or_default().results();
-    let is_news = run.origin.is_some() && run.claim_telling(&results);
-    let conversation = run.origin.as_ref().filter(|_| is_news).map(|origin| origin.conversation.clone());
+    let mut conversation = None;
+    if let Some(origin) = &run.origin
+        && run.claim_telling(&results)
+    {
+        conversation = Some(origin.conversation.clone());
+    }
     Ok(Concluded { comparison, conversation })
 }

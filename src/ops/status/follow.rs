@@ -41,7 +41,8 @@ impl Follower {
     /// Counting changes costs most, so it is done for lanes whose agents have moved, and otherwise
     /// for one lane at a time, in case it was edited by hand.
     pub fn update(&mut self, cx: &Context) -> Result<Update> {
-        let (store, began) = (Store::of(&cx.host)?, Instant::now());
+        let store = Store::of(&cx.host)?;
+        let began = Instant::now();
         let mut runs = match &self.run {
             Some(name) => Runs::of(cx)?
                 .find(Some(name))
@@ -52,7 +53,8 @@ impl Follower {
 
         let last_count = |lane: &&LaneView| self.counted.get(&lane.path).map(|(time, _)| *time);
         let stalest = runs.iter().flat_map(|run| &run.lanes).min_by_key(last_count);
-        let routine = stalest.filter(|_| began >= self.next_routine_count).map(|lane| lane.path.clone());
+        let routine =
+            if began >= self.next_routine_count { stalest.map(|lane| lane.path.clone()) } else { None };
         let mut counted = Vec::new();
         for RunView { name, lanes, .. } in &mut runs {
             for (index, lane) in lanes.iter_mut().enumerate() {

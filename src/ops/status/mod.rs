@@ -45,7 +45,8 @@ pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
 }
 
 pub fn list(cx: &Context) -> Result<Listing> {
-    let (runs, mut listing) = (Runs::of(cx)?, list_live(cx)?);
+    let runs = Runs::of(cx)?;
+    let mut listing = list_live(cx)?;
     for run in &mut listing.runs {
         run.size = Some(crate::files::disk_use(&runs.store.root().join(&*run.name)));
     }
