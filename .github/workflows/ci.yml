@@ -85,11 +85,12 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          # Its npm is past 11.5.1, which trusted publishing needs.
           node-version: 24
+      # A new trusted publisher may only stage, which needs this npm.
+      - run: npm install --global "npm@^11.15.0"
       - run: test "v$(jq -r .version package.json)" = "$GITHUB_REF_NAME"
       - uses: actions/download-artifact@v4
         with:
           path: platforms
           merge-multiple: true
-      - run: node scripts/publish.js platforms/*.tgz
+      - run: node scripts/publish.js --stage platforms/*.tgz
