@@ -60,7 +60,11 @@ function conclude(turn, result) {
     usage.cacheCreationInputTokens,
   ]);
   const tokens = counts.reduce((sum, count) => sum + count, 0);
-  turn.used({ cost: (turn.before.cost ?? 0) + result.total_cost_usd, tokens: (turn.before.tokens ?? 0) + tokens });
+  // Its totals are the whole conversation's, but after a crash they may be zero.
+  turn.used({
+    cost: Math.max(turn.before.cost ?? 0, result.total_cost_usd),
+    tokens: Math.max(turn.before.tokens ?? 0, tokens),
+  });
   if (result.subtype === "error_max_budget_usd") turn.metBudget();
   else if (result.is_error) throw new Error(result.result ?? result.errors?.join(" ") ?? result.subtype);
 }
