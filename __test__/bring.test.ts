@@ -70,7 +70,7 @@ test("the branch that the user is on is measured from where it left the main lin
 
 test("a patch gives the same lane however it was written and saved", async () => {
   const crlf = (text: string) => text.replaceAll("\n", "\r\n");
-  await using box = new Sandbox({ version: 2, files: { "src/unix": TEXT, "src/dos": crlf(TEXT) } });
+  await using box = new Sandbox({ version: 2, files: { "src/unix": TEXT, "src/dos": crlf(TEXT), spaced: "a\n\n\n" } });
   const patches: [string, string, string | Uint8Array][] = [];
   for (const [file, saved] of [
     ["src/unix", (text: string) => text],
@@ -91,6 +91,7 @@ test("a patch gives the same lane however it was written and saved", async () =>
     patches.push(...forms.map((form): any => [file, wanted, form]));
     box.sh("git checkout -q .; git clean -qf");
   }
+  patches.push(["spaced", "b\n\n\n", "--- a/spaced\n+++ b/spaced\n@@ -1,3 +1,3 @@\n-a\n+b"]);
   patches.push(["src/new", "new\n", "--- /dev/null\n+++ src/new\n@@ -0,0 +1 @@\n+new\n"]);
 
   for (const [index, [file, wanted, patch]] of patches.entries()) {
@@ -106,6 +107,7 @@ test("a patch that does not apply, or is none, is refused and leaves nothing", a
   const refusal = async (text: string) =>
     (await box.call("add", { patch: box.write("../x.patch", text) })).error.message;
   expect(await refusal(hunk("a", "two") + hunk("b", "deux"))).toEndWith("does not apply to the run's base, in b.");
+  expect(await refusal(hunk("a", "two").replace("+2\n three\n", ""))).toEndWith("holds no whole diff.");
   expect(await refusal("Dear colleague,\n")).toEndWith("holds no whole diff.");
   expect(await refusal(hunk("../outside", "two"))).toContain("does not apply");
   expect(box.leftovers()).toEqual([]);

@@ -64,7 +64,7 @@ fn is_heading(line: &[u8]) -> bool {
     [&b"diff "[..], b"--- ", b"+++ "].iter().any(|start| line.starts_with(start))
 }
 
-/// Undoes what an editor or a mail program does: CRLF throughout, and no last newline. No diff program
+/// Undoes what an editor or a mail program does: CRLF throughout, and a trimmed end. No diff program
 /// ends a heading with a carriage return, so that tells it from a patch to files that have them.
 fn as_written(patch: &[u8]) -> Vec<u8> {
     let was_converted = lines(patch).find(|line| is_heading(line)).is_some_and(|line| line.ends_with(b"\r"));
@@ -73,6 +73,9 @@ fn as_written(patch: &[u8]) -> Vec<u8> {
         text.extend(line.strip_suffix(b"\r").filter(|_| was_converted).unwrap_or(line));
         text.push(b'\n');
     }
+    // git takes these for the blank context that the last hunk lacks, and ignores the rest. `--recount`
+    // would also take a patch that has lost real lines.
+    text.extend(b"\n\n\n");
     text
 }
 
