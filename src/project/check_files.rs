@@ -108,6 +108,10 @@ fn npm_scripts<'a>(check: &str, package: &'a Value) -> BTreeMap<&'a str, &'a str
 
 /// The file that one command runs, where it names one.
 fn script(command: &str) -> Option<PathBuf> {
+    // `node --check app.js` only parses the file.
+    if names(command, "--check") {
+        return None;
+    }
     let mut words = words(command).filter(|word| !word.contains('=') && !word.starts_with('-'));
     let program = words.next()?;
     let file = if INTERPRETERS.contains(&&*program) { words.next()? } else { program };
@@ -170,6 +174,7 @@ mod tests {
             ("npm test", "a.js", "a", ("a", "b"), false),
             ("npm test", "web/jest.config.js", "a", ("a", "b"), true),
             ("make && ./check.sh", "check.sh", "a", ("a", "b"), true),
+            ("node --check app.js && npm test", "app.js", "a", ("a", "b"), false),
             ("grep -q fixed app.txt", "app.txt", "a", ("a", "b"), false),
             ("pytest", "pyproject.toml", pyproject, ("-q", "-k nothing"), true),
             ("pytest", "pyproject.toml", pyproject, ("'a'\n", "'b'\r\n\r\n# why\r\n"), false),
