@@ -8,7 +8,7 @@ import { PICTURE } from "./rig/projects.ts";
 import { COST, Sandbox, type Setup } from "./rig/sandbox.ts";
 import { reach } from "./rig/state.ts";
 
-const LANES = { [CLAUDE]: "claude-claude-sonnet-4-5", [CODEX]: "codex-omega" };
+const LANES = { [CLAUDE]: "claude-sonnet-4-5", [CODEX]: "codex-omega" };
 
 function signedIn(setup: Setup, isTrusting = true) {
   const box = new Sandbox({ version: 2, ...setup });

@@ -12,7 +12,10 @@ pub const MAX_PROMPT_BYTES: usize = 1 << 20;
 const LANE_NAME_CHARACTERS: usize = 24;
 
 pub fn base_name(model: &str) -> LaneName {
-    lane_name(last_segment(model))
+    let name = last_segment(model);
+    // `claude:claude-opus` says its agent's name twice.
+    let unrepeated = name.split_once(':').filter(|(agent, rest)| rest.starts_with(agent));
+    lane_name(unrepeated.map_or(name, |(_, rest)| rest))
 }
 
 pub fn lane_name(text: &str) -> LaneName {

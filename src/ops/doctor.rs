@@ -143,7 +143,7 @@ fn plugin_entry(cx: &Context) -> Result<Finding> {
             level: Level::Warning,
             detail: "not listed, so opencode does not offer the tool".into(),
             remedy: Some(format!(
-                "Add \"plugin\": [\"{PACKAGE}\"] to {}.",
+                "Run `npm run setup` in your clone, or add \"plugin\": [\"{PACKAGE}\"] to {}.",
                 own.join("opencode.json").display()
             )),
         },

@@ -222,7 +222,7 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Raced> {
 
 fn announce(cx: &Context, Launched { run, notes, .. }: &Launched, check: Option<String>) {
     let models = listed(run.lanes.iter().map(|lane| &lane.model));
-    cx.announce(format!("Racing {models} as {0}. Look on with: multi-model watch {0}", run.name));
+    cx.announce(format!("Racing {models} as {0}. Follow it with: multi-model watch {0}", run.name));
     for note in notes {
         cx.announce(note);
     }
