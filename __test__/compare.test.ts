@@ -85,6 +85,14 @@ test("testPaths replaces the conventions, and evidence that is missing is said t
   expect(await compare(box, { check })).toMatchObject({ recommended: "beta", confidence: "clear" });
 });
 
+test("code that looks like a test is pointed out once, and only where no lane changed anything else", async () => {
+  await using box = await editedRun({ code: "", "test/tool": "" }, [{ "test/tool": "1" }, { "test/tool": "2" }]);
+  const hints = async () => (await compare(box, { check: "true" })).output.match(/If those files are code/g);
+  expect(await hints()).toHaveLength(1);
+  box.write(box.lane("beta", "code"), "2");
+  expect(await hints()).toBeNull();
+});
+
 test("workers are prepared as lanes are, set up once, and no tree is checked twice", async () => {
   await using box = await editedRun(
     { code: "", ".gitignore": ".env\nmodules\nbuilt\n", ".worktreeinclude": ".env\n" },

@@ -43,11 +43,7 @@ pub(super) fn facts(attempt: &Attempt) -> ResultFacts {
                 .into(),
         );
     }
-    if attempt.code.is_empty() && !attempt.tests.is_empty() {
-        cautions.push(
-            "It changes no code. If it changed code that only looks like a test, set `testPaths`.".into(),
-        );
-    } else if attempt.code.is_empty() {
+    if attempt.code.is_empty() {
         cautions.push("It changes no code.".into());
     }
     ResultFacts { files, added, removed, cautions }

@@ -7,7 +7,7 @@ use crate::files;
 use crate::ops::view::{Detail, LaneView, State};
 use crate::runners::{Ending, TestResult};
 use crate::text::{count, excerpt, last_lines, some_of, some_paths};
-use crate::verdict::{AttemptId, Guess, Pairing, TestRun};
+use crate::verdict::{AttemptId, Guess, Pairing, Suite, TestRun};
 
 pub(super) fn of_lane(subject: &Subject, attempt: AttemptId, lane: &LaneView) -> Vec<String> {
     let entrant = &subject.table[attempt];
@@ -129,6 +129,9 @@ pub(super) fn notes(subject: &Subject) -> Vec<String> {
     note("These both passed and failed on the same code", some_of(&verdict.flaky));
     note("The check does not read these changed files", some_paths(&subject.contested.unread));
 
+    if table.attempts.iter().all(|entrant| !entrant.changes_code && entrant.suite != Suite::Untouched) {
+        notes.push("Every lane changed only tests. If those files are code, set `testPaths`.".into());
+    }
     if table.names_tests() {
         notes.extend(trouble(subject, base).map(|trouble| format!("On the base the check {trouble}")));
     } else {
