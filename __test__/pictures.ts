@@ -9,7 +9,7 @@ import { JAVASCRIPT, TASK } from "./rig/projects.ts";
 import { Sandbox } from "./rig/sandbox.ts";
 import { attempting, openScreen } from "./rig/screen.ts";
 
-const [COLUMNS, ROWS, CELL] = [172, 34, { width: 9, height: 18 }];
+const [COLUMNS, ROWS, CELL] = [104, 34, { width: 9, height: 18 }];
 
 /** What `capture-pane -e` prints, for a program that uses only 24-bit colours and bold. */
 function asHtml(captured: string) {
@@ -34,14 +34,16 @@ await using box = new Sandbox({ version: 2, files: JAVASCRIPT.base, script: atte
 usePlugin(box, join(ROOT, "plugin"));
 const user = await openScreen(box, COLUMNS, "COLORTERM=truecolor opencode", ROWS);
 await user.command("/race", "Race several", TASK);
-for (const model of ["alpha", "beta", "gamma"]) await user.choose(`scripted/${model}`);
-await user.sees("Launch alpha, beta, gamma");
-user.press("Enter");
+for (const model of ["alpha", "beta", "gamma"]) {
+  await user.choose(`scripted/${model}`);
+  await user.sees(`[x] scripted/${model}`);
+}
+await user.choose("Go on");
+await user.use("enter", "launch");
 await user.sees("Finish it in /lanes");
 await box.until(() => !box.screen("user").includes("Finish it in /lanes"));
 await user.command("/lanes", "See and finish");
-await user.choose("verdict");
-await user.sees("esc closes");
+await user.sees("Does the task ask");
 const screen = box.write("../screen.html", asHtml(box.tmux("capture-pane", "-epN", "-t", box.pane("user"))));
 const page = join(box.root, "page.html");
 await box.call("compare", { html: page });
@@ -49,7 +51,8 @@ await box.call("compare", { html: page });
 await using browser = await openBrowser(box);
 await browser.send("Emulation.setScrollbarsHidden", { hidden: true });
 for (const [name, file, width, height] of [
-  ["screen", screen, COLUMNS * CELL.width, ROWS * CELL.height],
+  // The last two rows name the temporary folder.
+  ["screen", screen, COLUMNS * CELL.width, (ROWS - 2) * CELL.height],
   ["comparison", page, 1060, 760],
 ] as const) {
   await browser.open(file, { width, height });
