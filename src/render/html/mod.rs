@@ -71,7 +71,7 @@ fn disputes(comparison: &Comparison) -> Markup {
         @for dispute in &comparison.disputes {
             section.dispute {
                 h3 { (dispute.number) ". " (dispute.test) " " span.quiet { (dispute.whose()) } }
-                @if let Some(source) = &dispute.source { pre.prose { (source) } }
+                @if let Some(source) = &dispute.source { pre { (source) } }
                 @for finding in dispute.findings() { p { (finding) } }
                 p.quiet {
                     "Does the task ask for this? "
