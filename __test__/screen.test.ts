@@ -106,8 +106,6 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
   await using box = installed(2, () => steps.shift(), { permission: { bash: "ask" } });
   box.settings({ presets: { default: [MODELS[0]] }, maxCost: 1.5 * COST });
   const user = await openScreen(box, 80);
-  const output = join(box.root, "output");
-  box.tmux("pipe-pane", "-t", box.pane("user"), `cat >${output}`);
   await user.command("/race", "Race several", "Copy", () => {
     box.tmux("set-buffer", box.write("../shot.png", PICTURE));
     box.tmux("paste-buffer", "-p", "-t", box.pane("user"));
@@ -115,6 +113,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
   });
   await user.use("enter", "launch");
   await user.sees("The key is wrong");
+  await box.until(() => box.panes("#{window_name} #{window_bell_flag}").includes("user 1"));
   expect(JSON.stringify(box.provider.turns[0].body)).toContain("data:image/png;base64,");
 
   const openLane = async (words: string) => {
