@@ -34,7 +34,7 @@ function lintAndTestRust() {
 
 /** Bun takes a word for a path, and not for a filter, only after `./`. @param {string[]} paths */
 function testWithBun(paths) {
-  run(["bun", "test", "--parallel=2", "--timeout", "300000", ...paths.map((path) => `./${path}`)]);
+  run(["bun", "test", "--parallel=3", "--timeout", "300000", ...paths.map((path) => `./${path}`)]);
 }
 
 /** Ends the script if any pattern matches nothing. @param {string[]} patterns */
