@@ -144,7 +144,9 @@ class Plan {
       const names = [...this.models].map((id) => id.split("/").at(-1)).join(", ");
       const options = names ? [{ title: `Go on with ${names}`, value: "" }, ...marked] : marked;
       const cursor = options.findIndex(({ value }) => value === last);
-      last = await this.surface.select("Mark the models that race", options, cursor < 0 ? undefined : cursor);
+      // A long list scrolls its first row out of sight, so the title also says how to go on.
+      const title = names ? `${this.models.size} marked. Mark more, or esc to go on` : "Mark the models that race";
+      last = await this.surface.select(title, options, cursor < 0 ? undefined : cursor);
       if (!last) return;
       if (!this.models.delete(last)) this.models.add(last);
     }
