@@ -36,8 +36,7 @@ function withoutTmux(box: Sandbox) {
 
 test.each([
   [2, 80, "with"],
-  [1, 160, "with"],
-  ...inLongRun([2, 160, "without"] as const, [1, 80, "with"] as const),
+  ...inLongRun([1, 160, "with"] as const, [2, 160, "without"] as const, [1, 80, "with"] as const),
 ] as const)(
   "opencode %i at %i columns, %s tmux: from /race to an applied winner and back, with no turn of the user's model",
   async (version, columns, tmux) => {
@@ -49,14 +48,15 @@ test.each([
     if (version === 1) await user.reply("What should the models do?", task);
     await user.sees("$3 / $15");
     await user.choose("scripted/gamma");
-    await user.sees("Go on with gamma");
+    await user.sees("1 marked");
     user.press("Enter");
-    await box.until(() => !box.screen("user").includes("Go on with"));
+    await user.sees("Mark the models that race");
     await user.choose("scripted/alpha");
-    await user.sees("Go on with alpha");
+    await user.sees("1 marked");
     await user.choose("scripted/beta");
-    await user.sees("Go on with alpha, beta");
-    await user.choose("Go on");
+    await user.sees("2 marked");
+    if (columns > 120) await user.choose("Go on");
+    else user.press("Escape");
     await user.use("l", "cost cap");
     await user.reply("Dollars", "2.5");
     await user.sees("$2.5 for each lane");
@@ -66,7 +66,7 @@ test.each([
     expect(box.provider.billed).toEqual([]);
     await user.use("enter", "launch");
 
-    await user.sees("leads on a disputed one. See");
+    await user.sees("See /lanes.");
     expect(JSON.stringify(box.provider.turns[0].body.messages)).toContain("node --test");
     expect(box.panes().length).toBe(tmux === "with" ? 3 : 1);
     if (columns > 120) await user.sees("$0.0090 · 1 file +1 -1");
@@ -112,7 +112,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
     return user.sees("[Image 1]");
   });
   await user.use("enter", "launch");
-  await user.sees("The key is wrong");
+  await user.sees("No lane is recommended");
   await box.until(() => box.panes("#{window_name} #{window_bell_flag}").includes("user 1"));
   expect(JSON.stringify(box.provider.turns[0].body)).toContain("data:image/png;base64,");
 
@@ -120,12 +120,12 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
     await user.command("/lanes", "See and finish");
     await user.sees(words);
   };
-  await openLane("alpha");
-  await user.choose("alpha");
+  await openLane("Verdict");
+  await user.use("f", "why alpha ended");
   await user.sees("alpha · failed");
   expect(box.screen("user")).toContain("The key is wrong");
   await user.use("r", "retry");
-  await user.sees("needs your input");
+  await box.until(async () => (await box.call("status")).output.includes("touch a"));
   await openLane("shell: touch a && touch b");
   await user.use("y", "allow once");
   await user.sees("Roof?");
@@ -134,7 +134,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
   await user.use("1", "Red");
   await user.use("r", "raise the cap");
   await user.reply("Dollars", "3");
-  await user.sees("Finish it in /lanes");
+  await user.sees("Unproven: no test");
   expect(JSON.stringify(box.provider.turns.at(-1).body.messages)).toMatch(/Roof\?.{3,6}Blue.*Door\?.{3,6}Red/);
 
   await openLane("Verdict");

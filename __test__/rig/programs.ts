@@ -11,6 +11,9 @@ export const VERSIONS = [1, 2] as const;
 /** Slow variations on a case that always runs. `npm run test:long` adds them. */
 export const inLongRun = <Case>(...cases: Case[]) => (process.env.LONG_RUN ? cases : []);
 
+/** For a scenario that adds nothing to what other tests ask of opencode 1, which is slow to start. */
+export const MAINLY_2 = [2, ...inLongRun(1)] as const;
+
 export function program(name: string) {
   const path = Bun.which(name);
   if (!path) throw new Error(`${name} is not installed; \`npm test\` installs it`);

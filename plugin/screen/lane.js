@@ -18,6 +18,9 @@ const CAPS = {
 export const activityOf = ({ detail, state }) => (detail ?? state).replaceAll("-", " ");
 
 /** @param {Lane} lane */
+export const isOver = ({ state }) => state === "failed" || state === "stopped";
+
+/** @param {Lane} lane */
 function linesFor(lane) {
   const { model, changes, cost, asked, error, note, lastWords } = lane;
   const size = changes?.files ? `+${changes.added} -${changes.removed}` : "no changes";
@@ -66,7 +69,6 @@ function keysFor(actions, lane, conversation) {
   const { name, state, detail, changes } = lane;
   const lanes = [name];
   const hasAgent = !/^(branch|patch):/.test(lane.model);
-  const isOver = state === "failed" || state === "stopped";
   const cap = CAPS[detail ?? ""];
   const keys = answerKeys(actions, lane);
 
@@ -76,7 +78,7 @@ function keysFor(actions, lane, conversation) {
       if (limit) return actions.act("resume", { lanes, [cap[0]]: limit });
     };
     keys.push({ key: "r", label: "raise the cap and go on", value: raise });
-  } else if (isOver)
+  } else if (isOver(lane))
     keys.push({
       key: "r",
       label: state === "failed" ? "retry" : "resume",
@@ -101,7 +103,7 @@ function keysFor(actions, lane, conversation) {
     };
     keys.push({ key: "o", label: "open its conversation", value: open });
   }
-  if (hasAgent && !isOver) {
+  if (hasAgent && !isOver(lane)) {
     const followUp = async () => {
       const text = await surface.prompt(`Follow-up for ${name}`);
       if (text?.trim()) return actions.act("send", { text, lanes });

@@ -1,5 +1,6 @@
 // A comparison as a panel: the sentence, the lanes with their marks, and one dispute at a time.
 
+import { isOver, showLane } from "./lane.js";
 import { linesOf, money, plain, shortened, showText, toned } from "./lines.js";
 
 /** @typedef {import("../../index.js").Comparison & { output: string }} Comparison */
@@ -115,6 +116,11 @@ export async function showVerdict(actions) {
         label: "judge",
         value: async () => (await actions.confirmJudge()) && renew("compare", { judge: "auto" }),
       });
+    }
+    const all = actions.entry?.run.lanes ?? [];
+    const unfinished = all.findIndex(isOver);
+    if (unfinished >= 0) {
+      keys.push({ key: "f", label: `why ${all[unfinished].name} ended`, value: () => showLane(actions, unfinished) });
     }
     keys.push({ key: "a", label: "all details", value: () => showText(surface, name, output) });
     keys.push({ key: "m", label: "more", value: "menu" });
