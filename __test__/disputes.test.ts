@@ -37,7 +37,7 @@ test("a dispute keeps its number, a ruling runs no check, and it lasts until the
     confidence: "clear",
     disputes: [{ ...dispute, ruling: { isRight: true, by: "user" } }],
   });
-  expect([(await rule("2", "--right")).error.code, (await rule("1")).ok]).toEqual(["no-dispute", false]);
+  expect([(await rule("2", "--right")).error.code, (await rule("1")).ok]).toEqual(["unknown-dispute", false]);
   expect([(await box.call("compare")).confidence, box.read(join(box.home, "ran"))]).toEqual(["clear", ran]);
 
   box.write(box.lane("beta", file), right[file].replace("[1, 2, 3, 4]", "[4, 3, 2, 1]"));

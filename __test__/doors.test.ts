@@ -32,7 +32,7 @@ describe("the command", () => {
   });
 
   test.each([
-    [["launch"], 2, "usage"],
+    [["launch", "--no-such-flag"], 2, "usage"],
     [["launch", "run"], 1, "no-models"],
     [[...LAUNCH, "--prompt-file", "missing"], 1, "io"],
     [[...LAUNCH, "--prompt-file", "/dev/zero"], 1, "limit"],

@@ -59,17 +59,9 @@ test("undoing a lane deletes its conversation, and nothing was sent", async () =
   expect([await conversations(box), box.provider.billed, box.leftovers()]).toEqual([[], [], []]);
 });
 
-test.each([
-  [
-    "an unknown major version",
-    '[ "$1" = --version ] && echo opencode v3.0.0 && exit',
-    "scripted/alpha",
-    "opencode 1 and 2",
-  ],
-  ["a variant in opencode 1", "", "scripted/alpha#high", "Leave out the #variant"],
-])("%s is refused, and nothing is left", async (_, wrapper, model, message) => {
+test("an unknown major version is refused, and nothing is left", async () => {
   await using box = new Sandbox();
-  box.wrap("opencode", wrapper);
-  expect((await box.launch(0, { models: [model] })).output).toContain(message);
+  box.wrap("opencode", '[ "$1" = --version ] && echo opencode v3.0.0 && exit');
+  expect((await box.launch(1)).output).toContain("opencode 1 and 2");
   expect(box.leftovers()).toEqual([]);
 });

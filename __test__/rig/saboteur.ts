@@ -21,22 +21,25 @@ export function saboteur(box: Sandbox, fault: string) {
       REAL='${program(name)}'
       [ -n "$MULTI_MODEL_RUN" ] && exec "$REAL" "$@"
       key=$(echo "\${PWD##*/} $*" | sed -E 's/ -p [0-9a-f]+//g; s/[0-9a-f]{12,}|%[0-9]+//g; s|${box.root}||g; s/[^a-zA-Z]+/-/g' | cut -c1-200)
+      read -r target <'${bin}/target'
       until mkdir '${seen}'/"$key" 2>/dev/null; do key=$key+; done
-      if [ "$key" = "$TARGET" ]; then : >'${seen}/.hit'; ${fault}; fi
+      if [ "$key" = "$target" ]; then : >'${seen}/.hit'; ${fault}; fi
       exec "$REAL" "$@"`;
     box.write(join(bin, name), script, 0o755);
   }
   return async (name: string, args: object, target = "", isSure = true) => {
     fs.rmSync(seen, { recursive: true, force: true });
     fs.mkdirSync(seen);
+    box.write(join(bin, "target"), target);
     const call = `(await import("${ROOT}/index.js")).${name}(${JSON.stringify(args)}, ${JSON.stringify({ knownModels: MODELS })})`;
     await box.start([program("bun"), "-e", `await ${call}`], {
-      env: { PATH: `${bin}:${box.env.PATH}`, TARGET: target },
+      env: { PATH: `${bin}:${box.env.PATH}` },
     });
     // A command that another lane had begun runs on by itself.
     await box.until(() => !box.processes().some(({ command }) => /saboteur\/git|^(\S*\/)?git /.test(command)));
-    if (target && isSure) expect(box.exists(join(seen, ".hit")), target).toBe(true);
-    return fs.readdirSync(seen);
+    const keys = fs.readdirSync(seen);
+    if (target && isSure) expect(keys, target).toContain(".hit");
+    return keys;
   };
 }
 
