@@ -1,7 +1,7 @@
 // Runs whose result is what the agents say, on both real opencodes.
 
 import { expect, test } from "bun:test";
-import { VERSIONS } from "./rig/programs.ts";
+import { MAINLY_2 } from "./rig/programs.ts";
 import { MODELS, Sandbox } from "./rig/sandbox.ts";
 import { favouring } from "./rig/state.ts";
 
@@ -10,7 +10,7 @@ const QUESTION = {
   questions: [{ question: "Which file?", header: "File", options: [{ label: "This", description: "One" }] }],
 };
 
-test.each(VERSIONS)(
+test.each(MAINLY_2)(
   "opencode %i: answers are read whole, judged, shown on the page and the dashboard, and kept",
   async (version) => {
     const steps = { alpha: { say: "Short." }, beta: { say: LONG }, gamma: { call: ["question", QUESTION] } };

@@ -4,7 +4,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { createRunsTool } from "../.opencode/tools/multi-model.ts";
 import { shellQuote } from "../index.js";
-import { inLongRun, VERSIONS } from "./rig/programs.ts";
+import { MAINLY_2 } from "./rig/programs.ts";
 import { cases } from "./rig/projects.ts";
 import { MODELS, Sandbox } from "./rig/sandbox.ts";
 import { editedRun, reach } from "./rig/state.ts";
@@ -26,7 +26,7 @@ const QUESTION = {
   questions: [{ question: "Which?", header: "Choice", options: [{ label: "A", description: "This" }] }],
 };
 
-describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
+describe.each(MAINLY_2)("opencode %i", (version) => {
   test("with no settings, a race goes through a second round to a winner, which pick takes", async () => {
     await using box = new Sandbox({
       version,
@@ -79,7 +79,7 @@ describe.each([2, ...inLongRun(1)] as const)("opencode %i", (version) => {
   });
 });
 
-describe.each(VERSIONS)("opencode %i", (version) => {
+describe.each(MAINLY_2)("opencode %i", (version) => {
   test("a race shows what a lane asks and waits for the answer, and Ctrl-C leaves the lanes at work", async () => {
     const steps: any[] = [{ shell: "echo >app.js 1" }, { call: ["question", QUESTION] }, { shell: "touch denied" }];
     await using box = new Sandbox({

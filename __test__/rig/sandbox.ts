@@ -69,6 +69,9 @@ export class Sandbox {
     for (const feature of ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]) {
       this.env[`OPENCODE_DISABLE_${feature}`] = "1";
     }
+    // opencode runs on Bun, whose optimising compiler costs more than it saves in a test's few seconds.
+    // The demo and the benchmarks keep it.
+    if (process.env.NODE_ENV === "test") this.env.BUN_JSC_useDFGJIT = "0";
     if (!hasCatalogue) this.env.OPENCODE_MODELS_PATH = this.write("../catalogue.json", "{}");
     for (const folder of [this.repo, this.bin, this.env.TMPDIR]) fs.mkdirSync(folder);
     fs.symlinkSync(opencodeBinary(version), join(this.bin, "opencode"));
