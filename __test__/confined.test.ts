@@ -92,3 +92,12 @@ test.each(["cannot be had", "is turned off"])(
     expect(fingerprint(box, box.repo)).toEqual(harmed);
   },
 );
+
+test("a confined command runs exactly once, with its own streams and status, while the user's git is busy", async () => {
+  await using box = await heldRun(2, { app: "one\n" });
+  const sandbox = box.sh(`find ${box.data} -type f -path '*/alpha/*' -name run`);
+  box.start(["sh", "-c", `while :; do git reset -q; git -C ${box.lane("beta")} commit -q --allow-empty -m More; done`]);
+  const command = `echo out | ${sandbox} sh -c 'cat; echo err >&2; exit 3'; echo $?`;
+  const ran = await box.start(["sh", "-c", `for n in $(seq 100); do ${command}; done`], { cwd: box.lane("alpha") });
+  expect(ran).toEqual({ status: 0, stdout: "out\n3\n".repeat(100), stderr: "err\n".repeat(100) });
+});

@@ -14,6 +14,19 @@ const SSH_SETTINGS: &str = "/etc/ssh/ssh_config.d";
 const OWN_SETTINGS: &str =
     "\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n[extensions]\n\tpreciousObjects = true\n";
 
+/// The command gets the real stderr back, so what is left on the other is bubblewrap's alone.
+const COMMAND: &str = r#"set -- -- /bin/sh -c 'exec "$@" 2>&8 8>&-' sh "$@""#;
+/// git replaces its files by renaming, and one that is replaced while it is being mounted fails the mount.
+/// The command has not begun by then, so it is safe to try again.
+const ATTEMPTS: &str = r#"for mm_attempt in 1 2 3 4 5 6 7 8; do
+  { mm_trouble=$(exec "$@" 2>&1 >&9 9>&-); } 8>&2 9>&1
+  mm_status=$?
+  case $mm_trouble in "bwrap: Can't "*) ;; *) break ;; esac
+done
+[ -z "$mm_trouble" ] || printf '%s\n' "$mm_trouble" >&2
+exit "$mm_status"
+"#;
+
 /// A later mount covers an earlier one.
 enum Mount {
     ReadOnly(PathBuf),
@@ -59,7 +72,7 @@ pub(super) fn script(program: &Path, limits: &Limits, folder: &Path) -> Result<S
 
     // Each line puts its mounts in front of the arguments, so they are written from the last to the first.
     let lines: String = mounts.iter().rev().map(line).collect();
-    Ok(format!("set -- -- \"$@\"\n{lines}exec {} --dev-bind / / \"$@\"\n", quote_path(program)))
+    Ok(format!("{COMMAND}\n{lines}set -- {} --dev-bind / / \"$@\"\n{ATTEMPTS}", quote_path(program)))
 }
 
 fn line(mount: &Mount) -> String {
