@@ -153,7 +153,9 @@ test.each([
 test("with the repository deleted, clean keeps the lanes' folders whole", async () => {
   await using box = await heldRun(1);
   box.write(box.lane("alpha", "work"), "mine");
+  await box.call("stop", RUN);
   fs.rmSync(box.repo, { recursive: true });
+  fs.mkdirSync(`${box.repo}/.git/refs`, { recursive: true });
   const elsewhere = { cwd: box.root };
   expect((await box.call("status", RUN, elsewhere)).run.lanes[0].changes).toBeNull();
   expect((await box.call("clean", RUN, elsewhere)).output).toContain("kept whole");

@@ -72,9 +72,11 @@ impl<'a> Git<'a> {
     /// git in the run's repository, even if the checkout that it was launched from has since been removed.
     pub fn of(cx: &'a Context, run: &Run) -> Result<Self> {
         let is_checkout = |folder: &Path| files::exists(&folder.join(".git"));
+        // A confined command may have made empty folders again where the repository was.
+        let is_git_dir = |folder: &Path| files::exists(&folder.join("HEAD"));
         let folder = match &run.basis {
-            Some(basis) if basis.git_dir.is_dir() && is_checkout(&basis.root) => &basis.root,
-            Some(basis) if basis.git_dir.is_dir() => &basis.git_dir,
+            Some(basis) if is_git_dir(&basis.git_dir) && is_checkout(&basis.root) => &basis.root,
+            Some(basis) if is_git_dir(&basis.git_dir) => &basis.git_dir,
             None if run.cwd.is_dir() && run.cwd.ancestors().any(is_checkout) => &run.cwd,
             _ => return Err(Error::NoRepository(run.checkout().to_owned())),
         };
