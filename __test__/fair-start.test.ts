@@ -128,7 +128,7 @@ test.each([
 ])("%j is refused before anything is made", async (args, code) => {
   await using box = sandbox();
   box.commit({ later: "x" });
-  expect((await box.launch(1, args)).error.code).toBe(code);
+  expect((await box.launch(1, args, { knownModels: MODELS })).error.code).toBe(code);
   expect(box.exists(box.data)).toBe(false);
 });
 

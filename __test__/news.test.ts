@@ -1,7 +1,7 @@
 // What a task carries to the lanes, and what they report, in both versions of opencode.
 
 import { describe, expect, test } from "bun:test";
-import { inLongRun, VERSIONS } from "./rig/programs.ts";
+import { MAINLY_2 } from "./rig/programs.ts";
 import { PICTURE } from "./rig/projects.ts";
 import { Sandbox } from "./rig/sandbox.ts";
 import { reach } from "./rig/state.ts";
@@ -26,7 +26,7 @@ const question = (text: string, ...labels: string[]) => ({
   options: labels.map((label) => ({ label, description: label })),
 });
 
-describe.each(VERSIONS)("opencode %i", (version) => {
+describe.each(MAINLY_2)("opencode %i", (version) => {
   test("a lane gets its files and its variant, asks each thing in turn, and reports no more than is so", async () => {
     const steps: any[] = [
       { shell: "touch a && touch b" },
@@ -69,32 +69,29 @@ describe.each(VERSIONS)("opencode %i", (version) => {
     expect(new Set(box.provider.turns.map(({ body }) => body.reasoning_effort))).toEqual(new Set(["high"]));
   });
 
-  test.each(version === 2 ? [429] : inLongRun(429))(
-    "set-up says what it runs, and a %i how long it waits",
-    async (status) => {
-      await using box = new Sandbox({
-        version,
-        script: () => ({ fail: [status, "Too many requests", { "retry-after": "600" }] }),
-      });
-      const setup = 'until [ -e "$HOME/go" ]; do sleep 0.05; done';
-      box.settings({ setup });
-      await box.launchAgents(1, { prompt: "Work" });
-      expect((await box.call("status")).output).toContain(`alpha: Running the set-up, \`${setup}\`.`);
-      box.write(`${box.home}/go`, "");
+  test.each([429])("set-up says what it runs, and a %i how long it waits", async (status) => {
+    await using box = new Sandbox({
+      version,
+      script: () => ({ fail: [status, "Too many requests", { "retry-after": "600" }] }),
+    });
+    const setup = 'until [ -e "$HOME/go" ]; do sleep 0.05; done';
+    box.settings({ setup });
+    await box.launchAgents(1, { prompt: "Work" });
+    expect((await box.call("status")).output).toContain(`alpha: Running the set-up, \`${setup}\`.`);
+    box.write(`${box.home}/go`, "");
 
-      const news: string[] = [];
-      const stop = new AbortController();
-      const raced = box.call(
-        "race",
-        { continue: true },
-        { signal: stop.signal, onProgress: ({ message, lasting }) => lasting && news.push(message) },
-      );
-      await box.until(() => news.length > 0);
-      stop.abort();
-      await raced;
-      expect(news).toEqual([expect.stringMatching(/^alpha: Rate limited; it tries again in \d+m\d\ds\.$/)]);
-    },
-  );
+    const news: string[] = [];
+    const stop = new AbortController();
+    const raced = box.call(
+      "race",
+      { continue: true },
+      { signal: stop.signal, onProgress: ({ message, lasting }) => lasting && news.push(message) },
+    );
+    await box.until(() => news.length > 0);
+    stop.abort();
+    await raced;
+    expect(news).toEqual([expect.stringMatching(/^alpha: Rate limited; it tries again in \d+m\d\ds\.$/)]);
+  });
 });
 
 test("opencode 1: a compaction after the answer is not taken for the answer", async () => {

@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { askHost, hostCalls, hostResults, usePlugin } from "./rig/host.ts";
-import { ROOT, VERSIONS } from "./rig/programs.ts";
+import { MAINLY_2, ROOT } from "./rig/programs.ts";
 import { MODELS, Sandbox } from "./rig/sandbox.ts";
 
 import { editedRun } from "./rig/state.ts";
@@ -11,7 +11,7 @@ import { editedRun } from "./rig/state.ts";
 const PLUGIN = join(ROOT, "plugin");
 const launch = (more = {}) => ({ call: ["multi-model", { sessionName: "run", models: [MODELS[0]], ...more }] }) as any;
 
-describe.each(VERSIONS)("opencode %i", (version) => {
+describe.each(MAINLY_2)("opencode %i", (version) => {
   test("autoApprove waits for the user, and interrupting the launch undoes it", async () => {
     await using box = new Sandbox({ version, script: hostCalls([launch({ autoApprove: true })]) });
     usePlugin(box, PLUGIN);

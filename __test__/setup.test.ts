@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import fs from "node:fs";
 import { join } from "node:path";
-import { program, ROOT, VERSIONS } from "./rig/programs.ts";
+import { MAINLY_2, program, ROOT } from "./rig/programs.ts";
 import { Sandbox } from "./rig/sandbox.ts";
 import { openScreen } from "./rig/screen.ts";
 
@@ -19,7 +19,7 @@ function newcomer(version: 1 | 2) {
   };
 }
 
-test.each(VERSIONS)("opencode %i gets /lanes and the shell gets the command, until that is undone", async (version) => {
+test.each(MAINLY_2)("opencode %i gets /lanes and the shell gets the command, until that is undone", async (version) => {
   const { box, setUp, file, link } = newcomer(version);
   await using _ = box;
   const settings = { $schema: "https://opencode.ai/config.json", ...JSON.parse(box.read(file)) };

@@ -3,11 +3,11 @@
 import { expect, test } from "bun:test";
 import fs from "node:fs";
 import { join } from "node:path";
-import { VERSIONS } from "./rig/programs.ts";
+import { MAINLY_2 } from "./rig/programs.ts";
 import { COST, Sandbox } from "./rig/sandbox.ts";
 import { reach } from "./rig/state.ts";
 
-test.each(VERSIONS)("opencode %i: a lane that is interrupted with Esc says so", async (version) => {
+test.each(MAINLY_2)("opencode %i: a lane that is interrupted with Esc says so", async (version) => {
   await using box = new Sandbox({ version, script: () => ({ shell: "touch begun; sleep 600" }) });
   await box.launchAgents(1, { prompt: "Work" });
   await box.until(() => box.exists(box.lane("alpha", "begun")));

@@ -11,7 +11,7 @@ export const VERSIONS = [1, 2] as const;
 /** Slow variations on a case that always runs. `npm run test:long` adds them. */
 export const inLongRun = <Case>(...cases: Case[]) => (process.env.LONG_RUN ? cases : []);
 
-/** For a scenario that adds nothing to what other tests ask of opencode 1, which is slow to start. */
+/** opencode 1 is slow to start, so some scenarios meet it only in the long run. */
 export const MAINLY_2 = [2, ...inLongRun(1)] as const;
 
 export function program(name: string) {

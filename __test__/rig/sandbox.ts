@@ -12,6 +12,7 @@ const NAMES = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta"];
 export const MODELS = NAMES.map((name) => `scripted/${name}`);
 /** What one answer of the scripted provider costs at the prices below. */
 export const COST = 0.0045;
+const VERSION_NOTE = ".opencode-version";
 
 export interface Setup {
   version?: 1 | 2;
@@ -183,12 +184,15 @@ export class Sandbox {
     api[name](args, { cwd: this.repo, env: { ...this.env, ...env }, ...options });
 
   /** Launches a run called "run" on the first few models, and spares the wait for `opencode models`. */
-  launch = (lanes = 1, args = {}, options = {}) =>
-    this.call(
-      "execute",
-      { sessionName: "run", models: MODELS.slice(0, lanes), ...args },
-      { knownModels: MODELS, ...options },
-    );
+  async launch(lanes = 1, args = {}, options = {}) {
+    // The product's own note of opencode 1's version spares each launch most of a second.
+    const note = join(this.data, VERSION_NOTE);
+    const shared = join(usedOpencodeFolder(), "multi-model", VERSION_NOTE);
+    const isFirstUse = this.version === 2 || "knownModels" in options;
+    if (!isFirstUse && fs.existsSync(shared) && !this.exists(note)) this.write(note, fs.readFileSync(shared));
+    const launch = { sessionName: "run", models: MODELS.slice(0, lanes), ...args };
+    return this.call("execute", launch, { knownModels: MODELS, ...options });
+  }
 
   /**
    * Launches as users do, and fails unless every lane starts. opencode 1 has been used on this machine before,
@@ -281,8 +285,7 @@ export class Sandbox {
 
 /** What a first use leaves in opencode 1's data folder: its database, and our note of its version. It is made once. */
 async function usedOpencode() {
-  const { ino, mtimeMs } = fs.statSync(opencodeBinary(1));
-  const folder = join(ROOT, `target/used-opencode-${ino}-${mtimeMs}`);
+  const folder = usedOpencodeFolder();
   if (fs.existsSync(folder)) return folder;
   await using box = new Sandbox();
   box.settings({ setup: "sleep 600" });
@@ -292,6 +295,11 @@ async function usedOpencode() {
   // Another test file may have been first.
   await fs.promises.rename(draft, folder).catch(() => fs.rmSync(draft, { recursive: true }));
   return folder;
+}
+
+function usedOpencodeFolder() {
+  const { ino, mtimeMs } = fs.statSync(opencodeBinary(1));
+  return join(ROOT, `target/used-opencode-${ino}-${mtimeMs}`);
 }
 
 function freePort() {

@@ -35,16 +35,9 @@ export async function reach(box: Sandbox, ...states: string[]) {
   return lanes;
 }
 
-/** The product's note of opencode's version, which spares each later sandbox most of a second. */
-let versionNote: string | undefined;
-
-async function launchHeld(box: Sandbox, lanes: number, args: object) {
-  const file = join(box.data, ".opencode-version");
-  if (versionNote) box.write(file, versionNote);
+function launchHeld(box: Sandbox, lanes: number, args: object) {
   box.settings({ setup: "sleep 600" });
-  const result = await box.launch(lanes, args);
-  versionNote ??= box.read(file);
-  return result;
+  return box.launch(lanes, args);
 }
 
 /** A sandbox with a run whose lanes stay in set-up, for tests that edit them by hand. */
