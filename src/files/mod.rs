@@ -7,7 +7,7 @@ mod shelf;
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 
@@ -134,6 +134,21 @@ pub fn disk_use(folder: &Path) -> u64 {
     below(folder).filter(|(_, found)| found.nlink() == 1).map(|(_, found)| found.blocks() * 512).sum()
 }
 
+/// Reads a piece at a time, since either may be larger than memory.
+pub fn same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
+    let mut one = BufReader::new(File::open(one)?);
+    let mut other = BufReader::new(File::open(other)?);
+    loop {
+        let (left, right) = (one.fill_buf()?, other.fill_buf()?);
+        let length = left.len().min(right.len());
+        if length == 0 || left[..length] != right[..length] {
+            return Ok(left.is_empty() && right.is_empty());
+        }
+        one.consume(length);
+        other.consume(length);
+    }
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     create_folder(to.parent().unwrap_or(to))?;
     fs::rename(from, to).at("move", from)
@@ -203,5 +218,22 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
         other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_the_same_only_to_their_last_byte() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = |ending: &str| {
+            let path = folder.path().join(format!("file{ending}"));
+            fs::write(&path, "x".repeat(1 << 16) + ending).unwrap();
+            path
+        };
+        let same = |(one, other)| same_bytes(&file(one), &file(other)).unwrap();
+        assert_eq!([("a", "a"), ("a", "b"), ("", "a"), ("a", "")].map(same), [true, false, false, false]);
     }
 }

@@ -34,9 +34,10 @@ impl Shelf {
 
     /// Whether both lack the file, or have it with the same bytes and mode.
     pub fn agrees_with(&self, other: &Self, file: &Path) -> bool {
-        let [own, others] =
-            [self, other].map(|shelf| shelf.has(file).then(|| describe(&shelf.path(file)).ok()));
-        own == others && own != Some(None)
+        match (self.has(file), other.has(file)) {
+            (true, true) => are_alike(&self.path(file), &other.path(file)).unwrap_or(false),
+            (own, others) => own == others,
+        }
     }
 
     /// Makes each of `files` as `model` has it. A file that stays is written in place, so that its owner,
@@ -87,17 +88,11 @@ fn clear(path: &Path) -> Result<()> {
     super::remove(path)
 }
 
-#[derive(PartialEq)]
-enum Shelved {
-    Link(PathBuf),
-    File { mode: u32, bytes: Vec<u8> },
-}
-
-fn describe(path: &Path) -> io::Result<Shelved> {
-    if path.is_symlink() {
-        return path.read_link().map(Shelved::Link);
+fn are_alike(one: &Path, other: &Path) -> io::Result<bool> {
+    if one.is_symlink() || other.is_symlink() {
+        return Ok(one.read_link()? == other.read_link()?);
     }
-    Ok(Shelved::File { mode: path.metadata()?.permissions().mode(), bytes: fs::read(path)? })
+    Ok(one.metadata()?.permissions() == other.metadata()?.permissions() && super::same_bytes(one, other)?)
 }
 
 fn overwrite(from: &Path, to: &Path) -> io::Result<()> {

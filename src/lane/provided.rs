@@ -76,7 +76,7 @@ impl Provided {
         let differs = |file: &&PathBuf| {
             let [own, users] = [&self.top, &self.checkout].map(|top| top.join(file));
             let stamp = |file: &Path| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
-            own.is_file() && stamp(&own) != stamp(&users) && fs::read(own).ok() != fs::read(users).ok()
+            own.is_file() && stamp(&own) != stamp(&users) && !files::same_bytes(&own, &users).unwrap_or(false)
         };
         self.copied.iter().filter(differs).cloned().collect()
     }

@@ -78,12 +78,10 @@ impl Rewrite {
     fn keep_the_rest(&self, git: &Git, file: &Path, gits_view: &Path) -> Result<()> {
         let old = self.before.path(file);
         let new = self.after.path(file);
-        let read = |path: &Path| fs::read(path).at("read", path);
-        let on_disk = read(&old)?;
-        let seen = read(gits_view)?;
-        if on_disk != seen {
+        if !files::same_bytes(&old, gits_view).at("read", &old)? {
+            let read = |path: &Path| fs::read(path).at("read", path);
             let plain = read(&new)?;
-            let blended = reapply(&on_disk, &seen, &plain);
+            let blended = reapply(&read(&old)?, &read(gits_view)?, &plain);
             // A filter need not work line by line, so the blend counts only if git takes it for the merge.
             if git.hash_as(file, blended.clone())? == git.hash_as(file, plain)? {
                 fs::write(&new, blended).at("write", &new)?;
