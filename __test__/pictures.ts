@@ -53,7 +53,7 @@ await browser.send("Emulation.setScrollbarsHidden", { hidden: true });
 for (const [name, file, width, height] of [
   // The last two rows name the temporary folder.
   ["screen", screen, COLUMNS * CELL.width, (ROWS - 2) * CELL.height],
-  ["comparison", page, 1060, 760],
+  ["comparison", page, 1060, 800],
 ] as const) {
   await browser.open(file, { width, height });
   fs.writeFileSync(join(ROOT, `docs/${name}.png`), await browser.screenshot());
