@@ -278,7 +278,10 @@ impl Error {
                 "not-asking",
                 "`multi-model status` shows what each lane is doing; `send` gives it a follow-up.",
             ),
-            NoWinner { .. } => ("no-lane", "Name one of them, or run `multi-model compare`."),
+            NoWinner { .. } => (
+                "no-lane",
+                "Name one of them, or let `multi-model compare` decide with --check, --test or --judge.",
+            ),
             RaceLeft { run, cause } => {
                 let (code, hint) = cause.advice();
                 let way_back = format!("To come back: multi-model race --continue {run}");
@@ -303,7 +306,10 @@ impl Error {
                 ("not-allowed", "If that is what you want, run `multi-model allow`, then try again.")
             }
             NothingToUndo(_) => ("nothing-to-undo", "Check the run's name with `multi-model list`."),
-            Conflicts(_) => ("conflict", "Repeat it with --conflicts to get markers in those files."),
+            Conflicts(_) => (
+                "conflict",
+                "Repeat it with --conflicts to get markers in those files. To replace an earlier pick, give `pick` --instead.",
+            ),
             InTheWay(_) => ("in-the-way", "Move them away and try again."),
             WorkLeftOut(paths) => (
                 "work-left-out",

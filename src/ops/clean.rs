@@ -43,7 +43,7 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let has_folders = run.each_lane().any(|lane| lane.files().kept_worktree().exists());
     let archived = runs.store.archive(locked)?;
     notes.push(format!(
-        "`multi-model restore {}` brings the lanes back. Their files take up disk until `multi-model prune`.",
+        "`multi-model restore {}` brings the lanes back. Their files take up disk until `multi-model prune --older-than 0`.",
         run.name
     ));
     if has_folders {

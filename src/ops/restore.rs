@@ -36,10 +36,11 @@ pub fn restore(cx: &Context, args: RunArgs) -> Result<Actions> {
     let away = run.each_lane().filter(|&lane| is_away(lane));
     let lanes: Vec<_> =
         away.map(|lane| Action::new(lane, bring_back(cx, &locked, lane.index, &mut notes))).collect();
-    notes.push(match lanes.iter().all(|lane| lane.error.is_none()) {
-        true => format!("`multi-model resume {name}` starts the agents again."),
-        false => format!("Their work is still kept; `multi-model restore {name}` tries again."),
-    });
+    if lanes.iter().any(|lane| lane.error.is_some()) {
+        notes.push(format!("Their work is still kept; `multi-model restore {name}` tries again."));
+    } else if run.each_lane().any(|lane| lane.model.has_agent()) {
+        notes.push(format!("`multi-model resume {name}` starts the agents again."));
+    }
     Ok(Actions { name, lanes, notes })
 }
 

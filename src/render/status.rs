@@ -55,7 +55,7 @@ impl Render for Listing {
             ]
         };
         let runs = match self.runs.len() {
-            0 => "No runs. `multi-model race TASK` starts one.".into(),
+            0 => "No live runs. `multi-model race TASK` starts one.".into(),
             _ => table(
                 ["RUN", "LANES", "AGE", "COST", "SIZE", "REPOSITORY"],
                 self.runs.iter().map(row),
