@@ -69,10 +69,10 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
     expect(new Set(box.provider.turns.map(({ body }) => body.reasoning_effort))).toEqual(new Set(["high"]));
   });
 
-  test.each([429])("set-up says what it runs, and a %i how long it waits", async (status) => {
+  test("set-up says what it runs, and a 429 how long it waits", async () => {
     await using box = new Sandbox({
       version,
-      script: () => ({ fail: [status, "Too many requests", { "retry-after": "600" }] }),
+      script: () => ({ fail: [429, "Too many requests", { "retry-after": "600" }] }),
     });
     const setup = 'until [ -e "$HOME/go" ]; do sleep 0.05; done';
     box.settings({ setup });
