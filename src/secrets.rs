@@ -1,6 +1,7 @@
 //! Which values are secrets, and text without them. No I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -22,8 +23,9 @@ static TELLING_NAME: LazyLock<Regex> = LazyLock::new(|| {
 /// Variables that describe the terminal, the desktop or the package manager's call.
 static OF_THE_SESSION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        "^(LANG|LC_|TERM|COLORTERM|LS_COLORS|LESS|PS[0-4]$|PROMPT|TMUX|SSH_|XDG_|DBUS_|DISPLAY|WAYLAND_|TZ$|USER|LOGNAME|",
-        "HOSTNAME|EDITOR|VISUAL|PAGER|GIT_CONFIG_KEY|npm_package_|npm_lifecycle_|npm_config_user_agent)"
+        "^(LANG|LANGUAGE|TERM|COLORTERM|LS_COLORS|LESS[A-Z]*|PS[0-4]|PROMPT_COMMAND|PROMPT|TMUX|DISPLAY|TZ|USER|USERNAME|LOGNAME|",
+        "HOSTNAME|EDITOR|VISUAL|PAGER|PWD|OLDPWD|SSH_(AUTH_SOCK|CLIENT|CONNECTION|TTY|ASKPASS)|npm_config_user_agent)$|",
+        "^(LC_|LESS_TERMCAP_|TERM_(PROGRAM|SESSION)|TMUX_|XDG_|DBUS_|WAYLAND_|GIT_CONFIG_KEY_|npm_package_|npm_lifecycle_)"
     ))
 });
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -54,58 +56,116 @@ pub fn is_word(value: &str) -> bool {
     value.len() <= 32 && value.chars().all(|letter| letter.is_ascii_alphabetic() || "_-.".contains(letter))
 }
 
-pub fn in_environment(env: &BTreeMap<String, String>) -> Vec<String> {
-    let mut found = Vec::new();
-    for (_, value) in env.iter().filter(|(name, value)| is_secret(name, value)) {
-        // Output is read by the line, and a variable may hold whole settings.
-        found.extend(value.lines().map(str::to_owned));
-        found.extend(in_text(value));
-    }
-    found
+pub fn is_source(file: &Path) -> bool {
+    const ENDINGS: &str = "py pyi js mjs cjs jsx ts tsx rs go c h cc cpp hpp java kt rb php cs swift dart ex";
+    file.extension().is_some_and(|ending| ENDINGS.split(' ').any(|known| ending == known))
 }
 
-/// In a settings file of any format, or in a file that is a key.
-pub fn in_text(text: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    for assignment in ASSIGNMENT.captures_iter(text) {
-        let value = assignment.iter().skip(2).flatten().next().map_or("", |value| value.as_str());
-        // Prose has colons too, so a value with no telling name must be one word.
-        let is_telling = TELLING_NAME.is_match(&assignment[1]) || !value.contains(' ');
-        if is_telling && is_secret(&assignment[1], value) {
-            found.push(value.to_owned());
+/// What a test runner or a coverage tool has written.
+pub fn is_report(file: &Path) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(report|coverage|junit|results?|test)[^/]*\.(xml|json|html|out|tap)$|lcov")
+    });
+    NAME.is_match(&file.to_string_lossy())
+}
+
+/// Values that may be secrets.
+#[derive(Default)]
+pub struct Suspects {
+    /// Their names say so.
+    pub named: Vec<String>,
+    /// They only look like it.
+    pub guessed: Vec<String>,
+}
+
+impl Suspects {
+    pub fn add_environment(&mut self, env: &BTreeMap<String, String>) {
+        for (name, value) in env.iter().filter(|(name, value)| is_secret(name, value)) {
+            let list = if TELLING_NAME.is_match(name) { &mut self.named } else { &mut self.guessed };
+            // A variable may hold whole settings.
+            list.push(value.clone());
+            self.add_settings(value);
         }
     }
-    found.extend(URL_PASSWORD.captures_iter(text).map(|password| password[1].to_owned()));
-    let is_key =
-        |line: &&str| line.len() >= SHORTEST_UNNAMED && !line.trim_end_matches('=').contains([' ', '=', '(']);
-    found.extend(text.lines().map(str::trim).filter(is_key).map(str::to_owned));
-    found
+
+    /// Source and reports are full of long words, and the names of tests are among them.
+    pub fn add_file(&mut self, file: &Path, text: &str) {
+        if is_source(file) || is_report(file) {
+            self.named.extend(named_in(text))
+        } else {
+            self.add_settings(text)
+        }
+    }
+
+    /// A settings file of any format, or a file that is a key.
+    fn add_settings(&mut self, text: &str) {
+        self.named.extend(named_in(text));
+        // Prose has colons too, so a value with no telling name must be one word.
+        let unnamed = assignments(text).filter(|(_, value)| !value.contains(' '));
+        self.guessed.extend(unnamed.map(|(_, value)| value.to_owned()));
+        let is_key = |line: &&str| {
+            line.len() >= SHORTEST_UNNAMED && !line.trim_end_matches('=').contains([' ', '=', '('])
+        };
+        self.guessed.extend(text.lines().map(str::trim).filter(is_key).map(str::to_owned));
+    }
+}
+
+/// The values that are named as secrets, and the passwords in addresses.
+pub fn named_in(text: &str) -> Vec<String> {
+    let named =
+        assignments(text).filter(|(name, _)| TELLING_NAME.is_match(name)).map(|(_, value)| value.to_owned());
+    named.chain(URL_PASSWORD.captures_iter(text).map(|password| password[1].to_owned())).collect()
+}
+
+fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let pairs = ASSIGNMENT.captures_iter(text).filter_map(|found| {
+        let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
+        parts.next().zip(parts.next())
+    });
+    pairs.filter(|(name, value)| is_secret(name, value))
 }
 
 /// Replaces a set of values wherever they stand.
-pub struct Secrets(AhoCorasick);
+pub struct Secrets {
+    all: AhoCorasick,
+    named: AhoCorasick,
+}
 
 impl Secrets {
-    /// Each value is also known as JSON and XML reports would spell it.
-    pub fn new(values: Vec<String>) -> Self {
-        let mut spellings = BTreeSet::new();
-        for value in values.into_iter().filter(|value| value.len() >= SHORTEST) {
-            spellings.insert(value.replace('\\', r"\\").replace('"', "\\\""));
-            spellings.insert(quick_xml::escape::escape(&value).into_owned());
-            spellings.insert(value);
-        }
-        let matcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings);
-        Self(matcher.expect("settings files are too small to overflow the matcher"))
+    pub fn new(Suspects { named, guessed }: Suspects) -> Self {
+        Self { all: matcher(named.iter().chain(&guessed)), named: matcher(named.iter()) }
     }
 
     pub fn mask(&self, text: &str) -> String {
-        let mut masked = String::new();
-        self.0.replace_all_with(text, &mut masked, |_, _, masked| {
-            masked.push_str(STAND_IN);
-            true
-        });
-        masked
+        replace(&self.all, text, |_| STAND_IN.into())
     }
+
+    /// A test is known by its name. So a guess never changes one, and two that differ still do.
+    pub fn mask_name(&self, name: &str) -> String {
+        replace(&self.named, name, |number| format!("[hidden {number}]"))
+    }
+}
+
+/// Output is read by the line, and a key's lines may be joined by `\n`. Each is also known as JSON and XML spell it.
+fn matcher<'a>(values: impl Iterator<Item = &'a String>) -> AhoCorasick {
+    let lines = values.flat_map(|value| value.lines()).flat_map(|line| line.split("\\n").chain([line]));
+    let mut spellings = BTreeSet::new();
+    for value in lines.filter(|value| value.len() >= SHORTEST) {
+        spellings.insert(value.replace('\\', r"\\").replace('"', "\\\""));
+        spellings.insert(quick_xml::escape::escape(value).into_owned());
+        spellings.insert(value.to_owned());
+    }
+    let matcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings);
+    matcher.expect("settings files are too small to overflow the matcher")
+}
+
+fn replace(matcher: &AhoCorasick, text: &str, stand_in: impl Fn(usize) -> String) -> String {
+    let mut masked = String::new();
+    matcher.replace_all_with(text, &mut masked, |found, _, masked| {
+        masked.push_str(&stand_in(found.pattern().as_usize() + 1));
+        true
+    });
+    masked
 }
 
 #[cfg(test)]
@@ -120,6 +180,10 @@ mod tests {
             ("ANYTHING", "correct-horse-battery", true),
             ("DATABASE_URL", "postgres://me:hunter2@localhost/app", true),
             ("AWS_SECRET", "/abc+def/ghi", true),
+            ("LANGCHAIN_API_KEY", "hunter2", true),
+            ("USER_PASSWORD", "hunter2", true),
+            ("PAGERDUTY_TOKEN", "hunter2", true),
+            ("SSH_PRIVATE_KEY", "hunter2", true),
             ("NODE_ENV", "production", false),
             ("NPM_REGISTRY", "https://packages.example.org", false),
             ("NPM_REGISTRY", "https://me:hunter2@packages.example.org", true),
@@ -130,6 +194,29 @@ mod tests {
         ] {
             assert_eq!(is_secret(name, value), expected, "{name}");
         }
+    }
+
+    fn secrets_of(file: &str, text: &str) -> Secrets {
+        let mut suspects = Suspects::default();
+        suspects.add_file(file.as_ref(), text);
+        Secrets::new(suspects)
+    }
+
+    #[test]
+    fn a_key_that_is_written_on_one_line_is_hidden_on_several() {
+        let secrets =
+            secrets_of(".env", r#"KEY="-----BEGIN KEY-----\nMIIEvQIBADAN\nBgkqhkiG9w0B\n-----END KEY-----""#);
+        assert_eq!(secrets.mask("got MIIEvQIBADAN\nBgkqhkiG9w0B"), "got [hidden]\n[hidden]");
+    }
+
+    #[test]
+    fn a_name_is_changed_only_for_a_sure_secret_and_stays_apart_from_others() {
+        let report = secrets_of("report.xml", r#"<testcase name="test_parses_a_date"/>"#);
+        assert_eq!(report.mask("test_parses_a_date"), "test_parses_a_date");
+        let settings = secrets_of(".env", "MODE=test_parses_a_date\nKEY=hunter2\nTOKEN=hunter3");
+        let names =
+            ["test_parses_a_date", "login[hunter2]", "login[hunter3]"].map(|name| settings.mask_name(name));
+        assert_eq!(names, ["test_parses_a_date", "login[[hidden 1]]", "login[[hidden 2]]"]);
     }
 
     #[test]
@@ -143,7 +230,7 @@ mod tests {
         ] {
             let printed = r#"s3cr3t"v&lue-1 or s3cr3t\"v&lue-1 or s3cr3t&quot;v&amp;lue-1, on 3000"#;
             assert_eq!(
-                Secrets::new(in_text(file)).mask(printed),
+                secrets_of(".env", file).mask(printed),
                 "[hidden] or [hidden] or [hidden], on 3000",
                 "{file}"
             );

@@ -12,7 +12,7 @@ use crate::exec::Context;
 use crate::files::{self, PathSet};
 use crate::git::Git;
 use crate::host::Host;
-use crate::secrets::{self, Secrets};
+use crate::secrets::{self, Secrets, Suspects};
 
 /// In bytes. A larger file is data or a program.
 const LARGEST: u64 = 64 << 10;
@@ -83,16 +83,19 @@ impl Workplace<'_> {
         const MOST_READ: usize = 200;
         let mut files = Vec::from_iter(copied);
         files.sort_by_key(|file| file.components().count());
-        let mut values = Vec::new();
-        for text in files.into_iter().take(MOST_READ).filter_map(|file| self.text_of(file)) {
-            values.extend(secrets::in_text(&text));
+        let mut suspects = Suspects::default();
+        for file in files.into_iter().take(MOST_READ) {
+            suspects.add_file(file, &self.text_of(file).unwrap_or_default());
         }
-        values.extend(secrets::in_environment(cx.host.env()));
+        suspects.add_environment(cx.host.env());
         // A password such as "postgres" that the project's own files spell out is no secret, and is in tests' names.
-        let words: Vec<_> = values.iter().filter(|value| secrets::is_word(value)).cloned().collect();
+        let values = suspects.named.iter().chain(&suspects.guessed);
+        let words: Vec<_> = values.filter(|value| secrets::is_word(value)).cloned().collect();
         let public = Git::of(cx, self.run)?.found_in(&self.run.basis()?.base, &words)?;
-        values.retain(|value| !public.contains(value));
-        Ok(Secrets::new(values))
+        for values in [&mut suspects.named, &mut suspects.guessed] {
+            values.retain(|value| !public.contains(value));
+        }
+        Ok(Secrets::new(suspects))
     }
 
     /// The agents' own files are left as they are: a rule about the checkout must not become one about the lane.

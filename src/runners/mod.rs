@@ -99,7 +99,7 @@ impl Results {
         let mut masked = Self::default();
         masked.absorb_as(
             self,
-            |name| secrets.mask(name),
+            |name| secrets.mask_name(name),
             |text| excerpt(&secrets.mask(text), LONGEST_MESSAGE),
         );
         masked
