@@ -63,6 +63,16 @@ impl Git<'_> {
         index.git.write_tree()
     }
 
+    /// `tree` with this text in a plain file.
+    pub fn with_file(&self, tree: &TreeId, file: &Path, text: String) -> Result<TreeId> {
+        let command = self.command(["hash-object", "-w", "--stdin", "--path"]).arg(file).input(text);
+        let blob = self.must("store a file", command)?.text();
+        let index = self.empty_index()?;
+        index.git.read_tree(tree)?;
+        index.git.set_entries([format!("100644 {blob}\t{}", file.display()).into_bytes()].into_iter())?;
+        index.git.write_tree()
+    }
+
     /// A three-way merge of two trees, each with a name for its conflict markers.
     pub fn merge(&self, base: &CommitId, sides: [(&str, &TreeId); 2]) -> Result<Merged> {
         let mut command = self.command(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::Provided;
 use crate::error::{Error, Result};
@@ -80,8 +81,13 @@ impl Work {
         let (all, mut left_out) = git.snapshot_and_gaps(&fork)?;
         let edits = git.edits(&from, &all, &[])?;
         let others = not_the_agents(&git, lane, &fork, &provided, edits.iter().map(|edit| &*edit.path))?;
-        let to =
+        let mut to =
             if others.is_empty() { all } else { git.overlay(&all, &from, |file| others.contains(file))? };
+        for file in edits.iter().map(|edit| &*edit.path).filter(|file| !others.contains(file)) {
+            if let Some(text) = lock_file_as_at_home(&git, lane, &fork, file)? {
+                to = git.with_file(&to, file, text)?;
+            }
+        }
         left_out.extend(edits.iter().filter(|edit| edit.is_submodule()).map(|edit| edit.path.clone()));
         left_out.sort();
         left_out.dedup();
@@ -143,9 +149,30 @@ fn not_the_agents<'a>(
         let is_borrowed = own.is_symlink()
             && files::resolved(&own).starts_with(lane.run.checkout())
             && !files::resolved(&own).starts_with(files::resolved(&lane.path()));
-        if is_opencodes || is_borrowed || provided.contains(file) {
+        let is_only_renamed = match lock_file_as_at_home(git, lane, fork, file)? {
+            Some(text) => git.file_at(fork, file)?.as_deref() == Some(text.trim_end()),
+            None => false,
+        };
+        if is_opencodes || is_only_renamed || is_borrowed || provided.contains(file) {
             found.insert(file);
         }
     }
     Ok(found)
+}
+
+/// Where `package.json` has no name, npm writes that of the folder into its lock file. This is the file
+/// with the name that it had, or would have had in the checkout.
+fn lock_file_as_at_home(git: &Git, lane: Lane, fork: &CommitId, file: &Path) -> Result<Option<String>> {
+    if file != "package-lock.json" && file != "npm-shrinkwrap.json" {
+        return Ok(None);
+    }
+    let name_in = |text: &str| serde_json::from_str::<Value>(text).ok()?.get("name").cloned();
+    let read = |file: &Path| files::read(&lane.path().join(file)).ok().flatten().unwrap_or_default();
+    let (text, own) = (read(file), json!(lane.name));
+    if name_in(&text).as_ref() != Some(&own) || name_in(&read("package.json".as_ref())).is_some() {
+        return Ok(None);
+    }
+    let folder = json!(lane.run.checkout().file_name().unwrap_or_default().to_string_lossy());
+    let usual = git.file_at(fork, file)?.and_then(|before| name_in(&before)).unwrap_or(folder);
+    Ok(Some(text.replacen(&format!("\"name\": {own}"), &format!("\"name\": {usual}"), 1)))
 }
