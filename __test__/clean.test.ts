@@ -83,7 +83,7 @@ test("edits that git was told to overlook, and commits that were reset away, are
   expect(box.git("cat-file", "-t", dropped)).toBe("commit");
 });
 
-test("a lane with work that no snapshot can hold is left in place and named", async () => {
+test("repositories inside a lane, and work in its submodules, come back after clean and gc", async () => {
   await using box = await heldRun(0);
   box.sh(
     "git config --global protocol.file.allow always; git clone -q . ../library; git submodule -q add $SANDBOX/library; mkdir in; : >in/c; git add in; git commit -qm Add",
@@ -99,14 +99,21 @@ test("a lane with work that no snapshot can hold is left in place and named", as
     box.lane("zeta"),
   );
 
-  const { status, stdout } = await box.cli(["clean", "run", "--json"]);
-  const said = JSON.parse(stdout).lanes.map(
-    (lane) => lane.error?.message.replace(/^.*? in |\/.*\/|\.$/g, "") ?? lane.done,
-  );
-  expect([status, ...said]).toEqual([3, "nested", "library", "library", "inner", "cleaned", "in, library"]);
-  expect(box.read(box.lane("beta", "library/README.md"))).toBe("edit\n");
+  expect(await box.call("clean", RUN)).toMatchObject({ ok: true, partial: false });
+  collectGarbage(box);
   await box.call("restore", RUN);
-  expect(box.read(box.lane("epsilon", "library/README.md"))).toBe("sample\n");
+  const subject = "git -C library log -1 --format=%s";
+  expect([
+    box.exists(box.lane("alpha", "nested/.git/HEAD")),
+    box.read(box.lane("beta", "library/README.md")),
+    box.sh(subject, box.lane("gamma")),
+    box.sh("git -C inner show HEAD:README.md", box.lane("delta")),
+    box.read(box.lane("epsilon", "library/README.md")),
+    box.sh(
+      "git --git-dir=$(git rev-parse --git-path modules/library) --work-tree=. log -g --format=%s",
+      box.lane("zeta"),
+    ),
+  ]).toEqual([true, "edit\n", "Mine", "sample", "sample\n", expect.stringContaining("Mine")]);
 });
 
 test.each([

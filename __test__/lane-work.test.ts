@@ -96,15 +96,15 @@ test("a lane that is written to during clean stays, whole", async () => {
   expect(written.filter((name) => !box.exists(box.lane("alpha", name)))).toEqual([]);
 });
 
-test("a folder that cannot be read keeps its lane from being cleaned", async () => {
+test("a folder that cannot be read comes back too", async () => {
   await using box = await editedRun({ app: "one\n" }, [{ "private/notes": "work" }]);
   box.sh("chmod 000 private", box.lane("alpha"));
   // root reads everything, so its git gives that power up.
   if (process.getuid?.() === 0)
     box.wrap("git", 'exec setpriv --bounding-set=-dac_override,-dac_read_search "$REAL" "$@"');
-  const { error } = (await box.call("clean")).lanes[0];
+  for (const verb of ["clean", "restore"]) expect(await box.call(verb)).toMatchObject({ ok: true, partial: false });
   box.sh("chmod 700 private", box.lane("alpha"));
-  expect([error.code, box.read(box.lane("alpha", "private/notes"))]).toEqual(["cannot-keep", "work"]);
+  expect(box.read(box.lane("alpha", "private/notes"))).toBe("work");
 });
 
 test("a large file's edit comes back after git lfs prune", async () => {
@@ -151,4 +151,13 @@ test.each(["~/hooks", ".githooks"])("core.hooksPath set to %s during a run is le
   box.git("config", "core.hooksPath", folder);
   await box.call("status");
   expect(box.git("config", "core.hooksPath")).toBe(folder);
+});
+
+test("the lane's name, which npm writes into the lock file of a package with none, is not work", async () => {
+  const lock = (name: string, more = {}) => `${JSON.stringify({ name, ...more }, null, 2)}\n`;
+  const edits = [{ "package-lock.json": lock("alpha") }, { "package-lock.json": lock("beta", { requires: true }) }];
+  await using box = await editedRun({ "package.json": "{}", "package-lock.json": lock("mine") }, edits);
+  expect((await box.call("status")).run.lanes.map((lane) => lane.changes.files)).toEqual([0, 1]);
+  await box.call("pick", { lane: "beta" });
+  expect(box.read("package-lock.json")).toBe(lock("mine", { requires: true }));
 });

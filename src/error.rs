@@ -102,8 +102,6 @@ pub enum Error {
     RaceLeft { run: String, cause: Box<Error> },
     #[error("Lanes were still at work after {0} s.")]
     WaitTimedOut(f64),
-    #[error("No snapshot can hold the work in {}.", listed(.0))]
-    CannotKeep(Vec<PathBuf>),
     #[error("Something is still writing in the lane: {} has just changed.", .0.display())]
     StillWriting(PathBuf),
     #[error("The run's repository, {}, is gone.", .0.display())]
@@ -288,10 +286,6 @@ impl Error {
                 return (code, Some(hint.map_or(way_back.clone(), |hint| format!("{hint}\n{way_back}"))));
             }
             WaitTimedOut(_) => ("timeout", "They go on working; wait again."),
-            CannotKeep(_) => (
-                "cannot-keep",
-                "Push that work, make it readable or move it out of the lane, then clean again.",
-            ),
             StillWriting(_) => ("cannot-keep", "End that program, then clean again."),
             NoRepository(_) => (
                 "no-repository",

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Git, fields, path};
-use crate::error::{Error, Result};
-
+use crate::error::Result;
 use crate::names::{CommitId, TreeId};
 use crate::store::Kept;
 
@@ -20,11 +19,7 @@ impl Git<'_> {
         fallback: &CommitId,
         operation: &Path,
     ) -> Result<(Kept, Vec<CommitId>)> {
-        let (files, mut lost) = self.snapshot_and_gaps(fallback)?;
-        lost.extend(self.retired_submodules_with_work()?);
-        if !lost.is_empty() {
-            return Err(Error::CannotKeep(lost));
-        }
+        let files = self.snapshot()?.tree;
         let (staged, conflicts) = self.index_as_trees()?;
         let (head, head_branch) = self.head()?;
 

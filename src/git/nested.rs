@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::keep::IndexEntry;
 use super::snapshot::Snapshot;
 use super::trees::SUBMODULE;
-use super::{Git, admin_folder, fields, path};
+use super::{Git, fields, path};
 use crate::error::Result;
 use crate::files;
 use crate::names::{CommitId, TreeId};
@@ -19,27 +19,6 @@ impl Git<'_> {
         let (Snapshot { tree, mut nested }, temp) = self.snapshot_with(&[])?;
         nested.extend(temp.git.tracked_repositories_with_work(base)?);
         Ok((tree, nested))
-    }
-
-    /// Submodules that are no longer checked out, and whose commits would go with this worktree.
-    pub(super) fn retired_submodules_with_work(&self) -> Result<Vec<PathBuf>> {
-        let Some(admin) = admin_folder(&self.folder) else { return Ok(Vec::new()) };
-        let mut unread = files::list(&admin.join("modules"))?;
-        let mut found = Vec::new();
-        while let Some(folder) = unread.pop() {
-            if !folder.join("HEAD").is_file() {
-                unread.extend(files::list(&folder)?);
-                continue;
-            }
-            let inner = Git::new(self.cx, &folder);
-            let checkout =
-                inner.ask(["--work-tree=.", "config", "-f", "config", "core.worktree"])?.answer(ACTION)?;
-            let is_in_use = checkout.is_some_and(|checkout| folder.join(checkout).join(".git").exists());
-            if !is_in_use && inner.has_own_commits(&["--git-dir=.", "--work-tree=."], None)? {
-                found.push(folder);
-            }
-        }
-        Ok(found)
     }
 
     /// Submodules that hold something found nowhere else, and repositories begun in a tracked folder,
@@ -75,16 +54,15 @@ impl Git<'_> {
         let edits =
             inner.command(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]);
         Ok(!inner.must(ACTION, edits)?.stdout.is_empty()
-            || inner.has_own_commits(&[], pinned.as_ref())?
+            || inner.has_own_commits(pinned.as_ref())?
             || !pinned
                 .map_or(Ok(Vec::new()), |pinned| inner.tracked_repositories_with_work(&pinned))?
                 .is_empty())
     }
 
     /// Whether it has commits that its remotes and `pinned` lack.
-    fn has_own_commits(&self, options: &[&str], pinned: Option<&CommitId>) -> Result<bool> {
-        let command =
-            self.command(options).args(["rev-list", "-1", "--ignore-missing", "--exclude=refs/tags/*"]);
+    fn has_own_commits(&self, pinned: Option<&CommitId>) -> Result<bool> {
+        let command = self.command(["rev-list", "-1", "--ignore-missing", "--exclude=refs/tags/*"]);
         let command = command.args(["--all", "--reflog", "--not", "--remotes"]).args(pinned);
         Ok(!self.must(ACTION, command)?.stdout.is_empty())
     }
