@@ -8,7 +8,7 @@ mod shelf;
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 pub use moment::Moment;
@@ -78,6 +78,30 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     replace(path, |file| Ok(serde_json::to_writer_pretty(file, value)?)).at("write", path)
+}
+
+/// As [`write`], for what cannot be made again: after a power cut the file is the old one or the new.
+pub fn write_durably(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, |file| file.write_all(content.as_ref()).and_then(|()| sync(file))).at("write", path)
+}
+
+pub fn write_json_durably(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, |file| serde_json::to_writer_pretty(&mut *file, value).map(|()| sync(file))?)
+        .at("write", path)
+}
+
+/// A program for `/bin/sh`, that only its owner may read or run.
+pub fn write_script(path: &Path, script: &str) -> Result<()> {
+    let fill = |file: &mut BufWriter<&File>| {
+        file.get_ref().set_permissions(fs::Permissions::from_mode(0o700))?;
+        write!(file, "#!/bin/sh\n{script}")
+    };
+    replace(path, fill).at("write", path)
+}
+
+fn sync(file: &mut BufWriter<&File>) -> io::Result<()> {
+    file.flush()?;
+    file.get_ref().sync_data()
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> io::Result<()> {
@@ -169,7 +193,7 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// Package caches, Go's among them, make their folders read-only.
 fn make_writable(folder: &Path) {
-    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
     let inside = fs::read_dir(folder).into_iter().flatten().flatten();
     for entry in inside {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

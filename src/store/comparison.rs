@@ -194,6 +194,6 @@ impl Run {
     }
 
     pub fn write_comparison(&self, contested: &Contested) -> Result<()> {
-        files::write_json(&self.own_folder.join(FILE), contested)
+        files::write_json_durably(&self.own_folder.join(FILE), contested)
     }
 }

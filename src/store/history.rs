@@ -64,7 +64,7 @@ impl Store {
         let folder = self.root.join(".history");
         let file = folder.join(format!("{}.json", summary.id));
         files::create_private_folder(&folder)?;
-        if file.exists() { Ok(()) } else { files::write_json(&file, summary) }
+        if file.exists() { Ok(()) } else { files::write_json_durably(&file, summary) }
     }
 
     /// The runs that have been pruned. A file that cannot be read is an entry of its own.

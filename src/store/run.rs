@@ -99,9 +99,14 @@ impl Run {
         self.own_folder.join("scratch")
     }
 
-    /// Holds what the repository's hooks and stash were at the launch.
+    /// Holds what the repository's hooks and stash were at the launch, where lanes share them.
     pub fn shared_folder(&self) -> PathBuf {
         self.own_folder.join("shared")
+    }
+
+    /// Lists the checkout's ignored files that the project cannot run without.
+    pub fn needed_file(&self) -> PathBuf {
+        self.own_folder.join("needed")
     }
 
     /// Holds the user's files as they were before and after each pick and undo.
@@ -267,7 +272,7 @@ impl Locked {
     pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
         let mut run = self.run.lock();
         change(&mut run.record);
-        files::write_json(&run.record_file(), &run.record)
+        files::write_json_durably(&run.record_file(), &run.record)
     }
 
     pub fn update_lane(&self, index: usize, change: impl FnOnce(&mut LaneRecord)) -> Result<()> {

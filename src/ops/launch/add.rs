@@ -95,7 +95,7 @@ fn add_agents(cx: &Context, args: AddArgs, named: &[String]) -> Result<Launched>
         lane.parent = parent.map(|parent| parent.name.clone());
         if let Some(prompt) = &prompt {
             let file = lane.prompt.insert(format!("prompt-{}", lane.name).into());
-            files::write(&run.own_folder().join(file), prompt)?;
+            files::write_durably(&run.own_folder().join(file), prompt)?;
         }
         locked.update(|record| record.lanes.push(lane))?;
     }

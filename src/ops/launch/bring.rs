@@ -116,7 +116,7 @@ fn begin(cx: &Context, runs: &Runs, name: String, source: &Source, task: Option<
 
 fn open(cx: &Context, locked: &Locked, programs: &Programs, index: usize, task: Option<&str>) -> Result<()> {
     let run = locked.get();
-    let stored = task.map_or(Ok(()), |task| files::write(&run.prompt_file(), task));
+    let stored = task.map_or(Ok(()), |task| files::write_durably(&run.prompt_file(), task));
     let kept = stored.and_then(|()| Git::of(cx, &run)?.retain(&run, run.lane(index).start()));
     if let Err(error) = kept {
         locked.update_lane(index, |lane| lane.error = Some((&error).into()))?;
