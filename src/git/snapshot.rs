@@ -141,8 +141,9 @@ impl<'a> Git<'a> {
         self.must("write the files", command).map(drop)
     }
 
+    /// A partial clone would otherwise fetch each file that its sparse checkout leaves out.
     pub(super) fn write_tree(&self) -> Result<TreeId> {
-        self.must("write a tree", self.command(["write-tree"]))?.text().try_into()
+        self.must("write a tree", self.command(["write-tree", "--missing-ok"]))?.text().try_into()
     }
 
     pub(super) fn update_index(&self, flags: &[&str], paths: &[PathBuf]) -> Result<()> {

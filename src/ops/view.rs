@@ -80,7 +80,7 @@ pub struct CleanedRun {
 
 impl CleanedRun {
     pub fn new(entry: Archived, run: &Run) -> Self {
-        let size = entry.size();
+        let size = entry.size() + crate::git::retained_bytes(run);
         let Archived { name, cleaned_at, folder } = entry;
         Self { id: run.id.clone(), name, repository: run.checkout().to_owned(), cleaned_at, folder, size }
     }
