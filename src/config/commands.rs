@@ -1,8 +1,8 @@
-//! `setup` and `check` as commands to run, with `auto` looked up.
+//! The settings that are commands to run, with `auto` looked up.
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Settings, below_top};
 use crate::files;
@@ -10,7 +10,7 @@ use crate::project::{Usual, usual_commands};
 
 pub const AUTO: &str = "auto";
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ShellLine {
     pub line: String,
     /// Where it runs, below the top of a worktree.
@@ -48,6 +48,10 @@ impl Settings {
     /// It may be `auto`.
     pub fn check(&self) -> Option<ShellLine> {
         self.line("check", self.check.as_deref())
+    }
+
+    pub fn teardown(&self) -> Option<ShellLine> {
+        self.line("teardown", self.teardown.as_deref())
     }
 
     pub fn measure(&self) -> Option<ShellLine> {

@@ -49,7 +49,7 @@ pub struct Settings {
     /// The seconds that one check may take; 600 by default.
     #[schemars(example = 120)]
     pub check_timeout: Option<NonZeroU32>,
-    /// Refuse an agent's edits in your checkout or another lane, and its `git stash`. Only your own settings can turn this off.
+    /// Refuse an agent's edits in your checkout or another lane, and its use of your stash. Only your own settings can turn this off, and only where there is no sandbox.
     #[schemars(example = false)]
     pub guard: Option<bool>,
     /// Start lanes with your uncommitted work.
@@ -85,6 +85,9 @@ pub struct Settings {
     /// A shell command that runs in each lane before its agent, or "auto" for the project's usual one.
     #[schemars(example = &"npm ci")]
     pub setup: Option<String>,
+    /// A shell command that runs in each lane, and each check's worktree, before it is removed.
+    #[schemars(example = &"docker compose down")]
+    pub teardown: Option<String>,
     /// The JUnit XML files that the check writes, as gitignore patterns, where they are not in a usual place.
     #[schemars(example = ["out/report.xml"])]
     pub test_reports: Option<Vec<String>>,
@@ -127,7 +130,7 @@ impl Settings {
         let notes = wishes::remove_powers(&mut over, &merged);
         if let Some(file) = &project {
             for refused in vet(file, wishes::wishes(&over, &merged))? {
-                over.remove(&refused.key);
+                wishes::remove(&mut over, &merged, &refused);
             }
         }
         let project_folder = project.as_ref().and_then(|file| file.ancestors().nth(2)).unwrap_or(folder);
@@ -151,6 +154,14 @@ impl Settings {
             search_path: host.var("PATH").map(String::from),
             ..settings
         })
+    }
+}
+
+impl Wish {
+    /// Whether a settings file with this text has the same value.
+    pub fn is_in(&self, file: &Path, text: &str) -> bool {
+        parse(file, text)
+            .is_ok_and(|settings| settings.get(&self.key).is_some_and(|value| value == &self.value))
     }
 }
 

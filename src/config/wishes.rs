@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-const COMMANDS: [&str; 3] = ["setup", "check", "measure"];
+const COMMANDS: [&str; 4] = ["setup", "teardown", "check", "measure"];
 /// Only the user's own file can give these values.
 const POWERS: [(&str, bool); 3] = [("autoApprove", true), ("guard", false), ("sandbox", false)];
 const CAPS: [&str; 2] = ["maxCost", "maxMinutes"];
@@ -56,12 +56,7 @@ pub(super) fn wishes(project: &Map<String, Value>, users: &Map<String, Value>) -
         "judge" => value != "none",
         "samples" => value.as_f64() > number(users, key).or(Some(1.0)),
         "rounds" => value.as_f64() > number(users, key).or(Some(0.0)),
-        // It would put more models behind a name that the user chose.
-        "presets" => value.as_object().is_some_and(|presets| {
-            let length = |list: &Value| list.as_array().map(Vec::len);
-            let own = |name| length(users.get(key)?.get(name)?);
-            presets.iter().any(|(name, list)| own(name).is_some_and(|own| length(list) > Some(own)))
-        }),
+        "presets" => value.as_object().into_iter().flatten().any(|(name, list)| is_longer(name, list, users)),
         _ => false,
     };
     let wish = |(key, value): (&String, &Value)| Wish {
@@ -70,6 +65,21 @@ pub(super) fn wishes(project: &Map<String, Value>, users: &Map<String, Value>) -
         is_command: COMMANDS.contains(&&**key),
     };
     project.iter().filter(|(key, value)| is_wish(key, value)).map(wish).collect()
+}
+
+/// Whether a preset would put more models behind a name that the user chose, or behind no name at all.
+fn is_longer(name: &str, list: &Value, users: &Map<String, Value>) -> bool {
+    let length = |list: &Value| list.as_array().map(Vec::len);
+    let own = users.get("presets").and_then(|presets| length(presets.get(name)?));
+    own.or((name == "default").then_some(1)).is_some_and(|own| length(list) > Some(own))
+}
+
+/// Takes a wish that is not to hold out of `project`. Its other presets stay.
+pub(super) fn remove(project: &mut Map<String, Value>, users: &Map<String, Value>, wish: &Wish) {
+    match project.get_mut(&wish.key) {
+        Some(Value::Object(presets)) => presets.retain(|name, list| !is_longer(name, list, users)),
+        _ => drop(project.remove(&wish.key)),
+    }
 }
 
 fn number(settings: &Map<String, Value>, key: &str) -> Option<f64> {
@@ -96,6 +106,15 @@ mod tests {
             let found = wishes(&from_value(project).unwrap(), &users);
             assert_eq!(Vec::from_iter(found.into_iter().map(|wish| wish.key)).join(" "), expected);
         }
+    }
+
+    #[test]
+    fn a_default_preset_is_a_wish_for_a_user_who_has_none() {
+        let mut project =
+            from_value(json!({ "presets": { "default": ["a/b", "a/c"], "two": ["a/b", "a/c"] } })).unwrap();
+        let [wish] = wishes(&project, &Map::new()).try_into().unwrap();
+        remove(&mut project, &Map::new(), &wish);
+        assert_eq!(Value::from(project), json!({ "presets": { "two": ["a/b", "a/c"] } }));
     }
 
     #[test]

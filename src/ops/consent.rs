@@ -62,8 +62,11 @@ pub fn allow(cx: &Context, args: AllowArgs) -> Result<Allowed> {
 /// The settings for `folder`. The user is asked about the `used` keys; other wishes that are new do not hold.
 pub(super) fn settings_for(cx: &Context, folder: &Path, used: &[&str]) -> Result<Settings> {
     Settings::load(&cx.host, &outside_lanes(cx, folder)?, |file, wishes| {
+        // What is set up will be torn down, perhaps when nobody is there to ask.
+        let is_used =
+            |wish: &Wish| used.contains(&&*wish.key) || (wish.key == "teardown" && used.contains(&"setup"));
         let (new, mut refused): (Vec<_>, Vec<_>) =
-            not_yet_allowed(cx, file, wishes)?.into_iter().partition(|wish| used.contains(&&*wish.key));
+            not_yet_allowed(cx, file, wishes)?.into_iter().partition(is_used);
         if !new.is_empty() {
             refused.extend(settle(cx, file, new)?);
         }
@@ -93,7 +96,7 @@ fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
     }
     // A script has nobody to ask. It runs what is committed, as it would the project's npm scripts.
     let (commands, spending): (Vec<_>, Vec<_>) = wishes.into_iter().partition(|wish| wish.is_command);
-    if !commands.is_empty() && !is_committed(cx, file)? {
+    if !commands.is_empty() && !are_committed(cx, file, &commands)? {
         return Err(refusal);
     }
     if !spending.is_empty() {
@@ -105,12 +108,11 @@ fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
     Ok(spending)
 }
 
-fn is_committed(cx: &Context, file: &Path) -> Result<bool> {
+fn are_committed(cx: &Context, file: &Path, commands: &[Wish]) -> Result<bool> {
     let file = files::resolved(file);
     let Some(Repository { root, .. }) = file.parent().and_then(Repository::around) else { return Ok(false) };
     let committed = Git::new(cx, &root).file_at("HEAD", file.strip_prefix(&root).unwrap_or(&file))?;
-    let now = files::read(&file)?.unwrap_or_default();
-    Ok(committed.is_some_and(|committed| committed.trim_end().lines().eq(now.trim_end().lines())))
+    Ok(committed.is_some_and(|text| commands.iter().all(|wish| wish.is_in(&file, &text))))
 }
 
 fn not_yet_allowed(cx: &Context, file: &Path, mut wishes: Vec<Wish>) -> Result<Vec<Wish>> {
