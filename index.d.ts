@@ -1140,7 +1140,15 @@ export type RecoverArgs = {
  */
 run?: string,
 /**
- * Only these files and folders, and no branches or settings
+ * Bring back this branch or tag
+ */
+refs?: Array<string>,
+/**
+ * Bring back the repository's git settings
+ */
+settings?: boolean,
+/**
+ * Bring back these files and folders. With nothing named, everything is brought back
  */
 paths?: Array<string>,
 /**
@@ -1161,6 +1169,10 @@ files: Array<string>,
  * The branches that were made. One that has been rewritten stays, and gets another beside it.
  */
 branches: Array<string>,
+/**
+ * The same for tags.
+ */
+tags: Array<string>,
 /**
  * Whether the repository's git settings were put back.
  */

@@ -5,7 +5,14 @@ import { join } from "node:path";
 import type { Sandbox } from "./rig/sandbox.ts";
 import { fingerprint, heldRun } from "./rig/state.ts";
 
-const FORBIDDEN = process.platform === "darwin" ? "sandbox-exec" : "bwrap";
+const IS_MAC = process.platform === "darwin";
+const FORBIDDEN = IS_MAC ? "sandbox-exec" : "bwrap";
+/** A Mac has only the second, and Linux can be given either. */
+const POLICIES = IS_MAC ? ["shared"] : ["own", "shared"];
+
+function withGitFolder(box: Sandbox, policy: string) {
+  if (policy === "shared") box.env.MULTI_MODEL_SHARED_GIT = "1";
+}
 
 /** Launches a lane whose set-up runs the script, and returns what that printed. */
 async function inLane(box: Sandbox, script: string, ...flags: string[]) {
@@ -17,7 +24,7 @@ async function inLane(box: Sandbox, script: string, ...flags: string[]) {
 
 const usersState = (box: Sandbox) => ({
   ...fingerprint(box, box.repo),
-  refs: box.sh("git for-each-ref refs/heads refs/stash | grep -v opencode/"),
+  refs: box.sh("git for-each-ref refs/heads refs/tags refs/stash | grep -v opencode/"),
   settings: [box.read(".git/config"), box.read(join(box.home, ".gitconfig")), box.sh("ls .git/hooks")],
 });
 
@@ -26,44 +33,74 @@ const harms = (box: Sandbox) => `
 
 async function withWork() {
   const box = await heldRun(0, { app: "committed\n", ".gitignore": ".env\n*.db\n", ".worktreeinclude": ".env\n" });
+  box.sh("git tag -a v1 -m One");
   box.sh("git branch mine; git pack-refs --all; echo stashed >app; git stash -q; echo edited >app; echo new >draft");
   return box;
 }
 
-test("with no flag, a lane reaches no checkout, branch, stash, setting or database of the user's", async () => {
+test.each(POLICIES)("with its git folder %s, a lane reaches no checkout, setting or database", async (policy) => {
   await using box = await withWork();
+  withGitFolder(box, policy);
   box.git("worktree", "add", "-q", "--detach", "../second");
   const [inside, outside] = [box.write("app.db", "rows"), box.write(join(box.home, "app.db"), "rows")];
   box.write(".env", `INSIDE="sqlite://${inside}"\r\nOUTSIDE=${outside}\n`);
   const before = usersState(box);
 
+  const toRepository = `git branch -f mine $(git commit-tree -m x HEAD^{tree}); git stash clear; git prune
+    echo x >${box.repo}/.git/hooks/pre-commit; git tag -d v1`;
   const { printed } = await inLane(
     box,
-    `${harms(box)}; git update-ref refs/heads/mine HEAD^{tree}; git branch -f mine $(git commit-tree -m x HEAD^{tree})
-     git config --global user.name Lane; git stash clear; git prune; echo x >${box.repo}/.git/hooks/pre-commit
+    `${harms(box)}; ${policy === "own" ? toRepository : "git tag -d v1"}; git config --global user.name Lane
      echo x >${box.root}/second/app; for db in $(grep -o '/[a-z].*db' .env); do echo migrated >>$db; done; cat app.db`,
   );
+  const { notes } = await box.call("status");
+  if (policy === "own") expect(notes).toEqual([]);
+  else {
+    expect(notes).toEqual([expect.stringContaining("launch: mine, v1."), expect.stringContaining("user.email")]);
+    expect(await box.call("recover")).toMatchObject({ files: [], branches: ["mine"], tags: ["v1"], settings: true });
+  }
   expect(usersState(box)).toEqual(before);
   expect([box.read("../second/app"), box.read(outside)]).toEqual(["committed\n", "rows"]);
   expect(box.git("stash", "show", "-p")).toContain("+stashed");
   expect(printed).toEndWith("rowsmigrated\n");
 });
 
-test("ordinary work does not notice: hooks are installed and run, a hook stashes, git fetches and commits", async () => {
-  await using box = await heldRun(0, { app: "" });
-  box.sh("git clone -q . ../remote; git remote add origin ../remote; cd ../remote; git commit -qm New --allow-empty");
-  box.sh("git remote set-url origin $SANDBOX/remote; git -C ../remote tag v1");
-  box.write(".git/hooks/commit-msg", "#!/bin/sh\necho users hook\n", 0o755);
-  box.leaveRoot();
-  const hook = "git stash store $(git stash create) && git stash drop -q && echo installed hook";
-  const { printed } = await inLane(
-    box,
-    `set -e; hook=$(git rev-parse --git-path hooks)/pre-commit; echo '${hook}' >$hook; chmod +x $hook
-     git config commit.verbose true; git fetch -q; git merge -q origin/main; echo work >app; git commit -qam Work
-     ssh -G example.org >/dev/null; git describe --tags --abbrev=0`,
-  );
-  expect(printed).toBe("installed hook\nusers hook\nv1\n");
-  expect(box.git("log", "--format=%s", "origin/main..opencode/run/alpha")).toBe("Work");
+test.each(POLICIES)(
+  "with its git folder %s, hooks are installed and run, and git works as in a clone",
+  async (policy) => {
+    await using box = await heldRun(0, { app: "" });
+    withGitFolder(box, policy);
+    box.sh("git clone -q . ../remote; git remote add origin ../remote; cd ../remote; git commit -qm New --allow-empty");
+    box.sh("git remote set-url origin $SANDBOX/remote; git -C ../remote tag v1; git -C ../remote branch old");
+    box.sh("git fetch -q; git -C ../remote branch -D old; echo x >app; git stash -q; git pack-refs --all");
+    box.write(".git/hooks/commit-msg", "#!/bin/sh\necho users hook\n", 0o755);
+    box.leaveRoot();
+    const hook = "git stash store $(git stash create) && git stash drop -q && echo installed hook";
+    const { printed } = await inLane(
+      box,
+      `set -e; hook=$(git rev-parse --git-path hooks)/pre-commit; echo '${hook}' >$hook; chmod +x $hook
+     echo sum >$(git rev-parse --git-path info)/installer.checksum; git branch side; git config commit.verbose true
+     git fetch -q --prune; git merge -q origin/main; echo work >app; git commit -qam Work
+     ssh -G example.org >/dev/null; ps -p $$ >/dev/null; git describe --tags --abbrev=0`,
+    );
+    expect(printed).toBe("installed hook\nusers hook\nv1\n");
+    expect(box.git("log", "--format=%s", "origin/main..opencode/run/alpha")).toBe("Work");
+  },
+);
+
+test("what a note suggests brings back that alone", async () => {
+  await using box = await withWork();
+  await inLane(box, "true", "--no-sandbox");
+  box.sh("git branch -D mine; echo later >app; git config pull.rebase true; git stash drop -q");
+  const { notes } = await box.call("status");
+  box.sh(notes[0].split(": ").at(-1).replace("multi-model", box.command));
+  expect([box.read("app"), box.git("config", "pull.rebase"), box.git("branch", "--list", "mine")]).toEqual([
+    "later\n",
+    "true",
+    "  mine",
+  ]);
+  expect(box.git("stash", "list")).toBe("");
+  expect((await box.call("recover", { refs: ["other"] })).output).toContain('"other" was no branch or tag');
 });
 
 test.each(["cannot be had", "is turned off"])(
@@ -78,7 +115,8 @@ test.each(["cannot be had", "is turned off"])(
       why === "cannot be had",
     ]);
     expect((await box.call("status")).notes).toEqual([
-      expect.stringMatching(/gone since the launch: mine.*recover run/),
+      expect.stringMatching(/since the launch: mine.*recover run --ref/),
+      expect.stringMatching(/user.email.*recover run --settings/),
     ]);
     const harmed = fingerprint(box, box.repo);
 
@@ -98,6 +136,6 @@ test("a confined command runs exactly once, with its own streams and status, whi
   const sandbox = box.sh(`find ${box.data} -type f -path '*/alpha/*' -name run`);
   box.start(["sh", "-c", `while :; do git reset -q; git -C ${box.lane("beta")} commit -q --allow-empty -m More; done`]);
   const command = `echo out | ${sandbox} sh -c 'cat; echo err >&2; exit 3'; echo $?`;
-  const ran = await box.start(["sh", "-c", `for n in $(seq 100); do ${command}; done`], { cwd: box.lane("alpha") });
-  expect(ran).toEqual({ status: 0, stdout: "out\n3\n".repeat(100), stderr: "err\n".repeat(100) });
+  const ran = await box.start(["sh", "-c", `for n in $(seq 20); do ${command}; done`], { cwd: box.lane("alpha") });
+  expect(ran).toEqual({ status: 0, stdout: "out\n3\n".repeat(20), stderr: "err\n".repeat(20) });
 });

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { ROOT, VERSIONS } from "./rig/programs.ts";
 import { Sandbox } from "./rig/sandbox.ts";
-import { editedRun, heldRun } from "./rig/state.ts";
+import { heldRun } from "./rig/state.ts";
 
 describe.each(VERSIONS)("opencode %i", (version) => {
   const write = (file: string): any => ({
@@ -20,7 +20,8 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       script: ({ results }) => steps[results.length],
     });
     box.write("opencode.json", '{ "permission": { "bash": { "touch *": "deny" } } }');
-    box.write(".opencode/multi-model.json", '{ "guard": false }');
+    box.settings({ guard: false });
+    box.env.MULTI_MODEL_SHARED_GIT = "1";
     steps.push(write(join(box.repo, "sub/app")), write(box.lane("beta", "app")), write("app"));
     steps.push({ shell: "true && git -C . stash" }, { shell: "touch denied" });
     await box.launchAgents(1, { prompt: "Work", autoApprove: true }, { cwd: join(box.repo, "sub") });
@@ -43,7 +44,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       version,
       script: ({ results }) => (results.length ? undefined : { shell: "git stash" }),
     });
-    box.settings({ guard: false, instructions: "Be brief." });
+    box.settings({ guard: false, sandbox: false, instructions: "Be brief." });
     await box.launchAgents(1, { prompt: "Work" });
     await box.call("wait");
     const { results, body } = box.provider.turns.at(-1);
@@ -54,7 +55,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
 
 test("the guard knows git stash however it is called, and not where it is only mentioned", async () => {
   await using box = new Sandbox();
-  box.write("rules.json", JSON.stringify({ checkout: "/none", run: box.root, runs: box.root }));
+  box.write("rules.json", JSON.stringify({ checkout: "/none", run: box.root, runs: box.root, sharesStash: true }));
   fs.copyFileSync(join(ROOT, "src/opencode/guard.js"), join(box.repo, "guard.js"));
   const hooks = await (await import(join(box.repo, "guard.js"))).default.server({ directory: box.repo });
   const isRefused = (tool, args) =>
@@ -69,34 +70,43 @@ test("the guard knows git stash however it is called, and not where it is only m
   expect(await isRefused("apply_patch", { patchText: "*** Add File: own\n+a\n*** Delete File: /none/a\n" })).toBe(true);
 });
 
-test("a hook or a hooks path that set-up aims at its own folder is put back, and said", async () => {
+test("a hook or a hooks path that set-up aims at its own folder is put back when that goes", async () => {
   await using box = await heldRun(0);
   const hook = box.write(".git/hooks/pre-commit", "#!/bin/sh\necho mine\n", 0o755);
   const install = `mv ${hook} ${hook}.legacy; echo "exec $PWD/tool" >${hook}; mkdir .own; git config core.hooksPath .own`;
   box.settings({ setup: `${install}; false`, sandbox: false });
   await box.launch(1);
   await box.sees("alpha", "set-up failed");
-  expect((await box.cli(["status"])).stdout).toMatch(/pre-commit hook at itself.*\n.*core.hooksPath/);
+  expect((await box.cli(["status"])).stdout).toMatch(/core.hookspath.*\n.*pre-commit hook points into a lane/s);
+  expect(box.read(hook)).toContain("/tool");
+  const commit = () => [box.sh("git commit -q --allow-empty -m Try 2>&1"), box.exists(`${hook}.legacy`)];
+  expect((await box.call("clean")).output).toMatch(/pre-commit hook at itself.*\n.*core.hooksPath/);
+  expect(commit()).toEqual(["mine", false]);
 
+  await box.call("restore");
   box.settings({ setup: install });
-  expect((await box.call("compare", { check: "true" })).output).toContain("pre-commit hook at itself");
-  expect([box.sh("git commit -q --allow-empty -m Try 2>&1"), box.exists(`${hook}.legacy`)]).toEqual(["mine", false]);
+  box.write(box.lane("alpha", "new"), "work");
+  expect((await box.cli(["compare", "--check", "true"])).stderr).toContain("pre-commit hook at itself");
+  expect(commit()).toEqual(["mine", false]);
 });
 
-test("a stash entry that a lane took is put back, and entries that lanes swapped can be had back", async () => {
-  await using box = await editedRun({ app: "base\n", other: "" }, [{}, { app: "beta\n" }, { app: "gamma\n" }]);
+test("where the stash is shared, what lanes took from it or swapped in it is named, and can be had back", async () => {
+  await using box = new Sandbox({ files: { app: "base\n", other: "" } });
   box.sh("echo mine >other; git stash -q -m Mine");
+  box.settings({ setup: "sleep 600", sandbox: false });
+  await box.launch(3);
+  for (const name of ["beta", "gamma"]) box.write(box.lane(name, "app"), `${name}\n`);
   expect((await box.call("status")).notes).toEqual([]);
   box.sh("git stash; git stash pop", box.lane("alpha"));
   for (const step of ["stash", "stash pop"]) box.sh(`git -C beta ${step}; git -C gamma ${step}`, box.lane(""));
 
   const { notes } = await box.call("status");
-  expect([notes[0], box.git("stash", "list", "--format=%s")]).toEqual([
-    expect.stringContaining("alpha took your stash entry"),
-    "On main: Mine",
-  ]);
-  const remedy = notes.find((note) => note.startsWith("beta")).split("`")[1];
+  expect(box.git("stash", "list")).toBe("");
+  await box.call("clean");
   box.git("gc", "-q", "--prune=now");
-  box.sh(`git checkout .; ${remedy}`, box.lane("beta"));
-  expect(box.read(box.lane("beta", "app"))).toBe("beta\n");
+  await box.call("restore");
+  const remedy = (start: string) => notes.find((note) => note.startsWith(start)).split("`")[1];
+  box.sh(`git checkout .; ${remedy("beta")}`, box.lane("beta"));
+  box.sh(`${remedy("Your stash")}; git stash pop`);
+  expect([box.read(box.lane("beta", "app")), box.read("other")]).toEqual(["beta\n", "mine\n"]);
 });

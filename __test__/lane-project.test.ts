@@ -167,3 +167,15 @@ test("an unlocked git-crypt repository gets lanes, after the remedy that a refus
   }
   expect(box.read(box.lane("alpha", "secret"))).toBe("plain\n");
 });
+
+test("a lane gets generated source and version files, and the launch names the ignored files that it lacks", async () => {
+  const needed = ["pkg/_version.py", ".tool-versions"];
+  const others = { "pkg/keys.py": 'TOKEN = "hunter2"', "web/app.js": "", ".env": "", "coverage.xml": "" };
+  const ignored = [...needed, ...Object.keys(others)];
+  const tracked = { "pkg/__init__.py": "", "web/app.ts": "", "web/setup.js": "", ".gitignore": ignored.join("\n") };
+  await using box = await heldRun(0, tracked);
+  for (const file of ignored) box.write(file, others[file] ?? "1.0\n");
+  const launched = await box.cli(["launch", "run", "-m", "scripted/alpha"]);
+  expect(ignored.filter((file) => box.exists(box.lane("alpha", file)))).toEqual(needed);
+  expect(launched.stderr).toContain("Lanes lack these ignored files: .env, pkg/keys.py, web/app.js.");
+});

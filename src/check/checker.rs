@@ -56,7 +56,7 @@ impl Checker {
         let place = scratch.workplace("none");
         let has_work = spec.check.is_some() || spec.measure.is_some();
         let copied = if has_work { place.files_to_copy(cx)? } else { Vec::new() };
-        let left_behind = if has_work { circumstances::left_behind(cx, run, &copied)? } else { Vec::new() };
+        let left_behind = if has_work { crate::lane::left_behind(cx, run, &copied) } else { Vec::new() };
         let secrets = place.secrets(cx, &[&*copied, &left_behind].concat())?;
         Ok(Self {
             base: Git::of(cx, run)?.tree_of(&run.basis()?.base)?,

@@ -23,6 +23,7 @@ pub struct CheckSpec {
     pub setup: Option<ShellLine>,
     /// With `auto` for the check and no set-up, the one to try if the check cannot run without.
     pub spare_setup: Option<ShellLine>,
+    pub teardown: Option<ShellLine>,
     pub measure: Option<ShellLine>,
     pub tests: TestFiles,
     /// The user's own tests, relative to the checkout, that lanes are not to hear of.

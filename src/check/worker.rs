@@ -10,9 +10,9 @@ use crate::config::ShellLine;
 use crate::error::{Error, Result};
 use crate::exec::{Claim, Command, Context, processes};
 use crate::files;
-use crate::git::Git;
+use crate::git::{Git, View};
 use crate::host::Env;
-use crate::lane::ScratchFolder;
+use crate::lane::{ScratchFolder, Teardown};
 use crate::names::TreeId;
 use crate::runners::{Ending, OutputReader, Results};
 use crate::secrets::Secrets;
@@ -77,6 +77,7 @@ impl Worker {
         let place = shop.scratch.workplace(&self.name);
         self.packages = None;
         self.pristine = None;
+        scratch.tear_down(&self.name)?;
         scratch.end(&scratch.claim(&self.name, None))?;
         let git = Git::new(cx, scratch.add(cx, &self.name)?);
         let mut copied = place.furnish(cx, |_| Ok(()))?;
@@ -84,9 +85,19 @@ impl Worker {
         self.env.extend(place.environment(&cx.host)?);
         if scratch.run.is_sandboxed {
             copied.extend(shop.left_behind.iter().cloned());
+            files::remove(&self.beside(shop, "sandbox"))?;
             place.write_sandbox(&cx.host, &self.beside(shop, "sandbox"), &copied, None)?;
         }
         git.reset_to(tree, tree, &scratch.run.basis()?.base)?;
+        if let Some(command) = shop.spec.teardown.clone() {
+            scratch.arrange(&Teardown {
+                command,
+                name: self.name.clone(),
+                port: self.port,
+                mark: scratch.claim(&self.name, Some("teardown")).mark,
+                sandbox: scratch.run.is_sandboxed.then(|| self.beside(shop, "sandbox")),
+            })?;
+        }
         if let Some(command) = &shop.spec.setup {
             let call =
                 WorkerCommand { command, role: "setup", time_limit: TIME_TO_SET_UP, variables: Env::new() };
@@ -121,6 +132,7 @@ impl Worker {
             None => tree.clone(),
         };
         git.reset_to(tree, &files, &shop.scratch.run.basis()?.base)?;
+        View::in_folder(&self.beside(shop, "sandbox")).forget_refs()?;
         let Some(pristine) = &self.pristine else { return Ok(false) };
         let is_restored = keeps_build || pristine.restore(&git.untracked()?)?;
         if shop.with_left_behind {

@@ -18,6 +18,7 @@ mod snapshot;
 mod stash;
 mod submodules;
 mod trees;
+mod view;
 mod worktree;
 
 use std::ffi::OsStr;
@@ -30,8 +31,10 @@ pub use changes::FileChange;
 pub use diff::{DiffLimits, DiffText, Difference, Patch};
 pub use ignored::{STATUS_ARGUMENTS, parse_status};
 pub use repository::Repository;
+pub use retain::retained_bytes;
 pub use snapshot::remove_abandoned_folders;
 pub use stash::StashEntry;
+pub use view::View;
 pub use worktree::{Checkout, admin_folder, is_checked_out};
 
 use tempfile::TempDir;
@@ -72,7 +75,6 @@ impl<'a> Git<'a> {
     /// git in the run's repository, even if the checkout that it was launched from has since been removed.
     pub fn of(cx: &'a Context, run: &Run) -> Result<Self> {
         let is_checkout = |folder: &Path| files::exists(&folder.join(".git"));
-        // A confined command may have made empty folders again where the repository was.
         let is_git_dir = |folder: &Path| files::exists(&folder.join("HEAD"));
         let folder = match &run.basis {
             Some(basis) if is_git_dir(&basis.git_dir) && is_checkout(&basis.root) => &basis.root,
@@ -175,6 +177,15 @@ impl<'a> Git<'a> {
     pub fn set_hooks_path(&self, path: Option<&Path>) -> Result<()> {
         let command = self.command(["config", "--local"]).args(path.is_none().then_some("--unset"));
         self.must("write a setting", command.arg("core.hooksPath").args(path)).map(drop)
+    }
+
+    /// The lines of a settings file, each `name=value`, without those of the files that it includes.
+    pub fn settings_in(&self, file: &Path) -> Result<Vec<String>> {
+        let listed =
+            self.must("read the settings", self.command(["config", "--list", "-z", "-f"]).arg(file))?;
+        Ok(fields(&listed.stdout)
+            .map(|field| String::from_utf8_lossy(field).replacen('\n', "=", 1))
+            .collect())
     }
 
     /// Whether there is uncommitted work. The index is not refreshed, so it stays as it was.

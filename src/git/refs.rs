@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use super::Git;
 use crate::error::{Error, Result};
+use crate::exec::Command;
 use crate::names::{CommitId, TreeId};
 use crate::plan::BRANCH_PREFIX;
+
+const TIP_AND_NAME: &str = "--format=%(objectname) %(refname:lstrip=2)";
 
 impl Git<'_> {
     /// The commit that `revision` names, if it names one.
@@ -50,12 +53,38 @@ impl Git<'_> {
 
     /// The tip of each branch that is no lane's.
     pub fn users_branches(&self) -> Result<BTreeMap<String, CommitId>> {
+        let mut all = self.tips(self.command(["for-each-ref", TIP_AND_NAME, "refs/heads"]))?;
+        all.retain(|name, _| !name.starts_with(&format!("{BRANCH_PREFIX}/")));
+        Ok(all)
+    }
+
+    /// The object that each tag names, which need not be a commit.
+    pub fn tags(&self) -> Result<BTreeMap<String, CommitId>> {
+        self.tips(self.command(["for-each-ref", TIP_AND_NAME, "refs/tags"]))
+    }
+
+    /// The user's branches and tags that have this commit in their history.
+    pub fn refs_holding(&self, commit: &CommitId) -> Result<Vec<String>> {
         let command =
-            self.command(["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]);
-        let listed = self.must("list the branches", command)?.text();
+            self.command(["for-each-ref", TIP_AND_NAME, "--contains", commit, "refs/heads", "refs/tags"]);
+        Ok(self.tips(command)?.into_keys().collect())
+    }
+
+    /// Those of the objects that the repository still has.
+    pub fn present(&self, objects: Vec<CommitId>) -> Result<Vec<CommitId>> {
+        if objects.is_empty() {
+            return Ok(objects);
+        }
+        let input: String = objects.iter().map(|object| format!("{object}\n")).collect();
+        let command = self.command(["cat-file", "--batch-check=%(objectname)"]).input(input);
+        let listed = self.must("look for objects", command)?.text();
+        Ok(listed.lines().filter_map(|line| line.to_owned().try_into().ok()).collect())
+    }
+
+    fn tips(&self, command: Command) -> Result<BTreeMap<String, CommitId>> {
+        let listed = self.must("list refs", command)?.text();
         let all = listed.lines().filter_map(|line| line.split_once(' '));
-        let users = all.filter(|(_, name)| !name.starts_with(&format!("{BRANCH_PREFIX}/")));
-        users.map(|(tip, name)| Ok((name.to_owned(), tip.to_owned().try_into()?))).collect()
+        all.map(|(tip, name)| Ok((name.to_owned(), tip.to_owned().try_into()?))).collect()
     }
 
     /// `prefix` itself and the refs below it.
@@ -81,7 +110,8 @@ impl Git<'_> {
             return Ok(());
         }
         let script: String = self.refs(prefixes)?.iter().map(|name| format!("delete {name}\n")).collect();
-        self.must("delete refs", self.command(["update-ref", "--stdin"]).input(script)).map(drop)
+        self.must("delete refs", self.command(["update-ref", "--no-deref", "--stdin"]).input(script))
+            .map(drop)
     }
 
     pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {

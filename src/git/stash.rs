@@ -9,7 +9,7 @@ use super::{Git, admin_folder};
 use crate::error::Result;
 use crate::exec::Command;
 use crate::files;
-use crate::names::{CommitId, TreeId};
+use crate::names::CommitId;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StashEntry {
@@ -54,22 +54,6 @@ impl Git<'_> {
     pub fn may_have_stashed(&self) -> bool {
         let log = admin_folder(&self.folder).and_then(|admin| files::read(&admin.join("logs/HEAD")).ok()?);
         log.is_some_and(|log| log.matches("\treset: moving to HEAD\n").count() > 1)
-    }
-
-    /// Whether the entry changes tracked files, and `tree` has all those changes.
-    pub fn has_applied(&self, entry: &StashEntry, tree: &TreeId) -> Result<bool> {
-        let Some(start) = self.commit(&format!("{}^", entry.commit))? else { return Ok(false) };
-        let stashed = self.tree_of(&entry.commit)?;
-        Ok(stashed != self.tree_of(&start)?
-            && self.merge(&start, [("lane", tree), ("stash", &stashed)])?.tree == *tree)
-    }
-
-    pub fn store_in_stash(&self, entry: &StashEntry) -> Result<()> {
-        self.must(
-            "put a stash entry back",
-            self.command(["stash", "store", "-m", &entry.subject, &entry.commit]),
-        )
-        .map(drop)
     }
 
     fn entries(&self, log: Command) -> Result<Vec<StashEntry>> {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::sandbox;
 use super::starter::{Phase, PhaseEntry, call_off};
-use crate::agent::Agent;
+use crate::agent::{Agent, State};
 use crate::error::Result;
 use crate::exec::{Claim, Context};
 use crate::store::Lane;
@@ -35,7 +36,13 @@ pub fn end_agents(cx: &Context, lanes: &[Lane]) -> Result<()> {
             let _ = agent.state(cx, lane);
         }
     }
-    Ok(())
+    lanes.iter().try_for_each(|&lane| sandbox::carry(cx, lane))
+}
+
+/// Whether its set-up or its agent may be writing there.
+pub fn is_at_work(cx: &Context, lane: Lane) -> bool {
+    let state = || agent_of(lane).ok()??.state(cx, lane).ok()?.state;
+    PhaseEntry::of(lane).is_some_and(|entry| entry.phase == Phase::Setup) || state() == Some(State::Working)
 }
 
 /// Once the starter has ended, its terminal is the user's.

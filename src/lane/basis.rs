@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Programs, safeguard, shared};
+use super::left_behind::choose_needed;
+use super::{Programs, safeguard};
 use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Repository;
@@ -23,8 +24,8 @@ pub fn basis_at(
     Ok(Basis { root, git_dir, folder, base, opencode, unknown: Default::default() })
 }
 
-/// Notes what lanes share with the user, and either confines them or stores what they could harm.
+/// Decides how the user's repository is protected, and which of its ignored files lanes need.
 pub fn prepare_repository(cx: &Context, run: &Locked) -> Result<()> {
-    shared::remember(cx, &run.get())?;
-    safeguard::confine_or_store(cx, run)
+    safeguard::confine_or_watch(cx, run)?;
+    choose_needed(cx, &run.get())
 }

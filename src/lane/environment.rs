@@ -22,6 +22,12 @@ const BUILD_FOLDERS: [&str; 9] = [
     "DUNE_BUILD_DIR",
     "ZIG_LOCAL_CACHE_DIR",
 ];
+/// These tools make a virtualenv for each path that a project has, and never remove one.
+const VIRTUALENV_HOMES: [(&str, &str); 3] = [
+    ("pyproject.toml", "POETRY_VIRTUALENVS_PATH"),
+    ("pyproject.toml", "PDM_VENV_LOCATION"),
+    ("Pipfile", "WORKON_HOME"),
+];
 const GRADLE_FILES: [&str; 3] = ["gradlew", "build.gradle", "build.gradle.kts"];
 const CARGO_TARGET: &str = "CARGO_TARGET_DIR";
 /// The beginnings of names that describe the user's session, not their project.
@@ -45,7 +51,15 @@ impl Workplace<'_> {
         if cargo_settings_share_a_folder(host, self.run.checkout()) {
             env.entry(CARGO_TARGET.into()).or_insert_with(|| "/".into());
         }
-        if GRADLE_FILES.iter().any(|name| self.folder(self.run.start_folder()).join(name).exists()) {
+        let has = |name: &str| {
+            self.run.start_folder().ancestors().any(|folder| self.top.join(folder).join(name).exists())
+        };
+        for (file, variable) in VIRTUALENV_HOMES {
+            if has(file) {
+                env.insert(variable.into(), self.built.join("virtualenvs").display().to_string());
+            }
+        }
+        if GRADLE_FILES.into_iter().any(has) {
             // A daemon keeps the sandbox that it began in. If shared, it would run the user's builds inside ours, or ours outside.
             let registry =
                 format!(" -Dorg.gradle.daemon.registry.base={}", quote_path(self.built.join("gradle")));

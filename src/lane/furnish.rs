@@ -1,5 +1,5 @@
 //! Gives a new worktree what git leaves out of the user's project: its submodules, its opencode settings
-//! and instructions, its hooks, and the ignored files that the user lists.
+//! and instructions, its hooks, and the ignored files that it needs or that the user lists.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -84,6 +84,7 @@ impl Workplace<'_> {
         }
         let mut of_project = self.agents_files();
         of_project.extend(git.hooks_path()?.filter(|hooks| hooks.is_relative()));
+        of_project.extend(PathSet::read(&self.run.needed_file()));
         of_project.extend(self.files_named_by_variables(&cx.host));
         for path in of_project.iter().filter(|path| files::stays_inside(path)) {
             add_files(

@@ -3,7 +3,7 @@
 use super::furnish::hide_copies_from_git;
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
-use super::{Programs, Windows, Workplace, agent_of, basis_at, furnish, prepare_repository};
+use super::{AtLaunch, Programs, Windows, Workplace, agent_of, basis_at, furnish, prepare_repository};
 use crate::agent::{self, AgentReport, State};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
@@ -248,14 +248,10 @@ impl Opener<'_> {
         files::create_private_folder(lane.files().folder())?;
         if run.is_sandboxed {
             let own = lane.files();
-            let branch = lane.branch();
-            Workplace::of(lane).write_sandbox(
-                &cx.host,
-                &own.sandbox(),
-                &PathSet::read(&own.copied()),
-                Some(&branch),
-            )?;
+            let copied = PathSet::read(&own.copied());
+            Workplace::of(lane).write_sandbox(&cx.host, &own.sandbox(), &copied, Some(lane))?;
         }
+        AtLaunch::store_if_missing(cx, &run)?;
         let last = AgentReport::last(lane);
         let was_capped = agent::cap_met(lane).is_some();
         let was_at_work = matches!(last.state, Some(State::Working | State::NeedsInput));

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::remains::{disposable, remove_large, save_git_state};
-use super::{PhaseEntry, Provided, sandbox};
+use super::{PhaseEntry, Provided};
 use crate::error::{Error, Result};
 use crate::exec::{Context, processes};
 use crate::files::{self, Moment};
-use crate::git::{Git, admin_folder};
+use crate::git::{Git, View, admin_folder};
 use crate::store::{Kept, Lane, Locked, Stage, Store};
 
 /// How long a program whose folder is in a lane gets to show that it writes there.
@@ -34,7 +34,6 @@ pub fn put_away(cx: &Context, locked: &Locked, lane: Lane) -> Result<&'static st
     }
     let has_lent_branch = git.map(|git| release(cx, &git, lane)).transpose()?.unwrap_or(false);
     files::remove(&own.set_up())?;
-    files::remove(&own.sandbox())?;
     remove_large(cx, &own.built())?;
     locked.update_lane(lane.index, |lane| {
         lane.stage = Stage::Cleaned;
@@ -58,9 +57,9 @@ fn put_worktree_away(cx: &Context, git: &Git, locked: &Locked, lane: Lane) -> Re
     let inside = Git::new(cx, lane.path()).leaving_out(Provided::of(lane).paths());
     let (kept, mut also) = inside.take_apart(tip, &fallback, &operation)?;
     also.extend(start);
-    also.extend(sandbox::stashed(lane));
     let commit = git.commit_of(&kept, also)?;
-    git.retain(lane.run, [&commit])?;
+    let own_objects = View::of(lane).own_objects(&lane.path());
+    git.retain(lane.run, [&commit].into_iter().chain(&git.present(own_objects)?))?;
 
     if is_half_restored {
         files::remove(&own.trash())?;
@@ -125,6 +124,7 @@ fn keep_commits(git: &Git, locked: &Locked, lane: Lane) -> Result<()> {
 fn release(cx: &Context, git: &Git, lane: Lane) -> Result<bool> {
     let _lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
     git.forget_worktree(&lane.path())?;
+    git.forget_alias(lane)?;
     let branch = lane.branch();
     let is_lent = git.worktrees()?.iter().any(|entry| {
         entry.branch.as_ref() == Some(&branch)

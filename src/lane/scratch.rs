@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workplace;
+use super::{Teardown, Workplace};
 use crate::error::Result;
 use crate::exec::{Claim, Context, default_jobs};
 use crate::files;
 use crate::git::{Checkout, Git};
 use crate::host::Host;
 use crate::store::{Lock, Run, RunLock, Store};
+
+const TEARDOWN: &str = "teardown";
 
 /// The sole right to a run's scratch folder. Dropping it removes all that is there.
 pub struct ScratchFolder {
@@ -88,6 +90,20 @@ impl ScratchFolder {
         }
     }
 
+    /// Has it run before that worktree goes, whichever command removes it.
+    pub fn arrange(&self, teardown: &Teardown) -> Result<()> {
+        files::write_json(&self.folder.join(&teardown.name).with_extension(TEARDOWN), teardown)
+    }
+
+    pub fn tear_down(&self, name: &str) -> Result<()> {
+        let file = self.folder.join(name).with_extension(TEARDOWN);
+        let arranged = files::read_json::<Teardown>(&file);
+        if let Some(note) = arranged.and_then(|teardown| teardown.run(&self.cx, &self.workplace(name))) {
+            self.cx.notice(note);
+        }
+        files::remove(&file)
+    }
+
     /// It cannot be cancelled.
     pub fn end(&self, claim: &Claim) -> Result<()> {
         self.cx.end_processes(|all| claim.among(all))
@@ -104,13 +120,22 @@ impl ScratchFolder {
         if !places.iter().any(|place| place.exists()) {
             return Ok(());
         }
+        let mut arranged = files::list(&self.folder)?;
+        arranged.retain(|file| file.extension().is_some_and(|ending| ending == TEARDOWN));
+        let names = arranged.iter().filter_map(|file| file.file_stem()?.to_str());
+        self.cx
+            .parallel(default_jobs(), names, |_, name| self.tear_down(name))
+            .into_iter()
+            .collect::<Result<()>>()?;
         // Nobody but a check works there, so a daemon that has dropped our variable is a check's too.
         let claim = self.claim_of_all();
         self.cx.end_processes(|all| {
             let daemons = all.iter().filter(|process| process.is_daemon_in(&places[0]));
             claim.among(all).into_iter().chain(daemons).collect()
         })?;
-        super::mend_shared(&self.cx, &self.run);
+        for note in super::safeguard::mend_hooks(&self.cx, &self.run, &self.folder)? {
+            self.cx.notice(note);
+        }
         if let Ok(git) = Git::of(&self.cx, &self.run) {
             let all = git.worktrees()?;
             let ours = all.iter().filter(|entry| places.iter().any(|place| entry.folder.starts_with(place)));

@@ -4,7 +4,7 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** @typedef {{ checkout: string, run: string, runs: string }} Rules */
+/** @typedef {{ checkout: string, run: string, runs: string, sharesStash: boolean }} Rules */
 /** @typedef {{ action: string, resources: string[], effect: string, message?: string }} Request */
 
 const COMMAND_START = String.raw`(?:^|[;&|(\n\x60]|\b(?:then|do|else|env|command|time)\s|sh\s+-\w*c\s+['"])\s*(?:\w+=\S*\s+)*`;
@@ -47,7 +47,7 @@ class Guard {
 
   /** @param {string} line */
   ofCommand(line) {
-    if (!STASH.test(line)) return;
+    if (!this.rules.sharesStash || !STASH.test(line)) return;
     return (
       "Do not use git stash here: the stash is shared with the user and with other worktrees. To set changes aside, " +
       "commit them, or save `git diff` to a file outside this folder and use `git apply -R` and `git apply`."

@@ -26,8 +26,9 @@ pub fn install(run: &Run) -> Result<Vec<PathBuf>> {
         )
     };
     let brief = json!({ "run": own, "caps": run.caps, "approves": run.auto_approve && run.is_windowless, "lanes": Map::from_iter(run.each_lane().map(of_lane)) });
-    let rules = json!({ "checkout": files::resolved(run.checkout()), "run": own, "runs": own.parent() });
-    let guard = (!run.is_unguarded).then_some(("guard", GUARD, "rules.json", rules));
+    let rules = json!({ "checkout": files::resolved(run.checkout()), "run": own, "runs": own.parent(), "sharesStash": !run.has_views() });
+    // opencode's file tools run outside the sandbox, so there the guard is part of it.
+    let guard = (run.is_sandboxed || !run.is_unguarded).then_some(("guard", GUARD, "rules.json", rules));
 
     let mut plugins = Vec::new();
     for (name, code, data_file, data) in

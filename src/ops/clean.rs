@@ -2,13 +2,13 @@
 //!
 //! Every step can be repeated, so a clean that is killed is finished by the next.
 
-use super::RunArgs;
 use super::runs::Runs;
 use super::view::{Action, Actions};
+use super::{RunArgs, settings_of};
 use crate::error::{Error, Result};
 use crate::exec::{Context, default_jobs};
 use crate::git::remove_abandoned_folders;
-use crate::lane::{Halt, Windows, end_agents, mend_shared, put_away};
+use crate::lane::{Halt, Windows, close_watch, end_agents, is_at_work, put_away, tear_down};
 use crate::store::{self, Lane, Run, RunLock};
 
 use crate::tmux::Tmux;
@@ -19,9 +19,10 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
     let _halt = Halt::of(cx, &found, RunLock::Cleaning)?;
     let locked = runs.lock_live(&found)?;
     let run = locked.get();
+    let mut notes = tear_down_lanes(cx, &run)?;
     end_agents(cx, &run.each_lane().collect::<Vec<_>>())?;
     close_busy_windows(cx, &run)?;
-    let mut notes = mend_shared(cx, &run);
+    notes.extend(close_watch(cx, &run));
 
     let results = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| put_away(cx, &locked, lane));
     cx.check_cancelled()?;
@@ -53,6 +54,21 @@ pub fn clean(cx: &Context, args: RunArgs) -> Result<Actions> {
         ));
     }
     Ok(Actions { name: run.name.clone(), lanes, notes })
+}
+
+/// It comes while the lanes' servers still run. Nothing that goes wrong with it keeps a run from being cleaned.
+fn tear_down_lanes(cx: &Context, run: &Run) -> Result<Vec<String>> {
+    let command = match settings_of(cx, run, &["teardown"]) {
+        Ok(settings) => settings.teardown(),
+        Err(error) => return cx.check_cancelled().map(|()| vec![format!("No teardown was run. {error}")]),
+    };
+    let Some(command) = command else { return Ok(Vec::new()) };
+    end_agents(cx, &Vec::from_iter(run.each_lane().filter(|&lane| is_at_work(cx, lane))))?;
+    let notes = cx.parallel(default_jobs(), run.each_lane(), |cx, lane| {
+        tear_down(cx, lane, &command)
+            .unwrap_or_else(|error| Some(format!("The teardown failed in {}: {error}", lane.name)))
+    });
+    cx.check_cancelled().map(|()| notes.into_iter().flatten().collect())
 }
 
 /// A program started by hand, another opencode perhaps, must not go on writing after the snapshot.

@@ -7,7 +7,9 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
-use crate::lane::{furnish, put_away, require_unclaimed, return_files, return_folder, return_large_files};
+use crate::lane::{
+    furnish, put_away, require_unclaimed, return_files, return_folder, return_large_files, take_up_view,
+};
 use crate::store::{Kept, Lane, Locked, Run, Stage, Store};
 use crate::tmux::Tmux;
 
@@ -121,5 +123,6 @@ fn rebuild(cx: &Context, git: &Git, lane: Lane, kept: &Kept) -> Result<()> {
         inside.put_together(kept)?;
         return_files(lane)?;
     }
-    inside.take_up(branch, &lane.files().kept_operation())
+    inside.take_up(branch, &lane.files().kept_operation())?;
+    take_up_view(cx, lane)
 }

@@ -10,7 +10,7 @@ use super::runs::Runs;
 use super::view::{LaneView, RunView, State};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::lane::{Windows, mend_shared};
+use crate::lane::{Windows, changes_to_repository};
 
 const DEFAULT_SECONDS: f64 = 24.0 * 60.0 * 60.0;
 /// How long "unknown" must last to be believed: a service may be restarting.
@@ -89,7 +89,7 @@ pub fn wait(cx: &Context, args: WaitArgs) -> Result<Waited> {
             return Ok(Waited {
                 run: view.with_changes(cx, &run)?,
                 timed_out_after: is_busy.then_some(seconds),
-                notes: mend_shared(cx, &run),
+                notes: changes_to_repository(cx, &run),
             });
         }
         cx.progress(

@@ -57,6 +57,7 @@ impl Render for Recovered {
             format!("`multi-model recover {} --undo` puts back what this wrote over.", self.name)
         };
         lines.extend(self.branches.iter().map(|branch| format!("  the branch {branch}")));
+        lines.extend(self.tags.iter().map(|tag| format!("  the tag {tag}")));
         let headline = match (lines.is_empty(), self.dry_run) {
             (true, _) => "There is nothing to bring back.",
             (false, true) => "Would bring back:",

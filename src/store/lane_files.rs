@@ -73,7 +73,7 @@ lane_files! {
     window = "window";
     /// The names of the tests whose failures the agent has been sent.
     shown_tests = "shown-tests.json";
-    /// The scripts that run a command, and a shell, in the sandbox.
+    /// The scripts that run a command, and a shell, in the sandbox; and the git folder that they see.
     sandbox = "sandbox";
 
     /// A cleaned worktree, whole, where there was no repository to snapshot it into.

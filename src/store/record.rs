@@ -46,6 +46,9 @@ pub struct Record {
     pub caps: Caps,
     #[serde(default)]
     pub is_sandboxed: bool,
+    /// The sandbox cannot give lanes a git folder of their own, and lets them write to the user's.
+    #[serde(default)]
+    pub shares_git: bool,
     #[serde(default)]
     pub is_windowless: bool,
     pub origin: Option<Origin>,
@@ -184,6 +187,11 @@ pub struct Kept {
 
 impl Record {
     pub const VERSION: u64 = 3;
+
+    /// Whether each lane has a git folder of its own. If not, the user's is watched.
+    pub fn has_views(&self) -> bool {
+        self.is_sandboxed && !self.shares_git && !cfg!(target_os = "macos")
+    }
 
     /// The picks that no later one has replaced, oldest first.
     pub fn standing_picks(&self) -> impl DoubleEndedIterator<Item = &Pick> {

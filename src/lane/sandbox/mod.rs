@@ -1,55 +1,72 @@
-//! Keeps a workplace's commands from writing to the user's checkout, branches and git settings, and to
-//! other lanes. All else stays as it is, the network too.
+//! Keeps a workplace's commands from writing to the user's checkout and settings, and to other lanes.
+//! Where it can, it gives them a git folder of their own too. All else stays as it is, the network too.
 
 mod bubblewrap;
 mod seatbelt;
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Workplace;
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
 use crate::files::{self, PathSet};
-use crate::git::{Repository, admin_folder};
+use crate::git::{Repository, View, is_checked_out};
 use crate::host::Host;
-use crate::names::CommitId;
 use crate::store::{Lane, Store};
-use crate::text::quote_path;
+use crate::text::{quote_path, shell_quote};
 
 const IS_MAC: bool = cfg!(target_os = "macos");
 const PROGRAM: &str = if IS_MAC { "sandbox-exec" } else { "bwrap" };
-/// What commits and fetches write in the git folder.
-const SHARED: [&str; 6] = ["objects", "lfs", "rr-cache", "refs/remotes", "refs/tags", "logs/refs/remotes"];
+/// Gives Linux the rules of a Mac, so that tests can try them there.
+const SHARES_GIT_VARIABLE: &str = "MULTI_MODEL_SHARED_GIT";
+/// sccache's server is found by its port while the command that started it still runs. It gets the last of the ten.
+const OWN_ADDRESSES: &str =
+    "unset SCCACHE_SERVER_UDS\nexport SCCACHE_SERVER_PORT=$((${MULTI_MODEL_PORT:-4217} + 9))\n";
 
-/// What may be written, where it is not simply everything.
+/// What may be written, where it is not simply everything. Each list overrides those before it.
+#[derive(Default)]
 struct Limits {
     read_only: Vec<PathBuf>,
-    /// Read-only too, but for what follows.
-    git_dir: PathBuf,
+    /// The user's git folder, and the view that is seen in its place.
+    replaced: Option<(PathBuf, PathBuf)>,
+    /// Read-only, inside that view.
+    lent: Vec<PathBuf>,
     writable: Vec<PathBuf>,
-    /// The files of the lane's own branch and of its reflog.
-    branch: Vec<PathBuf>,
 }
 
 /// Says why commands cannot be confined here. It tries, since a system may have the program and forbid what it needs.
 pub fn require_sandbox(cx: &Context, folder: &Path) -> Result<()> {
     let program = program(&cx.host)?;
-    if let Some(Repository { root, git_dir }) = Repository::around(folder) {
-        if git_dir.join("reftable").exists() {
-            return Err(Error::NoSandbox("this repository keeps all its branches in one table".into()));
-        }
-        if holds_home(&cx.host, &root) {
-            return Err(Error::NoSandbox(
-                "the checkout holds your home folder, in which every tool writes".into(),
-            ));
-        }
+    if Repository::around(folder).is_some_and(|repository| holds_home(&cx.host, &repository.root)) {
+        return Err(Error::NoSandbox(
+            "the checkout holds your home folder, in which every tool writes".into(),
+        ));
     }
     let allow_all: &[_] =
         if IS_MAC { &["-p", "(version 1)(allow default)"] } else { &["--dev-bind", "/", "/"] };
     let tried = cx.run(Command::new(&program).args(allow_all).args(["/bin/sh", "-c", ":"]))?;
     if tried.ok() { Ok(()) } else { Err(Error::NoSandbox(tried.words().trim_end_matches('.').into())) }
+}
+
+/// Whether confined commands must use the user's own git folder. A view has no way to hold a reftable.
+pub(super) fn must_share_git(host: &Host, git_dir: &Path) -> bool {
+    IS_MAC || host.var(SHARES_GIT_VARIABLE).is_some() || git_dir.join("reftable").exists()
+}
+
+/// Brings the user's repository up to date with the lane's view, if it has one.
+pub(super) fn carry(cx: &Context, lane: Lane) -> Result<()> {
+    let view = View::of(lane);
+    if view.exists() && is_checked_out(&lane.path()) {
+        view.write_carry(&lane.run.basis()?.git_dir, &lane.path(), Some(lane), &tools(&cx.host))?;
+        cx.run(Command::new("/bin/sh").arg(view.carry()))?;
+    }
+    Ok(())
+}
+
+/// For a worktree that has been made again.
+pub fn take_up_view(cx: &Context, lane: Lane) -> Result<()> {
+    View::of(lane).take_up(lane)?;
+    carry(cx, lane)
 }
 
 fn program(host: &Host) -> Result<PathBuf> {
@@ -60,11 +77,9 @@ fn holds_home(host: &Host, folder: &Path) -> bool {
     host.var("HOME").is_some_and(|home| files::resolved(home.as_ref()).starts_with(folder))
 }
 
-/// The entries of the lane's own stash.
-pub(super) fn stashed(lane: Lane) -> Vec<CommitId> {
-    let log = files::read(&bubblewrap::own_git_dir(&lane.files().sandbox()).join("logs/refs/stash"));
-    let log = log.ok().flatten().unwrap_or_default();
-    log.lines().filter_map(|line| line.split(' ').nth(1)?.to_owned().try_into().ok()).collect()
+/// Where the scripts find their programs, whatever a command's own `PATH` is.
+fn tools(host: &Host) -> String {
+    format!("{}:/usr/bin:/bin", host.var("PATH").unwrap_or("/usr/local/bin"))
 }
 
 impl Workplace<'_> {
@@ -74,33 +89,39 @@ impl Workplace<'_> {
         host: &Host,
         folder: &Path,
         copied: &PathSet,
-        branch: Option<&str>,
+        lane: Option<Lane>,
     ) -> Result<()> {
         let program = program(host)?;
-        let limits = self.limits(host, copied, branch)?;
+        let basis = self.run.basis()?;
         files::create_folder(&self.built)?;
         files::create_private_folder(folder)?;
+        let view = self.run.has_views().then(|| View::in_folder(folder));
+        if let Some(view) = &view {
+            view.fill(&basis.git_dir, &basis.base)?;
+            view.write_carry(&basis.git_dir, &self.top, lane, &tools(host))?;
+        }
 
-        // Packing refs removes empty folders, and the sandbox could not make them again.
-        let folders = limits.branch.iter().map(|file| file.with_file_name(""));
-        let folders =
-            folders.chain(["refs/remotes", "logs/refs/remotes"].map(|name| limits.git_dir.join(name)));
-        let mut run = format!("/bin/mkdir -p {}\n", Vec::from_iter(folders.map(quote_path)).join(" "));
-        run += &if IS_MAC {
+        let limits = self.limits(host, copied, view.as_ref())?;
+        let run = if IS_MAC {
             seatbelt::script(&program, &limits)
         } else {
-            bubblewrap::script(&program, &limits, folder)?
+            format!(
+                "mm_tools={} mm_top={} mm_built={}\nmm_carry={} mm_is_followed={}\n{}",
+                shell_quote(&tools(host)),
+                quote_path(files::resolved(&self.top)),
+                quote_path(files::resolved(&self.built)),
+                view.as_ref().map(|view| quote_path(view.carry())).unwrap_or_default(),
+                if view.is_some() && lane.is_some() { "yes" } else { "" },
+                bubblewrap::script(&program, &limits, folder)?
+            )
         };
+        files::write_script(&folder.join("run"), &format!("{OWN_ADDRESSES}{run}"))?;
         let shell = host.locate("bash").unwrap_or("/bin/sh".into());
         let shell = format!("exec {} {} \"$@\"\n", quote_path(folder.join("run")), quote_path(&shell));
-        for (file, script) in [(folder.join("run"), run), (folder.join("shell"), shell)] {
-            files::write(&file, format!("#!/bin/sh\n{script}"))?;
-            fs::set_permissions(&file, Permissions::from_mode(0o700)).at("set the mode of", &file)?;
-        }
-        Ok(())
+        files::write_script(&folder.join("shell"), &shell)
     }
 
-    fn limits(&self, host: &Host, copied: &PathSet, branch: Option<&str>) -> Result<Limits> {
+    fn limits(&self, host: &Host, copied: &PathSet, view: Option<&View>) -> Result<Limits> {
         let basis = self.run.basis()?;
         let git_dir = basis.git_dir.clone();
         let store = files::resolved(Store::of(host)?.root());
@@ -116,15 +137,19 @@ impl Workplace<'_> {
         read_only.extend(self.files_named_in_copies(copied));
         read_only.retain(|path| path.exists());
 
-        let mut writable = vec![self.top.clone(), self.built.clone()];
-        writable.extend(admin_folder(&self.top));
-        let mut writable = Vec::from_iter(writable.iter().map(|path| files::resolved(path)));
-        writable.extend(SHARED.map(|name| git_dir.join(name)));
-
-        let heads = ["refs/heads", "logs/refs/heads"];
-        let branch =
-            branch.iter().flat_map(|branch| heads.map(|top| git_dir.join(top).join(branch))).collect();
-        let read_only = read_only.iter().map(|path| files::resolved(path)).collect();
-        Ok(Limits { read_only, git_dir, writable, branch })
+        let mut limits = Limits {
+            read_only: read_only.iter().map(|path| files::resolved(path)).collect(),
+            writable: vec![files::resolved(&self.top), files::resolved(&self.built)],
+            ..Limits::default()
+        };
+        match view {
+            Some(view) => {
+                limits.lent = View::lent(&git_dir)?;
+                limits.writable.extend(View::shared(&git_dir, &self.top));
+                limits.replaced = Some((git_dir, view.git_dir()));
+            }
+            None => limits.writable.push(git_dir),
+        }
+        Ok(limits)
     }
 }

@@ -19,7 +19,7 @@ use super::view::RunView;
 use crate::contest::{Contest, Held};
 use crate::error::Result;
 use crate::exec::Context;
-use crate::lane::{ScratchFolder, Windows, mend_shared, until_halted};
+use crate::lane::{ScratchFolder, Windows, changes_to_repository, until_halted};
 use crate::runners::Ending;
 use crate::store::{Contested, Run};
 use crate::verdict::Confidence;
@@ -105,7 +105,7 @@ pub fn report(
 ) -> Result<Comparison> {
     let mut comparison = describe(cx, &attempts.run, contested)?;
     comparison.checks_run = checks_run;
-    comparison.notes.extend(mend_shared(cx, &attempts.run));
+    comparison.notes.extend(changes_to_repository(cx, &attempts.run));
     if request.html.is_some() {
         cx.progress("Writing the page");
         comparison.html.clone_from(&request.html);

@@ -156,6 +156,7 @@ impl CompareRequest {
             check,
             spare_setup: if is_auto && setup.is_none() { settings.usual_setup(cwd) } else { None },
             setup,
+            teardown: settings.teardown(),
             measure,
             tests: TestFiles::new(settings.test_paths.as_deref())?,
             held_out: given_now.tests.clone().unwrap_or_default(),

@@ -154,7 +154,7 @@ fn open_lanes(
 ) -> Result<Run> {
     let opener = Opener { run: &run, programs, carries_on: false };
     let draft = run.get();
-    let stored = prompt.map_or(Ok(()), |prompt| files::write(&draft.prompt_file(), prompt));
+    let stored = prompt.map_or(Ok(()), |prompt| files::write_durably(&draft.prompt_file(), prompt));
     let stored = stored.and_then(|()| attached.store(&draft));
     if let Err(error) = stored.and_then(|()| opener.open_one(cx, 0, Place::NewSession)) {
         if run.get().lanes[0].stage == Stage::Planned {
@@ -242,6 +242,7 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId]) -> Record {
         is_unguarded: request.is_unguarded,
         caps: request.caps,
         is_sandboxed: request.sandbox != Some(false),
+        shares_git: false,
         race: None,
         is_windowless: request.is_windowless,
         origin: request.origin.clone(),

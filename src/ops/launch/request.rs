@@ -133,7 +133,7 @@ impl LaunchRequest {
             auto_approve: args.auto_approve.unwrap_or(settings.auto_approve),
             setup,
             instructions: settings.instructions.clone(),
-            is_unguarded: settings.guard == Some(false) && sandbox != Some(true),
+            is_unguarded: settings.guard == Some(false),
             caps: caps::checked(
                 args.max_cost.or(settings.max_cost),
                 args.max_minutes.or(settings.max_minutes),

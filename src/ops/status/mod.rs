@@ -14,7 +14,7 @@ use super::runs::Runs;
 use super::view::{CleanedRun, RunView};
 use crate::error::{Problem, Result};
 use crate::exec::Context;
-use crate::lane::{Windows, mend_shared};
+use crate::lane::{Windows, changes_to_repository};
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -41,14 +41,15 @@ impl Conclusion for Listing {}
 pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
-    Ok(Status { run: view.with_changes(cx, &run)?, notes: mend_shared(cx, &run) })
+    Ok(Status { run: view.with_changes(cx, &run)?, notes: changes_to_repository(cx, &run) })
 }
 
 pub fn list(cx: &Context) -> Result<Listing> {
     let runs = Runs::of(cx)?;
     let mut listing = list_live(cx)?;
     for run in &mut listing.runs {
-        run.size = Some(crate::files::disk_use(&runs.store.root().join(&*run.name)));
+        let stored = runs.store.load(&run.name)?;
+        run.size = stored.map(|run| crate::files::disk_use(run.folder()) + crate::git::retained_bytes(&run));
     }
     for entry in runs.store.archived()? {
         match runs.load_cleaned(&entry) {
