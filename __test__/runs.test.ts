@@ -108,7 +108,7 @@ test("windows that the user adds never keep a later clean from finishing", async
 
 test.each([
   ["resume", "tmux", "new-session*"],
-  ["diff alpha", "git", "write-tree"],
+  ["diff alpha", "git", "write-tree*"],
   ["compare --check true", "git", "worktree?add*"],
 ])("after `%s` is killed at %s %s, clean leaves nothing", async (line, program, words) => {
   await using box = await editedRun({ code: "" }, [{ code: "1" }]);

@@ -20,7 +20,9 @@ export function saboteur(box: Sandbox, fault: string) {
     const script = `#!/bin/sh
       REAL='${program(name)}'
       [ -n "$MULTI_MODEL_RUN" ] && exec "$REAL" "$@"
-      key=$(echo "\${PWD##*/} $*" | sed -E 's/ -p [0-9a-f]+//g; s/[0-9a-f]{12,}|%[0-9]+//g; s|${box.root}||g; s/[^a-zA-Z]+/-/g' | cut -c1-200)
+      # The script that carries a lane's branch out is one command of ours, whatever it runs.
+      [ -n "$GIT_NO_LAZY_FETCH" ] && exec "$REAL" "$@"
+      key=$(echo "\${PWD##*/} $*" | sed -E 's/ -p [0-9a-f]+//g; s/ --keep-pack=[^ ]+//g; s/[0-9a-f]{12,}|%[0-9]+//g; s|${box.root}||g; s/[^a-zA-Z]+/-/g' | cut -c1-200)
       read -r target <'${bin}/target'
       until mkdir '${seen}'/"$key" 2>/dev/null; do key=$key+; done
       if [ "$key" = "$target" ]; then : >'${seen}/.hit'; ${fault}; fi

@@ -27,7 +27,7 @@ list() {
 }
 tip() { awk -v name="$2" '$2 == name { print $1 }' "$1"; }
 stashed() { cut -d ' ' -f 2 "$view/logs/refs/stash"; }
-state() { cat theirs ours "$admin/HEAD" "$view/logs/refs/stash"; ls "$real/objects/pack"; }
+state() { echo "$on"; cat theirs ours "$admin/HEAD" "$view/logs/refs/stash"; ls "$real/objects/pack"; }
 
 fill() {
   awk 'NF == 2 { print $1, $2 }' theirs >"$view/packed-refs"
@@ -112,6 +112,8 @@ pin() {
   mv "$admin/pins" "$admin/logs/refs/worktree/multi-model"
 }
 
+# Before the lists, so that they have the branch that it names.
+on=$(sed -n 's/^ref: //p' "$admin/HEAD")
 list users >theirs || exit 0
 [ -e seen ] || fill
 [ -n "$branch" ] || exit 0
@@ -120,15 +122,14 @@ state | cmp -s - last && exit 0
 
 has_gaps=
 { [ -e "$view/shallow" ] || grep -qi promisor "$view/config"; } && has_gaps=yes
-on=$(sed -n 's/^ref: //p' "$admin/HEAD")
 case $on in
   "") ;;
   "$alias") users symbolic-ref "$alias" "$branch" ;;
   *) [ -e "$view/$alias" ] && lanes symbolic-ref -d "$alias" && users symbolic-ref -d "$alias" ;;
 esac
-# A branch that the user checks out there is theirs until the lane commits on it. They are known to have
-# done so if no command was running, or if they have just made or moved it.
-if [ "$1" != within ] || [ "$(tip theirs "$on")" != "$(tip seen "$on")" ]; then
+# A branch that the user checks out there is theirs until the lane commits on it. They are taken to have
+# done so if no command was running, or if they have made or moved it since the view began.
+if [ "$1" != within ] || ! [ "$view/HEAD" -nt "$real/logs/$on" ]; then
   [ "$(cat "$real/HEAD" "$real"/worktrees/*/HEAD | grep -cxF "ref: $on")" = 1 ] && echo "$on" >chosen
 fi
 is_foreign && [ "$on" != "$(cat chosen)" ] && redirect
