@@ -58,6 +58,10 @@ pub fn last_lines(log: &str) -> String {
     lines[lines.len().saturating_sub(SHOWN)..].join("\n")
 }
 
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
 /// "a, b, c".
 pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
@@ -76,6 +80,14 @@ pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
 
 pub fn some_paths<'a>(paths: impl IntoIterator<Item = &'a std::path::PathBuf>) -> String {
     some_of(paths.into_iter().map(|path| path.display()))
+}
+
+pub fn yes_or_no(reply: &str) -> Option<bool> {
+    match &*reply.to_lowercase() {
+        "y" | "yes" | "r" | "right" => Some(true),
+        "n" | "no" | "w" | "wrong" => Some(false),
+        _ => None,
+    }
 }
 
 pub fn duration(seconds: f64) -> String {

@@ -1,19 +1,19 @@
 //! Gets test runners to run and report each test, through variables alone, and reads what they write.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 use serde_json::json;
 
-use crate::error::{At, Result};
+use crate::config::ShellLine;
+use crate::error::Result;
 use crate::files;
 use crate::host::Env;
 use crate::lane::Workplace;
 use crate::project::TestFiles;
-use crate::runners::{Results, read_jest, read_json_lines, read_junit};
+use crate::runners::{Gap, Results, read_jest, read_json_lines, read_junit};
 use crate::text::shell_quote;
 
 /// In bytes. One piece of a report's text is in memory whole, so this bounds that too.
@@ -22,10 +22,15 @@ const LARGEST_REPORT: u64 = 80 << 20;
 const BUN_REPORT: &str = ".multi-model-bun.xml";
 /// Stands in front of `go`. `GOFLAGS` would replace the user's own, or be replaced by a Makefile's.
 /// A cached result is no repeat, hence the count.
-const GO: &str = r#"#!/bin/sh
-go=$(PATH=$(printf %s "$PATH" | tr : '\n' | grep -vxF "${0%/*}" | tr '\n' :); command -v go)
+const GO: &str = r#"go=$(PATH=$(printf %s "$PATH" | tr : '\n' | grep -vxF "${0%/*}" | tr '\n' :); command -v go)
 [ "$1" = test ] && shift && set -- test -v -count=1 "$@"
 exec "$go" "$@"
+"#;
+
+/// Stands in front of Python, for a script or a Makefile that sets `PYTHONPATH` and so would drop our hook.
+const PYTHON: &str = r#"python=$(PATH=$(printf %s "$PATH" | tr : '\n' | grep -vxF "${0%/*}" | tr '\n' :); command -v "${0##*/}")
+case :$PYTHONPATH: in *:"${0%/*/*}":*) ;; *) export PYTHONPATH="${0%/*/*}${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+exec "$python" "$@"
 "#;
 
 /// A worker's folder for our reporters and their reports, outside its worktree.
@@ -37,34 +42,34 @@ pub(super) struct Reporters {
 }
 
 impl Reporters {
-    pub fn install(folder: PathBuf, cwd: PathBuf) -> Result<Self> {
+    pub fn install(folder: PathBuf, cwd: PathBuf, env: &Env) -> Result<Self> {
         files::remove(&folder)?;
         files::create_folder(&folder.join("reports"))?;
         files::create_folder(&folder.join("bin"))?;
         files::write(&folder.join("preload.cjs"), include_str!("preload.cjs"))?;
         files::write(&folder.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
-        let go = folder.join("bin/go");
-        files::write(&go, GO)?;
-        std::fs::set_permissions(&go, Permissions::from_mode(0o700)).at("set the mode of", &go)?;
+        for (program, script) in [("go", GO), ("python", PYTHON), ("python3", PYTHON)] {
+            if which::which_in(program, env.get("PATH"), &cwd).is_ok() {
+                files::write_script(&folder.join("bin").join(program), script)?;
+            }
+        }
         Ok(Self { folder, cwd, moved: 0 })
     }
 
     /// Each keeps the value that it has in `env`.
     pub fn variables(&self, env: &Env, place: &Workplace) -> Env {
         let junit = shell_quote(&format!("--junitxml={}", self.junit().display()));
-        let mut added = vec![
+        let added = [
             (
                 "PYTEST_ADDOPTS",
-                format!("{junit} -o junit_family=xunit1 --continue-on-collection-errors"),
+                format!("{junit} -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"),
                 " ",
             ),
             ("PYTHONPATH", self.folder.display().to_string(), ":"),
             ("NODE_OPTIONS", format!("--require {}", json!(self.folder.join("preload.cjs"))), " "),
             ("BUN_OPTIONS", format!("--reporter=junit --reporter-outfile={BUN_REPORT}"), " "),
+            ("PATH", self.folder.join("bin").display().to_string(), ":"),
         ];
-        if which::which_in("go", env.get("PATH"), &self.cwd).is_ok() {
-            added.push(("PATH", self.folder.join("bin").display().to_string(), ":"));
-        }
         let mut variables = Env::new();
         for (name, ours, gap) in added {
             let users = env.get(name).filter(|users| !users.is_empty()).map(|users| format!("{gap}{users}"));
@@ -76,10 +81,18 @@ impl Reporters {
         for name in ["TURBO_FORCE", "NX_SKIP_NX_CACHE"] {
             variables.insert(name.into(), "true".into());
         }
-        variables.insert("NX_DAEMON".into(), "false".into());
+        // A workspace goes on past a package that fails.
+        for name in ["NX_DAEMON", "npm_config_bail", "pnpm_config_bail"] {
+            variables.insert(name.into(), "false".into());
+        }
+        variables.insert(
+            "MULTI_MODEL_PYTEST_ADDOPTS".into(),
+            env.get("PYTEST_ADDOPTS").cloned().unwrap_or_default(),
+        );
         for (name, value) in [
             ("TURBO_CACHE_DIR", place.built.join("turbo")),
             ("NX_CACHE_DIRECTORY", place.built.join("nx")),
+            ("MULTI_MODEL_HOOKS", self.folder.clone()),
             ("MULTI_MODEL_CHECKOUT", place.run.checkout().to_owned()),
             ("MULTI_MODEL_WORKTREE", files::resolved(&place.top)),
         ] {
@@ -120,6 +133,17 @@ impl Reporters {
     fn junit(&self) -> PathBuf {
         self.folder.join("reports/junit.xml")
     }
+}
+
+const PYTHON_PATHS: [&str; 2] = ["PYTHONPATH=", "PYTHONPATH=${MULTI_MODEL_HOOKS}:"];
+
+/// For a check that sets `PYTHONPATH`, and names its Python by a path.
+pub(super) fn with_hook(ShellLine { line, folder }: &ShellLine) -> ShellLine {
+    ShellLine { line: line.replace(PYTHON_PATHS[0], PYTHON_PATHS[1]), folder: folder.clone() }
+}
+
+pub(super) fn without_hook(log: &str) -> String {
+    log.replace(PYTHON_PATHS[1], PYTHON_PATHS[0])
 }
 
 /// Reads the reports among the files that a check has made in its worktree: bun's, and any of `usual`.
@@ -173,7 +197,7 @@ fn read(report: &Path, top: &Path, results: &mut Results) {
     match relative_copy(report, top) {
         Ok(copy) => read(&mut BufReader::new(copy), results),
         Err(error) => {
-            results.gaps.insert(format!("A test report was not read: {error}."));
+            results.gaps.insert(Gap::NotRead(error.to_string()));
         }
     }
 }

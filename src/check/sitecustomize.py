@@ -54,10 +54,34 @@ def relocated(path):
     return own.rstrip("/") if is_code and not is_python else path
 
 
+def add_pytest_plugin():
+    """While pytest runs its tests the variables are the user's, so that a test can start pytest itself."""
+    plugin = sys.modules["multi_model_plugin"] = type(sys)("multi_model_plugin", "PYTEST_DONT_REWRITE")
+    users = {
+        "PYTEST_ADDOPTS": os.environ.get("MULTI_MODEL_PYTEST_ADDOPTS"),
+        "PYTEST_PLUGINS": os.environ.get("PYTEST_PLUGINS"),
+    }
+    plugins = [name for name in (users["PYTEST_PLUGINS"] or "").split(",") if name not in ("", plugin.__name__)]
+    users["PYTEST_PLUGINS"] = ",".join(plugins)
+    os.environ["PYTEST_PLUGINS"] = ",".join(plugins + [plugin.__name__])
+    ours = {name: os.environ.get(name) for name in users}
+
+    def use(variables):
+        for name, value in variables.items():
+            os.environ.pop(name, None)
+            if value:
+                os.environ[name] = value
+
+    plugin.pytest_configure = lambda: use(users)
+    plugin.pytest_unconfigure = lambda: use(ours)
+
+
 class ImportWatcher:
-    """Waits for unittest to be imported, so that no other program pays for that."""
+    """Waits for unittest or pytest to be imported, so that no other program pays for that."""
 
     def find_spec(self, name, path, target=None):
+        if name == "_pytest.config" and "PYTEST_CURRENT_TEST" not in os.environ:
+            add_pytest_plugin()
         if name == "unittest.runner":
             for method, status in STATUSES.items():
                 listen(sys.modules["unittest.result"].TestResult, method, status)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Settings, below_top};
 use crate::files;
-use crate::project::{Usual, usual_commands};
+use crate::project::{Language, Usual, holds_test_cases, usual_commands};
 
 pub const AUTO: &str = "auto";
 
@@ -32,7 +32,9 @@ impl Settings {
             return Some(given);
         }
         let has_virtualenv = self.has_virtualenv || cwd.join(".venv").is_dir();
-        let found = self.usual_setup(cwd).filter(|found| !(has_virtualenv && found.line.contains("-m venv")));
+        let found = self
+            .usual_setup(cwd)
+            .filter(|found| !(has_virtualenv && found.line.starts_with("python3 -m venv")));
         notes.push(found.as_ref().map_or("No set-up is needed, or none is known.".into(), |found| {
             format!("The set-up is `{}`.", found.line)
         }));
@@ -81,7 +83,13 @@ impl Settings {
         inside.ancestors().find_map(|folder| {
             let read = |name: &str| files::read(&top.join(folder).join(name)).ok()?;
             let is_above = |name: &str| folder.ancestors().any(|above| top.join(above).join(name).exists());
-            let line = choose(usual_commands(&read, &is_above, &is_installed))?;
+            let has_python_tests = || {
+                let mut all = ignore::WalkBuilder::new(top.join(folder)).max_depth(Some(4)).build().flatten();
+                all.any(|file| {
+                    Language::of(file.path()) == Some(Language::Python) && holds_test_cases(file.path())
+                })
+            };
+            let line = choose(usual_commands(&read, &is_above, &is_installed, &has_python_tests))?;
             Some(ShellLine { line, folder: folder.to_owned() })
         })
     }

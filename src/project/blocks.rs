@@ -44,6 +44,9 @@ fn titles(test: &str) -> impl Iterator<Item = &str> {
 }
 
 fn declares(line: &str, title: &str) -> bool {
+    if title.contains('…') {
+        return title_templates(line).any(|template| template == title);
+    }
     let is_quoted = ['"', '\'', '`'].iter().any(|quote| {
         let title = format!("{quote}{title}{quote}");
         line.split_once(&title)
@@ -53,11 +56,51 @@ fn declares(line: &str, title: &str) -> bool {
         || ["def", "fn", "func", "void", "fun"].iter().any(|word| line.contains(&format!("{word} {title}(")))
 }
 
+/// The titles of JavaScript tests that have placeholders, each written as `…`.
+pub fn title_templates(text: &str) -> impl Iterator<Item = String> {
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?:\b(?:it|test)|[)`])\(\s*(?:`([^`\n]*)`|'([^'\n]*)'|"([^"\n]*)")\s*,"#)
+            .expect("the pattern is valid")
+    });
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$[\w.]+|%[sdifjop#]").expect("the pattern is valid"));
+    let titles = TITLE.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+    let templates = titles.map(|title| PLACEHOLDER.replace_all(title.as_str(), "…").into_owned());
+    // One that is nothing but placeholders would fit every test.
+    templates.filter(|template| template.contains('…') && template.contains(char::is_alphabetic))
+}
+
+/// Whether a line of a documentation test is gone: Python's after `>>>`, or Rust's between fences.
+pub fn changes_examples(before: &str, after: &str) -> bool {
+    let examples = |text: &str| {
+        let (mut is_prompted, mut is_fenced, mut lines) = (false, false, Vec::new());
+        for line in text.lines().map(str::trim) {
+            let comment = line.strip_prefix("///").or(line.strip_prefix("//!")).map(str::trim);
+            is_prompted =
+                line.starts_with(">>>") || (is_prompted && !line.is_empty() && !line.starts_with("\"\"\""));
+            is_fenced = comment.is_some_and(|comment| is_fenced != comment.starts_with("```"));
+            lines.extend((is_prompted || is_fenced).then(|| line.to_owned()));
+        }
+        lines
+    };
+    let mut kept = examples(after).into_iter();
+    !examples(before).iter().all(|line| kept.any(|other| other == *line))
+}
+
 /// `after` without the tests and groups that `before` has too, word for word.
 pub fn without_unchanged_tests(before: &str, after: &str) -> String {
-    let old: Vec<_> = before.lines().collect();
-    let starts = (0..old.len()).filter(|&start| TEST_OR_GROUP.is_match(old[start]));
-    let unchanged: HashSet<_> = starts.map(|start| &old[block_at(&old, start)]).collect();
+    without_tests_of(after, before, "")
+}
+
+/// `after` without the tests and groups that `other` has word for word, and `kept` has not.
+pub fn without_tests_of(after: &str, other: &str, kept: &str) -> String {
+    let [old, kept] = [other, kept].map(|text| Vec::from_iter(text.lines()));
+    let [mut unchanged, kept] = [&old, &kept].map(|lines| {
+        let starts = (0..lines.len()).filter(|&start| TEST_OR_GROUP.is_match(lines[start]));
+        HashSet::<_>::from_iter(starts.map(|start| &lines[block_at(lines, start)]))
+    });
+    // A group that holds a test to keep is not taken out whole.
+    unchanged.retain(|block| !kept.iter().any(|kept| block.windows(kept.len()).any(|part| part == *kept)));
 
     let lines: Vec<_> = after.lines().collect();
     let mut is_kept = vec![true; lines.len()];
@@ -142,6 +185,24 @@ mod tests {
         ] {
             assert_eq!(is_in_file(test, file.as_ref()), expected, "{test}");
         }
+    }
+
+    #[test]
+    fn a_documentation_test_is_changed_by_losing_a_line_and_not_by_gaining_one() {
+        for before in [
+            "\"\"\"\n>>> half(4)\n3\n\"\"\"\nreturn 1",
+            "/// ```\n/// assert_eq!(half(4), 3);\n/// ```\nreturn 1",
+        ] {
+            let changes = [before.replace('3', "2"), before.replace('1', "2"), before.repeat(2)];
+            assert_eq!(changes.map(|after| changes_examples(before, &after)), [true, false, false]);
+        }
+    }
+
+    #[test]
+    fn titles_with_placeholders_are_templates() {
+        let text =
+            "it(`allows ${origin}`, f); test.each(all)('turns %s into %d', f); it('plain', f); it(`${a}`, f)";
+        assert_eq!(Vec::from_iter(title_templates(text)), ["allows …", "turns … into …"]);
     }
 
     #[test]

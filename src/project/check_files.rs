@@ -41,12 +41,54 @@ pub struct CheckFiles {
 type Part = fn(&CheckFiles, &str) -> String;
 
 impl CheckFiles {
-    /// `package` is the text of the base's `package.json`, or empty.
-    pub fn new(check: &str, package: &str) -> Self {
-        let package = json(package);
-        let lines = npm_scripts(check, &package).into_values().chain([check]);
-        let scripts = lines.flat_map(|line| line.split(['&', '|', ';', '\n'])).filter_map(script).collect();
-        Self { check: check.to_owned(), scripts }
+    /// The check runs in `folder`. `read` gives the text of a file of the base.
+    pub fn new(check: &str, folder: &Path, read: &dyn Fn(&Path) -> Option<String>) -> Self {
+        let mut found = Self { check: check.to_owned(), scripts: BTreeSet::new() };
+        found.follow(check, folder, read, (0, false));
+        found
+    }
+
+    /// Notes the programs that these lines run, and those that npm scripts, make targets and shell scripts run for them.
+    fn follow(
+        &mut self,
+        lines: &str,
+        folder: &Path,
+        read: &dyn Fn(&Path) -> Option<String>,
+        (depth, is_in_script): (usize, bool),
+    ) {
+        const DEEPEST: usize = 3;
+        let mut folder = folder.to_owned();
+        for command in
+            lines.split(['&', '|', ';', '\n']).map(|command| command.trim().trim_start_matches(['@', '(']))
+        {
+            let all = Vec::from_iter(words(command));
+            let after = |flags: &[&str]| all.iter().skip_while(|word| !flags.contains(&word.as_str())).nth(1);
+            if let Some(inside) = after(&["cd"]) {
+                folder = joined(&folder, inside);
+                continue;
+            }
+            let here =
+                after(&["-C", "--prefix", "--dir"]).map_or(folder.clone(), |inside| joined(&folder, inside));
+            let file = script(command).map(|file| joined(&folder, &file));
+            let called = match all.iter().find(|word| !word.contains('=')).map(String::as_str) {
+                Some("make") => ["Makefile", "makefile"]
+                    .iter()
+                    .find_map(|name| read(&here.join(name)))
+                    .map(|text| recipes(command, &text)),
+                Some("npm" | "pnpm" | "yarn" | "bun") => read(&here.join("package.json"))
+                    .map(|text| Vec::from_iter(npm_scripts(command, &json(&text)).into_values()).join("\n")),
+                _ => file
+                    .as_deref()
+                    .filter(|file| file.extension().is_some_and(|kind| kind == "sh"))
+                    .and_then(read),
+            };
+            let is_script =
+                file.as_ref().is_some_and(|file| file.extension().is_some_and(|kind| kind == "sh"));
+            self.scripts.extend(file.filter(|file| !is_in_script || is_for_testing(file)));
+            if let Some(called) = called.filter(|_| depth < DEEPEST) {
+                self.follow(&called, &here, read, (depth + 1, is_in_script || is_script));
+            }
+        }
     }
 
     /// Whether an edit to `file` changes what the check runs. `texts` gives it before and after.
@@ -65,7 +107,9 @@ impl CheckFiles {
             "setup.cfg" => {
                 |_, text| blocks(text, |line| line.starts_with('['), |line| line.starts_with("[tool:pytest"))
             }
-            "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => Self::of_makefile,
+            "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => {
+                |own, text| recipes(&own.check, text)
+            }
             "pom.xml" | "build.gradle" | "build.gradle.kts" => |_, text| exclusions(text),
             _ => return Ok(false),
         };
@@ -77,15 +121,27 @@ impl CheckFiles {
         let runners = ["jest", "mocha", "ava", "vitest"].map(|key| &package[key]);
         format!("{:?} {runners:?}", npm_scripts(&self.check, &package))
     }
+}
 
-    /// The targets that the check names, with their recipes.
-    fn of_makefile(&self, text: &str) -> String {
-        let is_named = |line: &str| {
-            line.split_once(':')
-                .is_some_and(|(targets, _)| words(targets).any(|target| names(&self.check, &target)))
-        };
-        blocks(text, |line| !line.starts_with(['\t', ' ']), is_named)
+/// The targets that the command names, with their recipes.
+fn recipes(command: &str, makefile: &str) -> String {
+    let is_named = |line: &str| {
+        line.split_once(':').is_some_and(|(targets, _)| words(targets).any(|target| names(command, &target)))
+    };
+    blocks(makefile, |line| !line.starts_with(['\t', ' ']), is_named)
+}
+
+/// A script of tests may well run the program that it tests.
+fn is_for_testing(file: &Path) -> bool {
+    ["test", "check", "spec"].iter().any(|word| file_name(file).contains(word))
+}
+
+fn joined(folder: &Path, path: &str) -> PathBuf {
+    let mut whole = folder.to_owned();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        whole = if part == ".." { whole.parent().unwrap_or(&whole).to_owned() } else { whole.join(part) };
     }
+    whole
 }
 
 /// The scripts that `check` names, those that they name, and the hooks around each.
@@ -107,15 +163,14 @@ fn npm_scripts<'a>(check: &str, package: &'a Value) -> BTreeMap<&'a str, &'a str
 }
 
 /// The file that one command runs, where it names one.
-fn script(command: &str) -> Option<PathBuf> {
+fn script(command: &str) -> Option<String> {
     // `node --check app.js` only parses the file.
     if names(command, "--check") {
         return None;
     }
     let mut words = words(command).filter(|word| !word.contains('=') && !word.starts_with('-'));
     let program = words.next()?;
-    let file = if INTERPRETERS.contains(&&*program) { words.next()? } else { program };
-    Some(file.trim_start_matches("./").into())
+    if INTERPRETERS.contains(&&*program) { words.next() } else { Some(program) }
 }
 
 /// Those inside a quoted command too.
@@ -164,6 +219,12 @@ mod tests {
     fn only_edits_that_bear_on_the_check_count() {
         let pyproject = "[project]\nname = 'a'\n[tool.pytest.ini_options]\naddopts = '-q'\n";
         let makefile = "build:\n\tcc a.c\ntest: build\n\t./a.out\n";
+        let read = |file: &Path| match file.to_str()? {
+            "package.json" | "web/package.json" => Some(PACKAGE.to_owned()),
+            "Makefile" => Some("test:\n\t@sh ci/all.sh\n".into()),
+            "ci/all.sh" => Some("python3 app.py >out\nsh ci/check.sh".into()),
+            _ => None,
+        };
         for (check, file, before, (from, to), counts) in [
             ("npm test", "package.json", PACKAGE, ("npm run unit", "true"), true),
             ("npm test", "package.json", PACKAGE, ("a.js", "b.js"), true),
@@ -171,6 +232,10 @@ mod tests {
             ("npm test", "package.json", PACKAGE, ("\"x\"", "\"y\""), false),
             ("npm test", "package.json", PACKAGE, (",", " ,\r\n"), false),
             ("npm test", "run.js", "a", ("a", "b"), true),
+            ("cd web && npm test", "web/run.js", "a", ("a", "b"), true),
+            ("make test", "ci/all.sh", "a", ("a", "b"), true),
+            ("make test", "ci/check.sh", "a", ("a", "b"), true),
+            ("make test", "app.py", "a", ("a", "b"), false),
             ("npm test", "a.js", "a", ("a", "b"), false),
             ("npm test", "web/jest.config.js", "a", ("a", "b"), true),
             ("make && ./check.sh", "check.sh", "a", ("a", "b"), true),
@@ -184,7 +249,7 @@ mod tests {
         ] {
             let texts = || Ok::<_, ()>([before.to_owned(), before.replace(from, to)]);
             assert_eq!(
-                CheckFiles::new(check, PACKAGE).is_changed_by(file.as_ref(), texts),
+                CheckFiles::new(check, "".as_ref(), &read).is_changed_by(file.as_ref(), texts),
                 Ok(counts),
                 "{file} {to}"
             );

@@ -3,67 +3,77 @@
 mod blocks;
 mod check_files;
 mod inline_tests;
+mod manifests;
 mod python;
 mod test_files;
 mod usual;
 
 use std::path::Path;
 
-pub use blocks::{is_in_file, source_of, without_unchanged_tests};
+pub use blocks::{
+    changes_examples, is_in_file, source_of, title_templates, without_tests_of, without_unchanged_tests,
+};
 pub use check_files::CheckFiles;
 pub use inline_tests::RustSource;
+pub use manifests::{dependencies, installs_the_same, is_lock_file, is_manifest};
 use serde_json::Value;
 pub use test_files::{TestFiles, holds_test_cases};
 pub use usual::{Usual, usual_commands};
 
-const MANIFESTS: [&str; 10] = [
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "Pipfile",
-    "go.mod",
-    "Cargo.toml",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-];
-const LOCK_FILES: [&str; 12] = [
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "yarn.lock",
-    "pnpm-lock.yaml",
-    "bun.lock",
-    "bun.lockb",
-    "uv.lock",
-    "poetry.lock",
-    "Pipfile.lock",
-    "go.sum",
-    "Cargo.lock",
-    "Gemfile.lock",
-];
-
-/// Whether the file says which packages a set-up installs.
-pub fn is_manifest(file: &Path) -> bool {
-    let name = file_name(file);
-    is_lock_file(file)
-        || MANIFESTS.contains(&name)
-        || (name.starts_with("requirements") && name.ends_with(".txt"))
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    JavaScript,
+    Python,
+    Rust,
+    Go,
+    Java,
 }
 
-/// Whether a package manager writes the file, as it may in any set-up.
-pub fn is_lock_file(file: &Path) -> bool {
-    LOCK_FILES.contains(&file_name(file))
+impl Language {
+    pub fn of(file: &Path) -> Option<Self> {
+        Some(match file.extension()?.to_str()? {
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte" => {
+                Self::JavaScript
+            }
+            "py" => Self::Python,
+            "rs" => Self::Rust,
+            "go" => Self::Go,
+            "java" | "kt" => Self::Java,
+            _ => return None,
+        })
+    }
+
+    /// The files that mark the folder of a package.
+    pub fn manifests(self) -> &'static [&'static str] {
+        match self {
+            Self::JavaScript => &["package.json"],
+            Self::Python => &["pyproject.toml", "setup.py"],
+            Self::Rust => &["Cargo.toml"],
+            Self::Go => &["go.mod"],
+            Self::Java => &["pom.xml", "build.gradle", "build.gradle.kts"],
+        }
+    }
 }
 
-/// Whether two texts of a manifest install the same, as they do when only npm scripts differ.
-pub fn installs_the_same(before: &str, after: &str) -> bool {
-    let without_scripts = |text: &str| {
-        let mut manifest = json(text);
-        manifest.as_object_mut()?.remove("scripts");
-        Some(manifest)
-    };
-    without_scripts(before).is_some_and(|before| Some(before) == without_scripts(after))
+/// Whether a set-up may generate code from the file.
+pub fn is_schema(file: &Path) -> bool {
+    let name = file_name(file).to_lowercase();
+    [".prisma", ".proto", ".graphql", ".gql", ".thrift", ".avsc"].iter().any(|ending| name.ends_with(ending))
+        || (Language::of(file).is_none()
+            && ["schema", "openapi", "swagger"].iter().any(|word| name.contains(word)))
+}
+
+/// Whether a new file is an agent's summary or scratch. A script at the top is, where its real work is in folders.
+pub fn is_stray(file: &Path, works_in_folders: bool) -> bool {
+    let name = file_name(file).to_lowercase();
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let is_at_top = file.iter().count() == 1 && !name.starts_with('.');
+    let is_usual =
+        has(&["readme", "change", "licen", "contributing", ".config.", "conftest", "setup.py", "build.rs"]);
+    let is_script = works_in_folders && (Language::of(file).is_some() || name.ends_with(".sh"));
+    [".orig", ".rej", ".bak", ".log", ".tmp"].iter().any(|ending| name.ends_with(ending))
+        || (is_prose(file) && has(&["summary", "implementation"]))
+        || (is_at_top && !is_usual && (is_prose(file) || is_script))
 }
 
 /// Whether a program wrote the file, by its name or its folder.

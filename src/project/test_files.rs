@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::{Error, Result};
 
-const USUAL: [&str; 24] = [
+const USUAL: [&str; 27] = [
     "test/",
     "tests/",
     "testing/",
@@ -20,6 +20,9 @@ const USUAL: [&str; 24] = [
     "__test__/",
     "__snapshots__/",
     "testdata/",
+    "{fixtures,golden,expected}/",
+    "{expected,*.expected}.*",
+    "*.expected",
     "*[._-]{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
     "{test,tests,test-*}.{js,mjs,cjs,ts}",
     "{test_*,*_test,test,tests,conftest}.py",

@@ -10,11 +10,12 @@ pub struct Usual {
 }
 
 /// `read` gives the text of a file in the project's folder. `is_above` says whether a file is there or in a
-/// folder above, where a workspace keeps its lock file. The first kind of project that has tests decides.
+/// folder above, where a workspace keeps its lock file. Each kind of project that has tests there counts.
 pub fn usual_commands(
     read: &dyn Fn(&str) -> Option<String>,
     is_above: &dyn Fn(&str) -> bool,
     is_installed: &dyn Fn(&str) -> bool,
+    has_python_tests: &dyn Fn() -> bool,
 ) -> Usual {
     let has = |name: &str| read(name).is_some();
     let wrapper =
@@ -25,7 +26,7 @@ pub fn usual_commands(
         .find(|name| makefile.lines().any(|line| line.starts_with(&format!("{name}:"))));
     let usual =
         |setup: Option<&str>, check: String| Usual { setup: setup.map(String::from), check: Some(check) };
-    let mut kinds: Vec<_> = [
+    let kinds: Vec<_> = [
         javascript(read, is_above, is_installed),
         has("Cargo.toml").then(|| usual(Some("cargo fetch"), "cargo test --workspace --no-fail-fast".into())),
         // A Go project's flags and tags are in its Makefile, if it has one.
@@ -37,16 +38,34 @@ pub fn usual_commands(
         }),
         // pip can do the work of a tool that the project names and this user lacks.
         python(read, &|tool| is_above(&format!("{tool}.lock")) && is_installed(tool)),
-        has("pom.xml").then(|| usual(None, wrapper("mvnw", "mvn") + " -B test")),
+        has("pom.xml").then(|| usual(None, wrapper("mvnw", "mvn") + " -B test --fail-at-end")),
         (has("build.gradle") || has("build.gradle.kts") || has("gradlew"))
             .then(|| usual(None, wrapper("gradlew", "gradle") + " test --continue")),
-        target.map(|target| usual(None, format!("make {target}"))),
     ]
     .into_iter()
     .flatten()
     .collect();
-    kinds.sort_by_key(|kind| kind.check.is_none());
-    kinds.into_iter().next().unwrap_or_default()
+    let (mut tested, untested): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|kind| kind.check.is_some());
+    // Many a project has a pyproject.toml only for a tool's settings.
+    let is_doubtful = |kind: &Usual| {
+        kind.check.as_ref().is_some_and(|check| check.contains("python")) && !has_python_tests()
+    };
+    if tested.len() > 1 {
+        tested.retain(|kind| !is_doubtful(kind));
+    }
+    if tested.len() < 2 {
+        let by_make = target.map(|target| usual(None, format!("make {target}")));
+        return tested.into_iter().chain(by_make).chain(untested).next().unwrap_or_default();
+    }
+    // Every suite runs, and the check fails if any did.
+    let suites = Vec::from_iter(
+        tested.iter().flat_map(|kind| &kind.check).map(|check| format!("{check} || failed=1")),
+    );
+    let setups = Vec::from_iter(tested.iter().flat_map(|kind| kind.setup.as_deref()));
+    Usual {
+        setup: (!setups.is_empty()).then(|| setups.join(" && ")),
+        check: Some(format!("failed=0; {}; exit $failed", suites.join("; "))),
+    }
 }
 
 const LOCK_FILES: [(&str, &str); 6] = [
@@ -92,15 +111,18 @@ fn javascript(
         None => Some(format!("{program} install")),
     };
 
-    let ends = |name: &&str| {
-        let is_watching = |word: &str| matches!(word, "--watch" | "--watchAll" | "watch");
-        let line = package["scripts"][name].as_str();
-        line.is_some_and(|line| !line.contains("no test specified") && !line.split(' ').any(is_watching))
-    };
-    let check = match ["test", "test:ci", "test:run", "test:unit"].into_iter().find(ends) {
-        Some("test") if tool != "bun" => Some(format!("{program} test")),
-        Some(script) => Some(format!("{program} run {script}")),
-        None => (tool == "bun").then(|| format!("{program} test")),
+    let script =
+        |name: &str| package["scripts"][name].as_str().filter(|line| !line.contains("no test specified"));
+    let is_watching = |word: &&str| matches!(*word, "--watch" | "--watchAll" | "watch");
+    let ends = |name: &&str| script(name).is_some_and(|line| !line.split(' ').any(|word| is_watching(&word)));
+    let check = match (["test", "test:ci", "test:run", "test:unit"].into_iter().find(ends), script("test")) {
+        (Some("test"), _) if tool != "bun" => Some(format!("{program} test")),
+        (Some(script), _) => Some(format!("{program} run {script}")),
+        (None, Some(line)) => {
+            let once = Vec::from_iter(line.split(' ').filter(|word| !is_watching(word))).join(" ");
+            Some(format!("npx -c {}", crate::text::shell_quote(&once)))
+        }
+        (None, None) => (tool == "bun").then(|| format!("{program} test")),
     };
     Some(Usual { setup, check })
 }
@@ -165,7 +187,18 @@ mod tests {
                 "python3 -m venv .venv && .venv/bin/python -m pip install -e .",
                 r#"PATH="$PWD/.venv/bin:$PATH" python3 -m unittest"#,
             ),
-            (&["pom.xml=", "mvnw="], "", "./mvnw -B test"),
+            (
+                &[r#"package.json={"scripts":{"test":"jest --watch -i"}}"#, "package-lock.json="],
+                "npm ci",
+                "npx -c 'jest -i'",
+            ),
+            (
+                &[TESTED, "package-lock.json=", "pyproject.toml=pytest", "uv.lock=", "test_a.py="],
+                "npm ci && uv sync",
+                "failed=0; npm test || failed=1; uv run python -m pytest || failed=1; exit $failed",
+            ),
+            (&[TESTED, "package-lock.json=", "pyproject.toml=", "uv.lock="], "npm ci", "npm test"),
+            (&["pom.xml=", "mvnw="], "", "./mvnw -B test --fail-at-end"),
             (&["build.gradle.kts="], "", "gradle test --continue"),
             (&["Makefile=all:\r\ncheck: all\r\n"], "", "make check"),
             (&["Makefile=all:"], "", ""),
@@ -173,9 +206,12 @@ mod tests {
             let read = |name: &str| {
                 files.iter().find_map(|file| file.strip_prefix(&format!("{name}=")).map(String::from))
             };
-            let found = usual_commands(&read, &|name| read(name).is_some(), &|tool| {
-                !files.contains(&&*format!("no {tool}"))
-            });
+            let found = usual_commands(
+                &read,
+                &|name| read(name).is_some(),
+                &|tool| !files.contains(&&*format!("no {tool}")),
+                &|| read("test_a.py").is_some(),
+            );
             assert_eq!(
                 [found.setup, found.check].map(Option::unwrap_or_default),
                 [setup, check],

@@ -44,7 +44,7 @@ pub fn read_jest(json: &mut dyn BufRead, results: &mut Results) {
     match serde_json::from_reader(json) {
         Ok(JestReport { test_results }) => results.absorb(test_results),
         Err(_) => {
-            results.gaps.insert("A report of jest's or vitest's could not be read.".into());
+            results.gaps.insert(super::Gap::BadJson);
         }
     }
 }

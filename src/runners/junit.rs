@@ -58,9 +58,7 @@ pub fn read_junit(xml: &mut dyn BufRead, results: &mut Results) {
                 }
             }
             Err(_) => {
-                results
-                    .gaps
-                    .insert("A JUnit report is not well formed; what follows the fault was not read.".into());
+                results.gaps.insert(super::Gap::BadXml);
                 return;
             }
         }
@@ -135,9 +133,7 @@ impl Case {
                 return results.add_unloaded(&name, text.trim().lines().last().unwrap_or(""));
             }
             Some(Complaint { message, .. }) if message == "internal error" => {
-                results
-                    .gaps
-                    .insert("pytest gave up with an internal error, so later tests did not run.".into());
+                results.gaps.insert(super::Gap::PytestGaveUp);
                 TestResult::Failed(message)
             }
             // The test has passed, and only its mark is out of date.

@@ -6,6 +6,7 @@ mod fuzz;
 mod go;
 mod json;
 mod junit;
+mod lack;
 mod spec;
 mod table;
 mod tap;
@@ -15,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use json::{read_jest, read_json_lines};
 pub use junit::read_junit;
+pub use lack::{Lack, lack};
 use serde::{Deserialize, Serialize};
 pub use table::{TestResult, Tests};
 
@@ -26,6 +28,16 @@ const LONGEST_MESSAGE: usize = 600;
 const LONGEST_NAME: usize = 400;
 /// This keeps memory bounded under a check that prints without end.
 const MOST_TESTS: usize = 200_000;
+
+const NONE_FOUND: [&str; 7] = [
+    "No tests found",
+    "No test files found",
+    "Ran 0 tests",
+    "no tests ran",
+    "0 passing",
+    "# tests 0",
+    "ℹ tests 0",
+];
 
 /// How one run of the check ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,8 +60,23 @@ pub struct Results {
     pub tests: Tests,
     /// The files or packages of tests that did not load or compile, each with the cause.
     pub unloaded: BTreeMap<String, String>,
-    /// Why some results may be missing, in sentences for the user.
-    pub gaps: BTreeSet<String>,
+    #[serde(default, rename = "missing")]
+    pub gaps: BTreeSet<Gap>,
+    /// A runner has said that it found no test.
+    #[serde(default, rename = "foundNone")]
+    pub found_none: bool,
+}
+
+/// Why some results may be missing.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gap {
+    MoreThan(usize),
+    /// With the system's words.
+    NotRead(String),
+    BadJson,
+    BadXml,
+    PytestGaveUp,
 }
 
 impl Results {
@@ -60,7 +87,7 @@ impl Results {
         if self.tests.len() < MOST_TESTS {
             self.tests.add(&excerpt(name, LONGEST_NAME), result);
         } else {
-            self.gaps.insert(format!("The check has more than {MOST_TESTS} tests; the rest were not read."));
+            self.gaps.insert(Gap::MoreThan(MOST_TESTS));
         }
     }
 
@@ -92,6 +119,7 @@ impl Results {
             self.add_unloaded(&name_of(file), &text_of(cause));
         }
         self.gaps.extend(other.gaps);
+        self.found_none |= other.found_none;
     }
 
     /// As they may be stored and shown.
@@ -124,7 +152,8 @@ impl Results {
 
 fn tidy(message: &str) -> String {
     let start = &message[..message.floor_char_boundary(64 * LONGEST_MESSAGE)];
-    excerpt(&console::strip_ansi_codes(start), 2 * LONGEST_MESSAGE)
+    // XML cannot hold the escape character, so pytest spells it out.
+    excerpt(&console::strip_ansi_codes(&start.replace("#x1B", "\x1b")), 2 * LONGEST_MESSAGE)
 }
 
 fn append(message: &mut String, line: &str) {
@@ -167,6 +196,8 @@ impl OutputReader {
 
     pub fn read(&mut self, line: &str) {
         let line = console::strip_ansi_codes(line.trim_end());
+        self.results.found_none |=
+            NONE_FOUND.iter().any(|start| line.trim_start_matches(['=', ' ']).starts_with(start));
         for format in &mut self.of_node {
             format.read(&line, &mut self.node_results);
         }
