@@ -284,22 +284,6 @@ export type CompareArgs = {
  */
 run?: string,
 /**
- * A shell command that succeeds on good code, or "auto"; by default the run's last, or `check` in the settings
- */
-check?: string,
-/**
- * A test file of your own, which no lane sees or can change; by default the run's last
- */
-test?: Array<string>,
-/**
- * A shell command whose last number is shown for the base and for each result
- */
-measure?: string,
-/**
- * A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
- */
-judge?: string,
-/**
  * How many checks run at once; by default one for each processor, up to 4
  */
 jobs?: number,
@@ -312,15 +296,39 @@ timeout?: number,
  */
 rerun?: boolean,
 /**
+ * The command that runs the tests, or "auto" for the project's usual one; by default the last one given
+ */
+check?: string,
+/**
+ * A test file of your own, which no lane sees or can change
+ */
+test?: Array<string>,
+/**
+ * A shell command whose last number is shown for the base and for each result
+ */
+measure?: string,
+/**
+ * A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
+ */
+judge?: string,
+/**
  * Also write the comparison to this file, as one page
  */
-html?: string, };
+html?: string,
+/**
+ * Show all that was found, and not only one screen
+ */
+details?: boolean, };
 
 export type Compared = { name: LaneName, model: ModelId, state: State, files: number | null, added: number | null, removed: number | null,
 /**
  * The lane as it stands.
  */
 check: Verdict | null,
+/**
+ * How it does under your tests, and under those that it wrote or changed, in a word or two.
+ */
+yourTests: string | null, ownTests: string | null,
 /**
  * Tests that fail on the base and pass on its code, whoever wrote them.
  */
@@ -348,11 +356,15 @@ opinion: string | null,
 /**
  * The beginning of its last answer.
  */
-lastWords: string | null, asked: Asked | null, reasons: Array<string>,
+lastWords: string | null, asked: Asked | null,
 /**
- * Those of the reasons that the table of tests does not show.
+ * What sets it apart, in sentences.
  */
 remarks: Array<string>,
+/**
+ * The same, with the guess that puts it first.
+ */
+reasons: Array<string>,
 /**
  * Why there is no snapshot of it.
  */
@@ -364,9 +376,13 @@ export type Comparison = { name: RunName, base: CommitId,
  */
 check: string | null,
 /**
- * The verdict and its ground, in a sentence or two.
+ * The outcome, in one sentence.
  */
 headline: string,
+/**
+ * The verdict's screen without its commands, for a panel.
+ */
+brief: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -388,11 +404,11 @@ answers: boolean,
  */
 leaders: Array<LaneName>,
 /**
- * The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+ * The lane that `pick` takes when none is named: a winner, or the only sound result.
  */
 choice: LaneName | null,
 /**
- * Those that would settle the most come first.
+ * Open ones first, and of those the ones that a single lane fails.
  */
 disputes: Array<Dispute>, measures: Measures | null,
 /**
@@ -422,11 +438,15 @@ checksRun: number, notes: Array<string>,
 /**
  * The page that was written.
  */
-html: string | null, };
+html: string | null,
+/**
+ * The command that set up the checks' worktrees.
+ */
+setup: string | null, };
 
 export type Concluded = {
 /**
- * The conversation to tell. Only one call for each set of results gets it.
+ * The conversation to tell. Only one call for each verdict gets it.
  */
 conversation: string | null, name: RunName, base: CommitId,
 /**
@@ -434,9 +454,13 @@ conversation: string | null, name: RunName, base: CommitId,
  */
 check: string | null,
 /**
- * The verdict and its ground, in a sentence or two.
+ * The outcome, in one sentence.
  */
 headline: string,
+/**
+ * The verdict's screen without its commands, for a panel.
+ */
+brief: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -458,11 +482,11 @@ answers: boolean,
  */
 leaders: Array<LaneName>,
 /**
- * The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+ * The lane that `pick` takes when none is named: a winner, or the only sound result.
  */
 choice: LaneName | null,
 /**
- * Those that would settle the most come first.
+ * Open ones first, and of those the ones that a single lane fails.
  */
 disputes: Array<Dispute>, measures: Measures | null,
 /**
@@ -492,7 +516,11 @@ checksRun: number, notes: Array<string>,
 /**
  * The page that was written.
  */
-html: string | null, };
+html: string | null,
+/**
+ * The command that set up the checks' worktrees.
+ */
+setup: string | null, };
 
 export type Confidence = "clear" | "judged" | "tie" | "unproven";
 
@@ -530,7 +558,11 @@ export type Dispute = {
 /**
  * For `rule`. A dispute keeps it.
  */
-number: number, test: string,
+number: number,
+/**
+ * Without its parameters, where several of its cases are in dispute.
+ */
+test: string, cases: number,
 /**
  * Null for a test of the user's.
  */
@@ -707,13 +739,17 @@ export type LaunchArgs = {
  */
 sessionName: string,
 /**
- * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. With none, the default preset is used
- */
-models?: Array<string>,
-/**
  * The task that every lane starts on
  */
 prompt?: string,
+/**
+ * Check everything and show the plan, but make nothing
+ */
+dryRun?: boolean,
+/**
+ * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. By default the default preset, or for a race those last used here
+ */
+models?: Array<string>,
 /**
  * An image, a PDF or a text file that goes to every lane with the task
  */
@@ -765,11 +801,7 @@ conversation?: string,
 /**
  * On opencode 2, start each lane from a copy of that conversation
  */
-withConversation?: boolean,
-/**
- * Check everything and show the plan, but make nothing
- */
-dryRun?: boolean, };
+withConversation?: boolean, };
 
 export type Launched = { run: Run, dryRun: boolean,
 /**
@@ -809,7 +841,7 @@ unreadable: Array<Problem>, };
 /**
  * How one test stands with one lane.
  */
-export type Mark = "passed" | "failed" | "not-run" | "changed" | "skipped" | "removed" | "unknown";
+export type Mark = "passed" | "failed" | "not-run" | "not-comparable" | "changed" | "skipped" | "removed" | "unknown";
 
 /**
  * The last number that a command printed, over a few runs.
@@ -872,7 +904,7 @@ export type PickArgs = {
  */
 run?: string,
 /**
- * By default the winner of the last comparison, or the lane that led it
+ * By default the winner of the last comparison
  */
 lane?: string,
 /**
@@ -974,17 +1006,17 @@ run?: string,
  */
 name?: string,
 /**
- * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. By default the default preset, or else those last used here
+ * Send the lanes their failures up to this many times, until one passes every test
+ */
+rounds?: number,
+/**
+ * An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. By default the default preset, or for a race those last used here
  */
 models?: Array<string>,
 /**
  * An image, a PDF or a text file that goes to every lane with the task
  */
 file?: Array<string>,
-/**
- * A list of models from the settings, added to those that are named
- */
-preset?: string,
 /**
  * Lanes for each model
  */
@@ -997,6 +1029,10 @@ base?: string,
  * Start the lanes with the checkout's uncommitted work
  */
 includeChanges?: boolean,
+/**
+ * A list of models from the settings, added to those that are named
+ */
+preset?: string,
 /**
  * The opencode agent
  */
@@ -1030,7 +1066,7 @@ conversation?: string,
  */
 withConversation?: boolean,
 /**
- * The command that runs the tests; `check` in the settings, or else the project's usual one
+ * The command that runs the tests, or "auto" for the project's usual one; by default the last one given
  */
 check?: string,
 /**
@@ -1042,17 +1078,17 @@ test?: Array<string>,
  */
 measure?: string,
 /**
- * A model that weighs what the tests leave open, or "auto" for one of those that race
+ * A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
  */
 judge?: string,
 /**
- * Send the lanes their failures up to this many times, until one passes every test
- */
-rounds?: number,
-/**
  * Also write the comparison to this file, as one page
  */
-html?: string, };
+html?: string,
+/**
+ * Show all that was found, and not only one screen
+ */
+details?: boolean, };
 
 export type Raced = { run: Run,
 /**
@@ -1064,9 +1100,13 @@ launchNotes: Array<string>, name: RunName, base: CommitId,
  */
 check: string | null,
 /**
- * The verdict and its ground, in a sentence or two.
+ * The outcome, in one sentence.
  */
 headline: string,
+/**
+ * The verdict's screen without its commands, for a panel.
+ */
+brief: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -1088,11 +1128,11 @@ answers: boolean,
  */
 leaders: Array<LaneName>,
 /**
- * The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+ * The lane that `pick` takes when none is named: a winner, or the only sound result.
  */
 choice: LaneName | null,
 /**
- * Those that would settle the most come first.
+ * Open ones first, and of those the ones that a single lane fails.
  */
 disputes: Array<Dispute>, measures: Measures | null,
 /**
@@ -1122,7 +1162,11 @@ checksRun: number, notes: Array<string>,
 /**
  * The page that was written.
  */
-html: string | null, };
+html: string | null,
+/**
+ * The command that set up the checks' worktrees.
+ */
+setup: string | null, };
 
 export type ReadArgs = {
 /**

@@ -12,8 +12,6 @@ mod render;
 
 mod ops;
 
-mod contest;
-
 mod check;
 mod judge;
 
@@ -26,9 +24,11 @@ mod tmux;
 
 mod agent;
 
+mod compare;
 mod config;
 mod store;
 
+mod evidence;
 mod exec;
 
 mod plan;

@@ -153,6 +153,13 @@ fn is_hash(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// The empty tree.
+impl Default for TreeId {
+    fn default() -> Self {
+        Self("4b825dc642cb6eb9a060e54bf8d69288fbee4904".into())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -15,7 +15,7 @@ pub use verbs::Verb;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Cancel, Context, Entry, Log, Progress, Runner, Scripted, System};
 use crate::host::Host;
-use crate::ops::outcome::{Conclusion, Outcome};
+use crate::ops::outcome::{Completion, Conclusion};
 use crate::render::{self, Render};
 use crate::text::printable;
 
@@ -83,7 +83,7 @@ impl Call {
 
 impl Envelope {
     pub fn failure(problem: Problem) -> Self {
-        Self::new(String::new(), Outcome::Failed(problem), Map::new())
+        Self::new(String::new(), Completion::Failed(problem), Map::new())
     }
 
     fn of(product: &dyn Product, width: usize) -> Result<Self> {
@@ -91,12 +91,12 @@ impl Envelope {
             Value::Object(fields) => fields,
             _ => Map::new(),
         };
-        Ok(Self::new(product.text(width), product.outcome(), data))
+        Ok(Self::new(product.text(width), product.completion(), data))
     }
 
-    fn new(text: String, outcome: Outcome, data: Map<String, Value>) -> Self {
-        let partial = matches!(outcome, Outcome::Partial);
-        let error = if let Outcome::Failed(problem) = outcome { Some(problem) } else { None };
+    fn new(text: String, outcome: Completion, data: Map<String, Value>) -> Self {
+        let partial = matches!(outcome, Completion::Partial);
+        let error = if let Completion::Failed(problem) = outcome { Some(problem) } else { None };
         let complaint = error.as_ref().map(|problem| format!("Error: {}", render::problem(problem)));
         let report = printable(&text);
         let complaint = printable(&complaint.unwrap_or_default());

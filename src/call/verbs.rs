@@ -1,6 +1,7 @@
 //! The table of verbs. A row makes the subcommand, the JavaScript function and its declaration.
 
 use clap::Subcommand;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Product;
@@ -10,9 +11,25 @@ use crate::ops::{
     self, NoArgs, RunArgs, compare, diff, doctor, exec, launch, pick, prune, race, send, stats, status,
     visit, wait,
 };
-use crate::render::html;
+use crate::render::compare::{comparison, concluded, raced};
 
-type Mismatch = serde_path_to_error::Error<serde_json::Error>;
+/// A fault names its field. serde forgets that of a shared group of options, so there it is found by leaving each out.
+fn read<Args: DeserializeOwned>(args: Value) -> Result<Args, String> {
+    let error = match serde_path_to_error::deserialize(&args) {
+        Ok(args) => return Ok(args),
+        Err(error) => error,
+    };
+    let is_at_fault = |key: &&String| {
+        let mut rest = args.clone();
+        rest.as_object_mut().map(|all| all.remove(*key));
+        Args::deserialize(rest).map_or_else(|other| other.to_string() != error.inner().to_string(), |_| true)
+    };
+    let is_unnamed = error.path().iter().next().is_none() && !error.to_string().contains(" field `");
+    match args.as_object().filter(|_| is_unnamed).and_then(|all| all.keys().find(is_at_fault)) {
+        Some(key) => Err(format!("{key}: {error}")),
+        None => Err(error.to_string()),
+    }
+}
 
 macro_rules! verbs {
     ($(#[doc = $doc:literal] $(#[$more:meta])* $verb:ident as $function:ident($args:ty) = $operation:expr;)*) => {
@@ -23,9 +40,9 @@ macro_rules! verbs {
 
         impl Verb {
             /// The call of a JavaScript function, if there is one of that name.
-            pub fn of_function(name: &str, args: Value) -> Option<Result<Self, Mismatch>> {
+            pub fn of_function(name: &str, args: Value) -> Option<Result<Self, String>> {
                 match name {
-                    $(stringify!($function) => Some(serde_path_to_error::deserialize(args).map(Self::$verb)),)*
+                    $(stringify!($function) => Some(read(args).map(Self::$verb)),)*
                     _ => None,
                 }
             }
@@ -50,7 +67,7 @@ macro_rules! verbs {
 verbs! {
     /// Give a task to several models, wait, and say which did it best
     #[command(skip)]
-    Race as race(race::RaceArgs) = |cx, args| race::race(cx, args).and_then(html::write_for_race);
+    Race as race(race::RaceArgs) = |cx, args| race::race(cx, args).and_then(raced);
     /// Give each model its own git worktree, tmux window and agent
     #[command(skip)]
     Launch as execute(launch::LaunchArgs) = launch::launch;
@@ -81,9 +98,9 @@ verbs! {
     /// Show a lane's changes, or how two lanes differ
     Diff as diff(diff::DiffArgs) = diff::diff;
     /// Check the lanes, rank them and say why
-    Compare as compare(compare::CompareArgs) = |cx, args| compare::compare(cx, args).and_then(html::write);
+    Compare as compare(compare::CompareArgs) = |cx, args| compare::compare(cx, args).and_then(comparison);
     /// Say whether a disputed test is right, and get the verdict that follows
-    Rule as rule(ops::rule::RuleArgs) = ops::rule::rule;
+    Rule as rule(ops::rule::RuleArgs) = |cx, args| ops::rule::rule(cx, args).and_then(comparison);
     /// Merge the winner, or any lane, into your checkout as uncommitted changes
     Pick as pick(pick::PickArgs) = pick::pick;
     /// Take the last pick back, and keep what you have edited since
@@ -108,7 +125,7 @@ verbs! {
     Overview as overview(NoArgs) = |cx, _| race::overview(cx);
     /// For a screen: compare as the run's race would, and say which conversation to tell
     #[command(skip)]
-    Conclude as conclude(RunArgs) = race::conclude;
+    Conclude as conclude(RunArgs) = |cx, args| race::conclude(cx, args).and_then(concluded);
     /// Check git, tmux, opencode, the data folder and the settings
     Doctor as doctor(NoArgs) = |cx, _| doctor::doctor(cx);
 }

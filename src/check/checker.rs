@@ -8,17 +8,17 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::worker::{Ran, Worker, Workshop};
-use super::{CheckSpec, circumstances, is_dead};
+use super::{CheckSpec, circumstances, is_dead, trouble};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
+use crate::evidence::TestRun;
 use crate::exec::{Cancel, Context};
 use crate::git::Git;
 use crate::lane::ScratchFolder;
 use crate::names::TreeId;
 use crate::runners::Ending;
 use crate::store::{CacheEntry, Store};
-use crate::text::{duration, last_lines};
-use crate::verdict::TestRun;
+use crate::text::{duration, excerpt, last_lines};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Job {
@@ -31,10 +31,23 @@ pub struct Job {
     pub repeat: usize,
 }
 
+/// What a worker does with a tree that is ready, or with the set-up that has failed on it.
+type Task<'a> = dyn Fn(&Context, &Worker, &Job, Option<Ran>) -> Result<Ending> + Sync + 'a;
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Checked {
     run: TestRun,
     time_limit: Duration,
+}
+
+/// What a command other than the check printed on one tree.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Printed {
+    pub ending: Ending,
+    /// What follows the marker on each line that has it.
+    pub marked: Vec<String>,
+    /// Its last lines.
+    pub end: String,
 }
 
 /// Owns the scratch worktrees, which stay set up for as long as it lives.
@@ -128,51 +141,82 @@ impl Checker {
 
     /// In the order of the jobs. One is `None` if an earlier job of the same code ran out of time.
     pub fn check_all(&self, cx: &Context, jobs: &[Job], label: &str) -> Result<Vec<Option<TestRun>>> {
+        self.run_all(cx, jobs, label, &|job| self.recall(job), &|cx, worker, job, failed_setup| {
+            let is_set_up_for_other =
+                self.shop.spec.setup.is_some() && job.packages.as_ref() != Some(&job.code);
+            let is_second_hand = job.repeat == 0 && (is_set_up_for_other || worker.has_build(&self.shop));
+            let ran = failed_setup.map_or_else(|| worker.check(cx, &self.shop), Ok)?;
+            self.remember(job, ran, is_second_hand)
+        })
+    }
+
+    /// The same for a measure or a probe. Of the lines that have `marker`, the first few hundred are kept.
+    pub fn run_command(
+        &self,
+        cx: &Context,
+        jobs: &[Job],
+        command: &ShellLine,
+        marker: Option<&str>,
+        label: &str,
+    ) -> Result<Vec<Option<Printed>>> {
+        const MOST_LINES: usize = 500;
+        const LONGEST_LINE: usize = 1000;
+        let entry = |job: &Job| {
+            let key = (self.entry(job).log(), command, marker, self.shop.spec.time_limit);
+            CacheEntry::of(&self.shop.scratch.run, &key)
+        };
+        let fresh = Mutex::new(BTreeMap::new());
+        let recall = |job: &Job| {
+            fresh.lock().get(job).cloned().or_else(|| entry(job).read().filter(|_| !self.shop.spec.rerun))
+        };
+        self.run_all(cx, jobs, label, &recall, &|cx, worker, job, failed_setup| {
+            let mut marked = Vec::new();
+            let keep = |line: &str| {
+                if let Some((_, rest)) =
+                    marker.and_then(|marker| line.split_once(marker)).filter(|_| marked.len() < MOST_LINES)
+                {
+                    marked.push(excerpt(&self.mask(&console::strip_ansi_codes(rest)), LONGEST_LINE));
+                }
+            };
+            let Ran { ending, log, end, .. } =
+                failed_setup.map_or_else(|| worker.run(cx, &self.shop, command, keep), Ok)?;
+            let printed = Printed { ending, marked, end };
+            entry(job).write_log(&log)?;
+            // A failure that shows nothing may be the machine's.
+            if ending == Ending::Passed || !printed.marked.is_empty() {
+                entry(job).write(&printed)?;
+            }
+            fresh.lock().insert(job.clone(), printed);
+            Ok(ending)
+        })
+    }
+
+    /// Has a worker do `work` for each job that `recall` has no answer for.
+    fn run_all<T>(
+        &self,
+        cx: &Context,
+        jobs: &[Job],
+        label: &str,
+        recall: &dyn Fn(&Job) -> Option<T>,
+        work: &Task,
+    ) -> Result<Vec<Option<T>>> {
         let mut begun = BTreeSet::new();
         let mut batches = BTreeMap::<_, Vec<_>>::new();
-        for job in jobs.iter().filter(|job| self.recall(job).is_none()) {
+        for job in jobs.iter().filter(|job| recall(job).is_none()) {
             if begun.insert(self.entry(job).log()) {
                 batches.entry((&job.packages, &job.code)).or_default().push(job);
             }
         }
         let at_once = if jobs.iter().any(|job| job.repeat > 0) { 1 } else { self.shop.spec.jobs };
-        let tally = Tally { label, all: begun.len(), at_once, times: Mutex::default() };
+        let pace = Pace { label, all: begun.len(), at_once, times: Mutex::default() };
         let failure = Cancel::default();
         let results = cx.parallel(at_once, batches.into_values(), |cx, batch| {
             // After one error the rest are not begun.
             let Ok(()) = failure.check() else { return Ok(()) };
-            self.check_batch(cx, &batch, &tally).inspect_err(|_| failure.cancel())
+            self.run_batch(cx, &batch, &pace, work).inspect_err(|_| failure.cancel())
         });
         results.into_iter().collect::<Result<()>>()?;
-        Ok(jobs.iter().map(|job| self.recall(job)).collect())
-    }
-
-    /// What `command` printed in each of a few runs, with nothing else running; `None` if it failed.
-    pub fn measure(
-        &self,
-        cx: &Context,
-        job: &Job,
-        command: &ShellLine,
-        times: usize,
-    ) -> Result<Option<Vec<String>>> {
-        let entry =
-            CacheEntry::of(&self.shop.scratch.run, &(self.entry(job).log().to_string_lossy(), command));
-        if let Some(known) = entry.read()
-            && !self.shop.spec.rerun
-        {
-            return Ok(Some(known));
-        }
-        let printed = self.with_worker(cx, job, |worker| {
-            if self.prepare(cx, worker, job, false)?.is_some() {
-                return Ok(None);
-            }
-            (0..times).map(|_| worker.measure(cx, &self.shop, command)).collect::<Result<Option<Vec<_>>>>()
-        })?;
-        if let Some(printed) = &printed {
-            entry.write_log(&printed.join("\n"))?;
-            entry.write(printed)?;
-        }
-        Ok(printed)
+        Ok(jobs.iter().map(recall).collect())
     }
 
     fn entry(&self, job: &Job) -> CacheEntry {
@@ -199,18 +243,15 @@ impl Checker {
         Some(cached.run)
     }
 
-    fn check_batch(&self, cx: &Context, batch: &[&Job], tally: &Tally) -> Result<()> {
-        tally.tell(cx);
+    fn run_batch(&self, cx: &Context, batch: &[&Job], pace: &Pace, work: &Task) -> Result<()> {
+        pace.tell(cx);
         self.with_worker(cx, batch[0], |worker| {
             for (place, job) in batch.iter().enumerate() {
-                let keeps_build = place > 0 && job.repeat == 0;
-                let failed_setup = self.prepare(cx, worker, job, keeps_build)?;
+                let failed_setup = self.prepare(cx, worker, job, place > 0 && job.repeat == 0)?;
                 let began = Instant::now();
-                let ran = failed_setup.map_or_else(|| worker.check(cx, &self.shop), Ok)?;
-                tally.times.lock().push(began.elapsed());
-                tally.tell(cx);
-                let ending = ran.ending;
-                self.remember(job, ran)?;
+                let ending = work(cx, worker, job, failed_setup)?;
+                pace.times.lock().push(began.elapsed());
+                pace.tell(cx);
                 if ending == Ending::TimedOut {
                     break;
                 }
@@ -219,16 +260,23 @@ impl Checker {
         })
     }
 
-    fn remember(&self, job: &Job, Ran { ending, results, log }: Ran) -> Result<()> {
+    fn remember(
+        &self,
+        job: &Job,
+        Ran { ending, results, log, end }: Ran,
+        is_second_hand: bool,
+    ) -> Result<Ending> {
         let entry = self.entry(job);
         entry.write_log(&log)?;
         let log = entry.log().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let run = TestRun { ending, results, log, asked: BTreeSet::new() };
+        let is_unexplained = ending == Ending::Failed && !results.has_failure();
+        let complaint = if is_unexplained { trouble::complaint(&end) } else { String::new() };
+        let run = TestRun { ending, results, log, asked: BTreeSet::new(), is_second_hand, complaint };
         let checked = Checked { run, time_limit: self.shop.spec.time_limit };
         if is_dead(&checked.run) { entry.remove() } else { entry.write(&checked) }?;
         self.known.lock().insert(entry.log(), (entry, checked));
         *self.ran.lock() += 1;
-        Ok(())
+        Ok(ending)
     }
 
     /// There are as many workers as threads, so none is idle only before the first is needed.
@@ -280,7 +328,7 @@ impl Checker {
 }
 
 /// How far some checks have come.
-struct Tally<'a> {
+struct Pace<'a> {
     label: &'a str,
     all: usize,
     at_once: usize,
@@ -288,7 +336,7 @@ struct Tally<'a> {
     times: Mutex<Vec<Duration>>,
 }
 
-impl Tally<'_> {
+impl Pace<'_> {
     fn tell(&self, cx: &Context) {
         cx.progress(self.words());
     }
@@ -315,9 +363,9 @@ mod tests {
 
     #[test]
     fn progress_tells_the_time_to_go_once_a_check_has_ended() {
-        let tally = Tally { label: "Checking", all: 5, at_once: 2, times: Mutex::default() };
-        assert_eq!(tally.words(), "Checking: 0 done, 5 left");
-        tally.times.lock().extend([40, 60].map(Duration::from_secs));
-        assert_eq!(tally.words(), "Checking: 2 done, 3 left, about 1m40s to go");
+        let pace = Pace { label: "Checking", all: 5, at_once: 2, times: Mutex::default() };
+        assert_eq!(pace.words(), "Checking: 0 done, 5 left");
+        pace.times.lock().extend([40, 60].map(Duration::from_secs));
+        assert_eq!(pace.words(), "Checking: 2 done, 3 left, about 1m40s to go");
     }
 }

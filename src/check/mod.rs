@@ -7,11 +7,11 @@ mod reporters;
 mod trouble;
 mod worker;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use checker::{Checker, Job};
-pub use trouble::{cannot_run, is_dead};
+pub use trouble::{cannot_run, hangs_as_a_watcher, is_dead};
 
 use crate::config::ShellLine;
 use crate::project::TestFiles;
@@ -34,4 +34,10 @@ pub struct CheckSpec {
     pub jobs: usize,
     pub time_limit: Duration,
     pub rerun: bool,
+}
+
+impl CheckSpec {
+    pub fn is_test(&self, file: &Path) -> bool {
+        self.tests.contains(file) || self.held_out.iter().any(|test| test == file)
+    }
 }

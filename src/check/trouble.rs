@@ -1,9 +1,9 @@
 //! Telling a check that cannot run from one that fails.
 
 use crate::error::Error;
+use crate::evidence::TestRun;
 use crate::runners::Ending;
-use crate::text::last_lines;
-use crate::verdict::TestRun;
+use crate::text::{excerpt, last_lines};
 
 const PROGRAM: &str = "A program that it runs is missing.";
 const PACKAGE: &str = "A package that it needs is missing.";
@@ -59,4 +59,24 @@ pub fn cannot_run(log: &str, has_setup: bool) -> Option<Error> {
         shown = last_lines(line);
     }
     Some(Error::CheckCannotRun { log: shown, remedy: format!("{cause} {remedy}") })
+}
+
+/// For the log of a check that ran out of time on the base.
+pub fn hangs_as_a_watcher(log: &str) -> Option<Error> {
+    const SIGNS: [&str; 5] =
+        ["--watch", "watch usage", "for file changes", "watch mode", "waiting for changes"];
+    let remedy =
+        "It waits for files to change, and so never ends. Give a check that runs the tests once.".into();
+    let lower = log.to_lowercase();
+    SIGNS
+        .iter()
+        .any(|sign| lower.contains(sign))
+        .then(|| Error::CheckCannotRun { log: last_lines(log), remedy })
+}
+
+/// The part of a log's end that says why a check failed, where no test did.
+pub(super) fn complaint(end: &str) -> String {
+    let printed: Vec<_> = end.lines().collect();
+    let named = printed.iter().position(|line| line.to_lowercase().contains("error"));
+    excerpt(&printed[named.unwrap_or(printed.len().saturating_sub(2))..].join(" "), 240)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::CheckSpec;
 use super::pristine::Pristine;
-use super::reporters::{Reporters, collect_own, relative};
+use super::reporters::{Reporters, collect_own, relative, with_hook, without_hook};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
 use crate::exec::{Claim, Command, Context, processes};
@@ -48,6 +48,8 @@ pub(super) struct Ran {
     pub ending: Ending,
     pub results: Results,
     pub log: String,
+    /// The last lines that it printed.
+    pub end: String,
 }
 
 /// One command of a worker's.
@@ -145,10 +147,12 @@ impl Worker {
         let command = shop.spec.check.as_ref().ok_or_else(|| Error::Internal("there is no check".into()))?;
         let place = shop.scratch.workplace(&self.name);
         let top = files::resolved(&place.top);
-        let mut reporters = Reporters::install(place.built.join("reporters"), place.folder(&command.folder))?;
+        let mut reporters =
+            Reporters::install(place.built.join("reporters"), place.folder(&command.folder), &self.env)?;
         let variables = if shop.with_reporters { reporters.variables(&self.env, &place) } else { Env::new() };
 
         let mut reader = OutputReader::new();
+        let command = &if shop.with_reporters { with_hook(command) } else { command.clone() };
         let call = WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables };
         let ran = self.shell(cx, shop, call, |line| {
             reporters.hear(line);
@@ -156,6 +160,7 @@ impl Worker {
         });
         let ran = self.end_leftovers(shop).and(ran)?;
 
+        let log = without_hook(&ran.log);
         let mut results = reader.results;
         if !reporters.has_heard_node() {
             results.absorb(reader.node_results);
@@ -166,17 +171,29 @@ impl Worker {
             let reads_usual = results.tests.is_empty() || !shop.spec.report_patterns.is_empty();
             collect_own(&top, &made, reads_usual.then_some(&shop.spec.reports), &mut results)?;
         }
-        Ok(Ran { results: results.masked(&shop.secrets), ..ran })
+        Ok(Ran { results: results.masked(&shop.secrets), log, ..ran })
     }
 
-    /// The end of what the command printed, if it succeeded.
-    pub fn measure(&self, cx: &Context, shop: &Workshop, command: &ShellLine) -> Result<Option<String>> {
-        let mut end = String::new();
-        let call =
-            WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables: Env::new() };
-        let ran = self.shell(cx, shop, call, |line| end = last_lines(&format!("{end}\n{line}")));
-        let ran = self.end_leftovers(shop).and(ran)?;
-        Ok((ran.ending == Ending::Passed).then(|| shop.secrets.mask(&end)))
+    /// Any other command, with a check's powers and limits.
+    pub fn run(
+        &self,
+        cx: &Context,
+        shop: &Workshop,
+        command: &ShellLine,
+        on_line: impl FnMut(&str) + Send,
+    ) -> Result<Ran> {
+        let variables = [("CI".into(), self.env.get("CI").cloned().unwrap_or("true".into()))].into();
+        let call = WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables };
+        let ran = self.shell(cx, shop, call, on_line);
+        self.end_leftovers(shop).and(ran)
+    }
+
+    /// Whether a build is there that outlasts the change of tree.
+    pub fn has_build(&self, shop: &Workshop) -> bool {
+        let place = shop.scratch.workplace(&self.name);
+        let is_build = |folder: &PathBuf| folder.join(".rustc_info.json").exists();
+        is_build(&place.top.join("target"))
+            || files::list(&place.built).is_ok_and(|all| all.iter().any(is_build))
     }
 
     /// A daemon in the worktree may be set-up's, which later checks need.
@@ -222,7 +239,8 @@ impl Worker {
             Err(error) => return Err(error),
         };
         let output = shop.secrets.mask(&relative(output.trim_end(), &files::resolved(&place.top)));
-        Ok(Ran { ending, results: Results::default(), log: format!("$ {line}\n{output}\n[{last_line}]\n") })
+        let log = format!("$ {line}\n{output}\n[{last_line}]\n");
+        Ok(Ran { ending, results: Results::default(), log, end: last_lines(&output) })
     }
 }
 

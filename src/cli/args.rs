@@ -9,7 +9,7 @@ use crate::call::Verb;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::ops::RunArgs;
-use crate::ops::launch::LaunchArgs;
+use crate::ops::launch::{LaneOptions, LaunchArgs};
 use crate::ops::race::RaceArgs;
 use crate::ops::visit::LaneArgs;
 
@@ -86,9 +86,17 @@ struct Overrides {
     no_sandbox: bool,
 }
 
-/// With neither flag of a pair, the settings decide.
-fn switch(on: Option<bool>, off: bool) -> Option<bool> {
-    if off { Some(false) } else { on }
+impl Overrides {
+    /// With neither flag of a pair, the settings decide.
+    fn applied_to(self, options: LaneOptions) -> LaneOptions {
+        let switch = |on, off| if off { Some(false) } else { on };
+        LaneOptions {
+            include_changes: switch(options.include_changes, self.no_include_changes),
+            auto_approve: switch(options.auto_approve, self.no_auto_approve),
+            sandbox: switch(options.sandbox, self.no_sandbox),
+            ..options
+        }
+    }
 }
 
 impl LaunchFlags {
@@ -97,9 +105,7 @@ impl LaunchFlags {
         Ok(LaunchArgs {
             session_name: self.run.unwrap_or_default(),
             prompt: self.args.prompt.or(from_file),
-            include_changes: switch(self.args.include_changes, self.overrides.no_include_changes),
-            auto_approve: switch(self.args.auto_approve, self.overrides.no_auto_approve),
-            sandbox: switch(self.args.sandbox, self.overrides.no_sandbox),
+            options: self.overrides.applied_to(self.args.options),
             ..self.args
         })
     }
@@ -107,12 +113,7 @@ impl LaunchFlags {
 
 impl RaceFlags {
     pub fn into_args(self) -> RaceArgs {
-        RaceArgs {
-            include_changes: switch(self.args.include_changes, self.overrides.no_include_changes),
-            auto_approve: switch(self.args.auto_approve, self.overrides.no_auto_approve),
-            sandbox: switch(self.args.sandbox, self.overrides.no_sandbox),
-            ..self.args
-        }
+        RaceArgs { lanes: self.overrides.applied_to(self.args.lanes), ..self.args }
     }
 }
 

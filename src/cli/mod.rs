@@ -4,6 +4,7 @@ mod args;
 mod console;
 mod help;
 mod input;
+mod questions;
 mod watch;
 
 use std::io::{self, IsTerminal};
@@ -23,6 +24,7 @@ use crate::ops::exec::ExecArgs;
 use crate::ops::outcome::Conclusion;
 use crate::ops::visit::LaneArgs;
 use crate::render::Render;
+use crate::render::compare::raced;
 use crate::render::figures::labelled;
 use crate::text::printable;
 
@@ -70,7 +72,10 @@ impl Door {
     fn open(&self, request: Request) -> u8 {
         match request {
             Request::Launch(flags) => self.launch(flags),
-            Request::Race(flags) => self.run(|cx| Verb::Race(flags.into_args()).run(cx)),
+            Request::Race(flags) => self.run(|cx| {
+                let raced = raced(ops::race::race(cx, flags.into_args())?)?;
+                Ok(Box::new(questions::settle(cx, raced)?))
+            }),
             Request::Verb(Verb::Exec(args)) if !self.console.json => self.exec(args),
             Request::Verb(Verb::Diff(args)) if !self.console.json => {
                 self.interact(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()))

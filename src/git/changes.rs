@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Git, fields, path};
 use crate::error::Result;
+use crate::evidence::Changes;
 use crate::names::{CommitId, TreeId};
 
 /// Past this a file counts as binary, so that it is never read into a diff.
@@ -25,6 +26,15 @@ impl FileChange {
     /// Its name, and the one before a rename.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         [&self.path].into_iter().chain(&self.old_path).map(PathBuf::as_path)
+    }
+}
+
+impl Changes {
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a FileChange>) -> Self {
+        files.into_iter().fold(Self::default(), |sum, file| {
+            let (added, removed) = file.lines.unwrap_or_default();
+            Self { files: sum.files + 1, added: sum.added + added, removed: sum.removed + removed }
+        })
     }
 }
 

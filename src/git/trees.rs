@@ -1,5 +1,6 @@
 //! New trees from old ones, with no worktree involved.
 
+use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -96,6 +97,17 @@ impl Git<'_> {
         let listed =
             self.must("read the lane's commits", command.args(["--cc", tip, "--not", since, "--"]))?;
         Ok(fields(&listed.stdout).map(path).collect())
+    }
+
+    /// The files that the user's own commits have changed on the way from `since` to `HEAD`.
+    pub fn touched_by_user(&self, since: &CommitId) -> Result<Vec<PathBuf>> {
+        let author = self.ask(["config", "user.email"])?.text();
+        let command =
+            self.command(["log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature"]);
+        let command = command.args(["-F", &format!("--author={author}"), "HEAD", "--not", since, "--"]);
+        Ok(BTreeSet::from_iter(fields(&self.must("read your commits", command)?.stdout).map(path))
+            .into_iter()
+            .collect())
     }
 
     pub fn files_of(&self, tree: &str) -> Result<Vec<PathBuf>> {

@@ -1,13 +1,13 @@
 //! What two rankings of the same results agree on. No I/O.
 
-use crate::verdict::AttemptId;
+use crate::evidence::CandidateId;
 
 /// The results in ranks, best first. Every result of one rank is above every result of the next in both rankings.
-pub(super) fn ranks(one: &[AttemptId], other: &[AttemptId]) -> Vec<Vec<AttemptId>> {
+pub(super) fn ranks(one: &[CandidateId], other: &[CandidateId]) -> Vec<Vec<CandidateId>> {
     let mut ranks = Vec::new();
     let mut start = 0;
     for end in 1..=one.len() {
-        if one[start..end].iter().all(|attempt| other[start..end].contains(attempt)) {
+        if one[start..end].iter().all(|id| other[start..end].contains(id)) {
             ranks.push(one[start..end].to_vec());
             start = end;
         }
@@ -16,8 +16,8 @@ pub(super) fn ranks(one: &[AttemptId], other: &[AttemptId]) -> Vec<Vec<AttemptId
 }
 
 /// Makes `winner`, which is in the first rank, a rank of its own.
-pub(super) fn promote(ranks: &mut Vec<Vec<AttemptId>>, winner: AttemptId) {
-    ranks[0].retain(|&attempt| attempt != winner);
+pub(super) fn promote(ranks: &mut Vec<Vec<CandidateId>>, winner: CandidateId) {
+    ranks[0].retain(|&id| id != winner);
     ranks.insert(0, vec![winner]);
 }
 
@@ -28,7 +28,7 @@ mod tests {
     #[test]
     fn only_what_both_orders_say_stands() {
         let ids =
-            |digits: &str| Vec::from_iter(digits.bytes().map(|digit| AttemptId(usize::from(digit - b'0'))));
+            |digits: &str| Vec::from_iter(digits.bytes().map(|digit| CandidateId(usize::from(digit - b'0'))));
         for (one, other, expected) in
             [("012", "012", "0 1 2"), ("012", "102", "01 2"), ("012", "021", "0 12"), ("012", "210", "012")]
         {

@@ -13,11 +13,11 @@ pub use question::{Exhibit, Hearing, OpenDispute};
 use self::question::{first_question, second_question};
 use self::reply::{Assessment, Checklist};
 use crate::error::{Problem, Result};
+use crate::evidence::{Authority, CandidateId, Opinion, Ruling};
+use crate::evidence::{JudgeRound, Judgement};
 use crate::exec::Context;
 use crate::lane::ScratchFolder;
 use crate::names::{LaneName, ModelId};
-use crate::store::{JudgeRound, Judgement};
-use crate::verdict::{AttemptId, Authority, Opinion, Ruling};
 
 pub struct Judge<'a> {
     cx: &'a Context,
@@ -45,12 +45,12 @@ struct Pass<'e> {
 }
 
 impl Pass<'_> {
-    fn ranking(&self) -> Vec<AttemptId> {
-        self.assessment.ranking.iter().map(|&place| self.exhibits[place].attempt).collect()
+    fn ranking(&self) -> Vec<CandidateId> {
+        self.assessment.ranking.iter().map(|&place| self.exhibits[place].id).collect()
     }
 
     fn place_of(&self, exhibit: &Exhibit) -> usize {
-        self.exhibits.iter().position(|shown| shown.attempt == exhibit.attempt).unwrap_or(0)
+        self.exhibits.iter().position(|shown| shown.id == exhibit.id).unwrap_or(0)
     }
 
     /// With each lane's name in place of its number.
@@ -119,8 +119,7 @@ impl<'a> Judge<'a> {
 
         let leaders = passes.each_ref().map(|pass| pass.ranking()[0]);
         if leaders[0] != leaders[1] && !finding.judgement.none_does {
-            let pair: Vec<_> =
-                all.iter().copied().filter(|exhibit| leaders.contains(&exhibit.attempt)).collect();
+            let pair: Vec<_> = all.iter().copied().filter(|exhibit| leaders.contains(&exhibit.id)).collect();
             // With only two, that would be the same question again.
             if pair.len() < all.len() {
                 let [forward, backward] =
@@ -154,14 +153,14 @@ impl<'a> Judge<'a> {
         judgement.shortened.sort();
         judgement.shortened.dedup();
 
-        let lane_of = |attempt: AttemptId| -> Option<LaneName> {
-            exhibits.iter().find(|exhibit| exhibit.attempt == attempt).map(|exhibit| exhibit.lane.clone())
+        let lane_of = |id: CandidateId| -> Option<LaneName> {
+            exhibits.iter().find(|exhibit| exhibit.id == id).map(|exhibit| exhibit.lane.clone())
         };
         let agreed =
             forward.ranking().into_iter().zip(backward.ranking()).take_while(|(one, other)| one == other);
         judgement.rulings.push(JudgeRound {
             lanes: exhibits.iter().map(|exhibit| exhibit.lane.clone()).collect(),
-            order: agreed.filter_map(|(attempt, _)| lane_of(attempt)).collect(),
+            order: agreed.filter_map(|(id, _)| lane_of(id)).collect(),
             reason: forward.named(forward.assessment.said("reason")),
             error: None,
         });
@@ -177,10 +176,10 @@ impl JudgeFinding {
         judgement.none_does = true;
         for exhibit in &hearing.exhibits {
             let does = passes.each_ref().map(|pass| pass.assessment.does_the_task(pass.place_of(exhibit)));
-            if does == [true, true] {
-                self.opinion.does_the_task.insert(exhibit.attempt);
+            if does == [Some(true); 2] {
+                self.opinion.does_the_task.insert(exhibit.id);
             }
-            judgement.none_does &= does == [false, false];
+            judgement.none_does &= does == [Some(false); 2];
             let [mut met, also_met] =
                 passes.each_ref().map(|pass| pass.assessment.points_met(pass.place_of(exhibit)));
             met.retain(|point| also_met.contains(point) && (1..=judgement.checklist.len()).contains(point));

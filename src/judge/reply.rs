@@ -97,9 +97,9 @@ impl Assessment {
         remark(&self.on(candidate)["note"])
     }
 
-    /// A judge that ranks a candidate and is silent on this has found no fault with it.
-    pub fn does_the_task(&self, candidate: usize) -> bool {
-        truth(&self.on(candidate)["doesTask"]).unwrap_or(true)
+    /// None for anything but a yes or a no, such as "partially" or silence.
+    pub fn does_the_task(&self, candidate: usize) -> Option<bool> {
+        truth(&self.on(candidate)["doesTask"])
     }
 
     pub fn points_met(&self, candidate: usize) -> Vec<usize> {
@@ -141,7 +141,7 @@ mod tests {
             let read = Assessment::parse(&format!(r#"{{"ranking": [1], {findings}}}"#), 1).unwrap();
             assert_eq!(
                 (read.does_the_task(0), read.points_met(0), read.ruling_on(7)),
-                (false, vec![2], Some((true, None)))
+                (Some(false), vec![2], Some((true, None)))
             );
         }
     }

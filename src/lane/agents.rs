@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::sandbox;
 use super::starter::{Phase, PhaseEntry, call_off};
-use crate::agent::{Agent, State};
+use crate::agent::{Agent, AgentReport, State};
 use crate::error::Result;
 use crate::exec::{Claim, Context};
 use crate::store::Lane;
@@ -43,6 +43,14 @@ pub fn end_agents(cx: &Context, lanes: &[Lane]) -> Result<()> {
 pub fn is_at_work(cx: &Context, lane: Lane) -> bool {
     let state = || agent_of(lane).ok()??.state(cx, lane).ok()?.state;
     PhaseEntry::of(lane).is_some_and(|entry| entry.phase == Phase::Setup) || state() == Some(State::Working)
+}
+
+/// Whether it was stopped in the middle of a turn, and has used no tokens since.
+pub fn is_cut_short(lane: Lane) -> bool {
+    let then = files::read_json::<u64>(&lane.files().cut_short());
+    then.map_or(lane.files().cut_short().exists() && lane.files().stopped().exists(), |then| {
+        AgentReport::last(lane).tokens.unwrap_or(0) <= then
+    })
 }
 
 /// Once the starter has ended, its terminal is the user's.

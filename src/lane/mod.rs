@@ -27,7 +27,7 @@ mod workplace;
 
 use std::path::PathBuf;
 
-pub use agents::{agent_of, end_agents, is_at_work};
+pub use agents::{agent_of, end_agents, is_at_work, is_cut_short};
 pub use basis::{basis_at, prepare_repository};
 pub use facts::{Observation, observe};
 pub use furnish::furnish;
@@ -45,7 +45,7 @@ pub use summary::summary;
 pub use teardown::{Teardown, tear_down};
 pub use virtualenv::ACTIVE as VIRTUALENV_VARIABLE;
 pub use windows::Windows;
-pub use work::{Changes, Work, changes, worktree};
+pub use work::{Work, changes, worktree};
 pub use workplace::Workplace;
 
 use crate::error::{Error, Result};

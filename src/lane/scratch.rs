@@ -66,7 +66,10 @@ impl ScratchFolder {
         let folder = self.make_room(name)?;
         files::remove(&self.workplace(name).built)?;
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
-        Git::of(cx, &self.run)?.add_worktree(&folder, Checkout::Detached(&self.run.basis()?.base), lock)?;
+        let git = Git::of(cx, &self.run)?;
+        // A comparison that lost its repository, as when that was moved, could not take its entries out.
+        git.forget_worktree(&folder)?;
+        git.add_worktree(&folder, Checkout::Detached(&self.run.basis()?.base), lock)?;
         Ok(folder)
     }
 

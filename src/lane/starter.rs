@@ -183,7 +183,6 @@ pub fn call_off(lane: Lane) -> Result<()> {
 
 pub(super) fn forget_last_start(lane: Lane) -> Result<()> {
     files::remove(&lane.files().phase())?;
-    files::remove(&lane.files().cut_short())?;
     files::remove(&lane.files().stopped())
 }
 

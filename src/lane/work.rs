@@ -3,35 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Provided;
 use crate::error::{Error, Result};
+use crate::evidence::{Changes, Circumstance, Omission};
 use crate::exec::Context;
 use crate::files;
-use crate::git::{FileChange, Git, is_checked_out};
+use crate::git::{Git, is_checked_out};
 use crate::names::{CommitId, TreeId};
 use crate::opencode::{is_settings_file, only_added_schema};
 use crate::store::{Lane, Stage};
-use crate::text::some_paths;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Changes {
-    pub files: usize,
-    pub added: u64,
-    pub removed: u64,
-}
-
-impl Changes {
-    pub fn of<'a>(files: impl IntoIterator<Item = &'a FileChange>) -> Self {
-        files.into_iter().fold(Self::default(), |sum, file| {
-            let (added, removed) = file.lines.unwrap_or_default();
-            Self { files: sum.files + 1, added: sum.added + added, removed: sum.removed + removed }
-        })
-    }
-}
 
 /// The lane's folder, if git can work there.
 pub fn worktree(lane: Lane) -> Result<PathBuf> {
@@ -67,7 +49,7 @@ pub struct Work {
     /// Submodules, other repositories and unreadable folders, whose changes a tree cannot carry.
     pub left_out: Vec<PathBuf>,
     /// What the user should know is not in it.
-    pub notes: Vec<String>,
+    pub circumstances: Vec<Circumstance>,
 }
 
 impl Work {
@@ -93,27 +75,26 @@ impl Work {
         left_out.dedup();
 
         let name = &lane.name;
-        let mut notes = Vec::new();
+        let mut circumstances = Vec::new();
         let mut on_base = to.clone();
         if fork != *base {
-            notes.push(format!(
-                "{name} has moved to other commits of yours; only its own changes count as its work."
-            ));
+            circumstances.push(Circumstance::Moved(name.clone()));
             let merged = git.merge(&fork, [("base", &git.tree_of(base)?), (name, &to)])?;
             on_base =
                 git.overlay(&merged.tree, &to, |file| merged.conflicts.iter().any(|path| path == file))?;
         }
-        let mut note = |paths: &[PathBuf], why: &str| {
-            if !paths.is_empty() {
-                notes.push(format!("Left out of {name}'s work, {why}: {}.", some_paths(paths)));
-            }
+        let hidden = match edits.iter().any(|edit| edit.path.ends_with(".gitignore")) {
+            true => provided.hidden(&git, git.ignored()?),
+            false => Vec::new(),
         };
-        note(&left_out, "as a repository of its own or unreadable");
-        note(&provided.edited_copies(), "as your own untracked files, though it edited them");
-        if edits.iter().any(|edit| edit.path.ends_with(".gitignore")) {
-            note(&provided.hidden(&git, git.ignored()?), "as its .gitignore hides them and yours does not");
-        }
-        Ok(Self { fork, from, to, on_base, left_out, notes })
+        let omitted = [
+            (Omission::Nested, left_out.clone()),
+            (Omission::EditedCopy, provided.edited_copies()),
+            (Omission::Ignored, hidden),
+        ];
+        let omitted = omitted.into_iter().filter(|(_, paths)| !paths.is_empty());
+        circumstances.extend(omitted.map(|(why, paths)| Circumstance::LeftOut(name.clone(), why, paths)));
+        Ok(Self { fork, from, to, on_base, left_out, circumstances })
     }
 }
 

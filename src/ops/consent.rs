@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::{Git, Repository};
 use crate::store::{Run, Store};
-use crate::text::listed;
+use crate::text::{listed, yes_or_no};
 use crate::{digest, files};
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -86,7 +86,7 @@ fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
         wishes: Vec::from_iter(wishes.iter().map(|wish| format!("  {wish}"))).join("\n"),
     };
     match cx.ask(&format!("{refusal}\nAllow it, now and from now on? [y/N]"))? {
-        Some(reply) if matches!(&*reply.to_lowercase(), "y" | "yes") => {
+        Some(reply) if yes_or_no(&reply) == Some(true) => {
             remember(cx, file, &wishes)?;
             return Ok(Vec::new());
         }

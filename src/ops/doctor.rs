@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::outcome::{Conclusion, Outcome};
+use super::outcome::{Completion, Conclusion};
 use crate::error::{At, Problem, Result};
 use crate::exec::Context;
 use crate::git::Git;
@@ -23,14 +23,14 @@ pub struct Diagnosis {
 }
 
 impl Conclusion for Diagnosis {
-    fn outcome(&self) -> Outcome {
+    fn completion(&self) -> Completion {
         let failed: Vec<_> =
             self.checks.iter().filter(|check| check.level == Level::Failed).map(|check| check.name).collect();
         if failed.is_empty() {
-            return Outcome::Done;
+            return Completion::Done;
         }
         let message = format!("A launch will not work until this is mended: {}.", failed.join(", "));
-        Outcome::Failed(Problem { code: "unhealthy".into(), message, hint: None })
+        Completion::Failed(Problem { code: "unhealthy".into(), message, hint: None })
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Conclusion, Outcome};
+use super::outcome::{Completion, Conclusion};
 use super::runs::Runs;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context};
@@ -36,8 +36,8 @@ pub struct Executed {
 }
 
 impl Conclusion for Executed {
-    fn outcome(&self) -> Outcome {
-        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
+    fn completion(&self) -> Completion {
+        Completion::of_lanes(self.lanes.iter().map(|lane| &lane.error))
     }
 }
 

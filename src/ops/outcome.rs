@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Problem};
 
-pub enum Outcome {
+pub enum Completion {
     Done,
     /// Some of the work was done, and the result says which.
     Partial,
@@ -10,12 +10,12 @@ pub enum Outcome {
 }
 
 pub trait Conclusion {
-    fn outcome(&self) -> Outcome {
-        Outcome::Done
+    fn completion(&self) -> Completion {
+        Completion::Done
     }
 }
 
-impl Outcome {
+impl Completion {
     pub fn done_if(is_whole: bool) -> Self {
         if is_whole { Self::Done } else { Self::Partial }
     }

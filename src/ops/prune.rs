@@ -7,7 +7,7 @@ use clap::ArgAction::SetTrue;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Conclusion, Outcome};
+use super::outcome::{Completion, Conclusion};
 use super::runs::Runs;
 use super::view::CleanedRun;
 use crate::error::{Problem, Result};
@@ -47,8 +47,8 @@ pub struct Pruned {
 }
 
 impl Conclusion for Pruned {
-    fn outcome(&self) -> Outcome {
-        Outcome::done_if(self.skipped.is_empty())
+    fn completion(&self) -> Completion {
+        Completion::done_if(self.skipped.is_empty())
     }
 }
 
@@ -89,7 +89,7 @@ fn discard(
     together: &[(&Archived, Run)],
     pruned: &mut Vec<CleanedRun>,
 ) -> Result<()> {
-    together.iter().try_for_each(|(_, run)| runs.store.remember_once(&crate::lane::summary(run)))?;
+    together.iter().try_for_each(|(_, run)| runs.store.remember_once(&crate::lane::summary(run, true)))?;
     if let Some(git) = together.iter().find_map(|(_, run)| Git::of(cx, run).ok()) {
         git.release(&Vec::from_iter(together.iter().map(|(_, run)| run)))?;
     }

@@ -5,15 +5,17 @@ use std::collections::BTreeSet;
 use clap::Args;
 use serde::Deserialize;
 
-use super::compare::{CompareArgs, JudgeChoice, compare_as};
+use super::compare::compare_again;
 use super::runs::Runs;
 use super::send::{SendArgs, send};
 use super::view::{Action, Actions};
-use crate::contest::Feedback;
+use crate::compare::Feedback;
 use crate::error::{Error, Result};
+use crate::evidence::Evidence;
 use crate::exec::Context;
 use crate::files;
-use crate::store::{Contested, Lane};
+use crate::store::Lane;
+use crate::verdict::Verdict;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -29,22 +31,20 @@ pub struct ReviseArgs {
 pub fn revise(cx: &Context, args: ReviseArgs) -> Result<Actions> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let chosen = run.select_agents(&args.lanes.unwrap_or_default())?;
-    compare_as(cx, CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() }, |_| {
-        JudgeChoice::Nobody
-    })?;
-    let contested =
-        run.comparison()?.filter(|contested| contested.table.is_checked()).ok_or(Error::BadArgument {
+    let evidence = Some(compare_again(cx, &run)?.evidence)
+        .filter(|evidence| evidence.table.is_checked())
+        .ok_or(Error::BadArgument {
             what: "The run",
             problem: "has no test results to send".into(),
             hint: "Run `multi-model compare --check COMMAND` first, or set `check` in the settings.",
         })?;
-    let lanes = chosen.into_iter().map(|lane| send_feedback(cx, &contested, lane)).collect::<Result<_>>()?;
+    let lanes = chosen.into_iter().map(|lane| send_feedback(cx, &evidence, lane)).collect::<Result<_>>()?;
     Ok(Actions { name: run.name.clone(), lanes, notes: Vec::new() })
 }
 
-pub fn send_feedback(cx: &Context, contested: &Contested, lane: Lane) -> Result<Action> {
-    let attempt = contested.table.attempt_of(&lane.name);
-    let feedback = attempt.map(|attempt| Feedback::of(lane.run, contested, &contested.verdict(), attempt));
+pub fn send_feedback(cx: &Context, evidence: &Evidence, lane: Lane) -> Result<Action> {
+    let id = evidence.table.candidate_of(&lane.name);
+    let feedback = id.map(|id| Feedback::of(lane.run, evidence, &Verdict::of(evidence), id));
     let Some(feedback) = feedback.filter(|feedback| !feedback.is_empty()) else {
         return Ok(Action::new(lane, Ok::<_, Error>("nothing to revise")));
     };

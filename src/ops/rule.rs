@@ -4,14 +4,13 @@ use clap::ArgAction::SetTrue;
 use clap::Args;
 use serde::Deserialize;
 
-use super::compare::{CompareArgs, Comparison, JudgeChoice, compare_as, describe};
+use super::compare::{Report, compare_again};
 use super::runs::Runs;
-use crate::contest::present_results;
 use crate::error::{Error, Result};
+use crate::evidence::{Authority, Ruling};
 use crate::exec::Context;
 use crate::lane::ScratchFolder;
-use crate::store::{Contested, Run};
-use crate::verdict::{Authority, Ruling};
+use crate::store::Run;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -30,7 +29,7 @@ pub struct RuleArgs {
     pub wrong: Option<bool>,
 }
 
-pub fn rule(cx: &Context, args: RuleArgs) -> Result<Comparison> {
+pub fn rule(cx: &Context, args: RuleArgs) -> Result<Report> {
     let is_right = args.right == Some(true);
     if is_right == (args.wrong == Some(true)) {
         let problem = "is missing, or is given twice".into();
@@ -42,23 +41,17 @@ pub fn rule(cx: &Context, args: RuleArgs) -> Result<Comparison> {
     }
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let by = if cx.host.is_for_agent { Authority::Judge } else { Authority::User };
-    let contested = record(cx, &run, args.number, Ruling { is_right, by })?;
-    if contested.results() == present_results(cx, &run)? {
-        return describe(cx, &run, &contested);
-    }
-    compare_as(cx, CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() }, |_| {
-        JudgeChoice::Nobody
-    })
+    record(cx, &run, args.number, Ruling { is_right, by })?;
+    // What has run is not run again. A test that is now trusted is confirmed.
+    compare_again(cx, &run)
 }
 
-/// Returns the comparison with the ruling in it.
-pub fn record(cx: &Context, run: &Run, number: usize, ruling: Ruling) -> Result<Contested> {
+fn record(cx: &Context, run: &Run, number: usize, ruling: Ruling) -> Result<()> {
     let _no_comparison = ScratchFolder::take(cx, run)?;
-    let mut contested = run.comparison()?.unwrap_or_default();
-    if !contested.docket.entry_mut(number).ok_or(Error::NoDispute(number))?.rule(ruling, None) {
+    let mut evidence = run.comparison()?.unwrap_or_default();
+    if !evidence.docket.entry_mut(number).ok_or(Error::NoDispute(number))?.rule(ruling, None) {
         let problem = format!("{number} has been settled by the user");
         return Err(Error::BadArgument { what: "The dispute", problem, hint: "Only they can change that." });
     }
-    run.write_comparison(&contested)?;
-    Ok(contested)
+    run.write_comparison(&evidence)
 }

@@ -5,7 +5,7 @@ use crate::error::{Error, Kind, Result};
 use crate::exec::Context;
 use crate::lane::summary;
 use crate::names::RunName;
-use crate::store::{Archived, Locked, Run, Store, Summary};
+use crate::store::{Archived, Locked, Pick, Run, Store, Summary};
 use crate::{models, plan};
 
 pub(super) struct Runs<'a> {
@@ -95,15 +95,30 @@ impl<'a> Runs<'a> {
     }
 
     /// Of every run that there is or was. A prune that was killed leaves one in two places.
-    pub fn summaries(&self) -> Result<Vec<Result<Summary>>> {
+    pub fn summaries(&self, with_results: bool) -> Result<Vec<Result<Summary>>> {
         let cleaned = self.store.archived()?.into_iter().map(|entry| self.load_cleaned(&entry));
-        let kept = self.live()?.into_iter().chain(cleaned).map(|run| run.map(|run| summary(&run)));
+        let kept =
+            self.live()?.into_iter().chain(cleaned).map(|run| run.map(|run| summary(&run, with_results)));
         Ok(kept.chain(self.store.remembered()?).collect())
     }
 
     /// As [`Runs::summaries`], without those that cannot be read.
     pub fn history(&self) -> Result<Vec<Summary>> {
-        Ok(self.summaries()?.into_iter().flatten().collect())
+        Ok(self.summaries(false)?.into_iter().flatten().collect())
+    }
+
+    /// Those of any run into the same checkout, oldest first.
+    pub fn picks_beside(&self, run: &Run) -> Result<Vec<Pick>> {
+        let cleaned = self.store.archived()?.into_iter().map(|entry| self.load_cleaned(&entry));
+        let mut all: Vec<_> = self.live()?.into_iter().chain(cleaned).flatten().collect();
+        all.retain(|other| other.checkout() == run.checkout());
+        all.sort_by_key(|other| other.created_at);
+        Ok(all
+            .iter()
+            .flat_map(|other| other.standing_picks())
+            .filter(|pick| pick.branch.is_none())
+            .cloned()
+            .collect())
     }
 
     /// Whether a run that has not been cleaned has this name.

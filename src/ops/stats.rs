@@ -72,7 +72,7 @@ pub fn stats(cx: &Context, args: StatsArgs) -> Result<Stats> {
     // By id, since a prune that was killed leaves a run in two places.
     let mut runs = BTreeMap::new();
     let mut unreadable = Vec::new();
-    for summary in known.summaries()? {
+    for summary in known.summaries(true)? {
         cx.check_cancelled()?;
         match summary {
             Ok(summary) if is_wanted(&summary) => {

@@ -5,11 +5,12 @@ use serde::Deserialize;
 
 use super::runs::Runs;
 use super::view::{Action, Actions, State};
+use crate::agent::AgentReport;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::lane::{Halt, Windows, end_agents, observe};
-use crate::store::RunLock;
+use crate::store::{Lane, RunLock};
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -32,14 +33,15 @@ pub fn stop(cx: &Context, args: StopArgs) -> Result<Actions> {
     let run = locked.get();
     let chosen = run.select(&names)?;
     let windows = Windows::of(cx, &run)?;
-    for &lane in &chosen {
-        if observe(cx, lane, &windows)
+    let is_in_a_turn = |lane: &&Lane| {
+        observe(cx, **lane, &windows)
             .is_ok_and(|seen| matches!(seen.state, State::Working | State::NeedsInput))
-        {
-            files::write(&lane.files().cut_short(), "")?;
-        }
-    }
+    };
+    let cut_short: Vec<_> = chosen.iter().filter(is_in_a_turn).collect();
     end_agents(cx, &chosen)?;
+    for &lane in cut_short {
+        files::write_json(&lane.files().cut_short(), &AgentReport::last(lane).tokens.unwrap_or(0))?;
+    }
     let lanes = chosen.into_iter().map(|lane| Action::new(lane, Ok::<_, Error>("stopped"))).collect();
     let notes = vec![format!("The work is kept. `multi-model resume {}` starts the agents again.", run.name)];
     Ok(Actions { name: run.name.clone(), lanes, notes })

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::outcome::{Conclusion, Outcome};
+use super::outcome::{Completion, Conclusion};
 pub use crate::agent::{Asked, Detail, State};
 use crate::error::{Problem, Result};
+pub use crate::evidence::Changes;
 use crate::exec::{Context, default_jobs};
-pub use crate::lane::Changes;
 use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::store::{self, Archived, Lane, Run, RunLock, Store};
@@ -213,8 +213,8 @@ pub struct Actions {
 }
 
 impl Conclusion for Actions {
-    fn outcome(&self) -> Outcome {
-        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
+    fn completion(&self) -> Completion {
+        Completion::of_lanes(self.lanes.iter().map(|lane| &lane.error))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Conclusion, Outcome};
+use super::outcome::{Completion, Conclusion};
 use super::runs::Runs;
 use super::view::{LaneView, RunView, State};
 use crate::error::{Error, Result};
@@ -41,10 +41,10 @@ pub struct Waited {
 }
 
 impl Conclusion for Waited {
-    fn outcome(&self) -> Outcome {
+    fn completion(&self) -> Completion {
         match self.timed_out_after {
-            Some(seconds) => Outcome::Failed(Error::WaitTimedOut(seconds).into()),
-            None => Outcome::done_if(self.run.lanes.iter().all(|lane| lane.state == State::Idle)),
+            Some(seconds) => Completion::Failed(Error::WaitTimedOut(seconds).into()),
+            None => Completion::done_if(self.run.lanes.iter().all(|lane| lane.state == State::Idle)),
         }
     }
 }

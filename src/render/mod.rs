@@ -1,11 +1,10 @@
 //! Results as text.
 
 mod actions;
-mod compare;
+pub mod compare;
 mod doctor;
 pub mod figures;
-pub mod html;
-mod judge;
+mod html;
 mod launch;
 mod pick;
 mod screen;

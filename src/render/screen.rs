@@ -1,7 +1,7 @@
 //! The results of the verbs that the plugin's screen calls.
 
 use super::{Render, figures, page, paragraph};
-use crate::ops::race::{Concluded, Lineup, Overview, RunOverview};
+use crate::ops::race::{Lineup, Overview, RunOverview, VerdictInShort};
 use crate::ops::view::LaneView;
 use crate::text::excerpt;
 
@@ -11,12 +11,6 @@ const LONGEST_NOTE: usize = 70;
 impl Render for Lineup {
     fn text(&self, _: usize) -> String {
         paragraph(&self.models)
-    }
-}
-
-impl Render for Concluded {
-    fn text(&self, width: usize) -> String {
-        self.comparison.findings(width)
     }
 }
 
@@ -35,9 +29,20 @@ impl Render for Overview {
                 [run.name.to_string()]
                     .into_iter()
                     .chain(run.lanes.iter().map(lane))
-                    .chain(run.race.clone().or(verdict.clone())),
+                    .chain(run.race.clone().or(verdict.as_ref().map(ToString::to_string))),
             )
         };
         page(self.runs.iter().map(run))
+    }
+}
+
+impl std::fmt::Display for VerdictInShort {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Wins(lane) => write!(out, "{lane} wins"),
+            Self::UsersCall => write!(out, "Your call"),
+            Self::NoneWillDo => write!(out, "None will do"),
+            Self::Outdated => write!(out, "Changed since the verdict"),
+        }
     }
 }

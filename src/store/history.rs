@@ -1,14 +1,13 @@
 //! What is left of a run for statistics, after everything else of it has been discarded.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Store};
+use super::Store;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::names::{LaneName, ModelId};
+use crate::names::ModelId;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,26 +35,6 @@ pub struct LaneSummary {
 
 impl Summary {
     pub const VERSION: u64 = 1;
-}
-
-impl Run {
-    /// Which lanes passed in the latest comparison that had a check.
-    pub fn passes(&self) -> BTreeMap<LaneName, bool> {
-        files::read_json(&self.own_folder.join("passes.json")).unwrap_or_default()
-    }
-
-    /// The lanes with the result that the judge last put first, if it put one first.
-    pub fn judges_choice(&self) -> Vec<LaneName> {
-        files::read_json(&self.own_folder.join("judged.json")).unwrap_or_default()
-    }
-
-    pub fn write_judges_choice(&self, lanes: &[LaneName]) -> Result<()> {
-        files::write_json(&self.own_folder.join("judged.json"), &lanes)
-    }
-
-    pub fn write_passes(&self, passes: &BTreeMap<LaneName, bool>) -> Result<()> {
-        files::write_json(&self.own_folder.join("passes.json"), passes)
-    }
 }
 
 impl Store {

@@ -27,7 +27,7 @@ lane_files! {
     set_up = "set-up";
     /// Tells the starter to go no further, and us that an end was asked for.
     stopped = "stopped";
-    /// There if that end came in the middle of a turn.
+    /// If that end came in the middle of a turn, the tokens that it had used.
     cut_short = "cut-short";
     /// The arguments of a call to opencode that the starter makes before it starts the agent.
     go_ahead = "go-ahead";

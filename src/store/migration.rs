@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::run::PROMPT_FILE;
-use super::{Contested, Given, Run, UnknownFields};
+use super::{Run, UnknownFields};
+use crate::evidence::{Candidate, Changes, Evidence, Given, Opinion, Source, Table};
 use crate::files;
 use crate::names::{LaneName, TreeId};
-use crate::verdict::{Entrant, Opinion, Table};
 
 /// Version 1 held the repository, the base and opencode's version apart, each null until it was known.
 /// Its lanes all began at the base, on one prompt.
@@ -37,9 +37,33 @@ pub(super) fn from_version_2(record: &mut UnknownFields) {
     record.insert("version".into(), 3.into());
 }
 
+/// What a table of version 1 held beside its results, and they now hold themselves.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Table1 {
+    facts: Vec<Changes>,
+    held_out: Vec<String>,
+}
+
+pub(super) fn from_table_1(mut evidence: Evidence, Table1 { facts, held_out }: Table1) -> Evidence {
+    for (candidate, changes) in evidence.table.candidates.iter_mut().zip(facts) {
+        candidate.changes = changes;
+    }
+    evidence.table.sources = held_out.into_iter().map(|test| (test, Source::Hidden)).collect();
+    Evidence { version: Evidence::VERSION, ..evidence }
+}
+
+/// Runs that have no table kept what `stats` needs in two files: the lanes that passed, and the judge's choice.
+impl Run {
+    pub fn figures_without_table(&self) -> (BTreeMap<LaneName, bool>, Vec<LaneName>) {
+        let [passes, judged] = ["passes.json", "judged.json"].map(|name| self.own_folder.join(name));
+        (files::read_json(&passes).unwrap_or_default(), files::read_json(&judged).unwrap_or_default())
+    }
+}
+
 /// Beside a record of version 2, a comparison was kept as its winner and its trees. The judge's choice still
 /// stands. A winner by the tests may have rested on its own, so the table is left for `compare` to fill.
-pub(super) fn comparison_of_version_2(run: &Run) -> Option<Contested> {
+pub(super) fn comparison_of_version_2(run: &Run) -> Option<Evidence> {
     #[derive(Default, Deserialize)]
     struct Last {
         winner: Option<LaneName>,
@@ -62,27 +86,28 @@ pub(super) fn comparison_of_version_2(run: &Run) -> Option<Contested> {
     for (lane, result) in last.lanes {
         lanes_by_tree.entry(result.tree).or_default().push(lane);
     }
-    let table =
-        Table::new(lanes_by_tree.into_iter().map(|(tree, lanes)| Entrant::new(lanes, tree)).collect(), true);
+    let table = Table::new(
+        lanes_by_tree.into_iter().map(|(tree, lanes)| Candidate::new(lanes, tree)).collect(),
+        true,
+    );
     let mut opinion = Opinion::default();
-    if let Some(winner) = last.winner.and_then(|lane| table.attempt_of(&lane))
+    if let Some(winner) = last.winner.and_then(|lane| table.candidate_of(&lane))
         && last.verdict.ends_with("with the judge")
     {
         opinion = Opinion { ranks: vec![vec![winner]], does_the_task: [winner].into() };
     }
     let line = |key: &str| check[key]["line"].as_str().map(String::from);
-    let contested = Contested {
+    let evidence = Evidence {
         given: Given { check: line("given"), ..Given::default() },
         check_in_settings: line("in_settings"),
-        facts: table.ids().map(|_| Default::default()).collect(),
         table,
         opinion,
-        ..Contested::default()
+        ..Evidence::default()
     };
     if run.own_folder.join("told").exists() {
-        run.claim_telling(&contested.results());
+        run.claim_telling(&evidence.results());
     }
-    Some(contested)
+    Some(evidence)
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@
 mod archive;
 mod cache;
 mod comparison;
-mod docket;
 mod history;
 mod lane_files;
 mod lock;
@@ -18,12 +17,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use archive::Archived;
 pub use cache::CacheEntry;
-pub use comparison::{Contested, JudgeRound, Judgement, Measure, Measures, ResultFacts};
-pub use docket::{Docket, DocketEntry};
 pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
 pub use lock::Lock;
-pub use race::{Given, Race, Unsent};
+pub use race::{Race, Unsent};
 pub use record::{Attachment, Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, REFS, Run};
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use crate::evidence::Given;
 use crate::files;
 use crate::names::LaneName;
 
@@ -27,26 +28,6 @@ pub struct Unsent {
     pub lane: LaneName,
     /// What it had used as the round began. If it has used more, it has had the message.
     pub tokens: Option<u64>,
-}
-
-/// The arguments of a comparison that later ones keep.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Given {
-    pub check: Option<String>,
-    /// Relative to the checkout.
-    pub tests: Option<Vec<PathBuf>>,
-    pub measure: Option<String>,
-}
-
-impl Given {
-    pub fn or(self, earlier: Self) -> Self {
-        Self {
-            check: self.check.or(earlier.check),
-            tests: self.tests.or(earlier.tests),
-            measure: self.measure.or(earlier.measure),
-        }
-    }
 }
 
 impl Run {

@@ -1,9 +1,67 @@
-//! Two ways to order results that the tests leave level.
+//! What orders the results that trusted tests leave level. None of it makes a winner.
 
 use std::collections::BTreeSet;
 
+use super::reader::TestOutcome::{Failed, Passed};
+use super::rows::{Row, Trust};
+use super::standing::Standing;
+use crate::evidence::{CandidateId, Table};
+use crate::runners::Ending;
+use crate::text::identifiers;
+
 /// A record counts from this many runs on.
 const FEWEST_RUNS: usize = 3;
+
+/// Weightiest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Guess {
+    PassesCheck,
+    ChangesCode,
+    Claims,
+    Record,
+    Agreement,
+    Cautions,
+    Size,
+    Name,
+}
+
+/// The lower score is the better.
+pub(super) fn scores(table: &Table, rows: &[Row], id: CandidateId, standing: &Standing) -> [(Guess, i64); 7] {
+    let candidate = &table[id];
+    // To pass an old test that rivals have rewritten is no merit.
+    let is_doubted =
+        |test: &&String| rows.iter().any(|row| row.trust == Trust::Doubted && row.test.name == **test);
+    let cautions = [&standing.breaks, &standing.breaks, &standing.changes, &standing.removes];
+    [
+        (Guess::PassesCheck, (standing.ending != Some(Ending::Passed)).into()),
+        (Guess::ChangesCode, (!candidate.changes_code).into()),
+        (Guess::Claims, -share_of_claims(table, rows, id)),
+        (Guess::Record, -i64::from(candidate.record)),
+        (Guess::Agreement, -i64::from(candidate.agreement)),
+        (Guess::Cautions, cautions.into_iter().flatten().filter(|test| !is_doubted(test)).count() as i64),
+        (Guess::Size, candidate.size as i64),
+    ]
+}
+
+/// In thousandths, of the claims that could be tried on it. Each rival counts once, so that nobody wins by
+/// writing more tests, and a test that only its author passes counts for nothing.
+fn share_of_claims(table: &Table, rows: &[Row], id: CandidateId) -> i64 {
+    let share_of = |rival: CandidateId| {
+        let claims = rows.iter().filter(|row| {
+            row.trust == Trust::Claim
+                && row.test.author == Some(rival)
+                && row.of(rival).outcome == Passed
+                && row.those(Passed).count() > 1
+        });
+        let tried: Vec<_> = claims
+            .map(|row| row.of(id).outcome)
+            .filter(|outcome| matches!(outcome, Passed | Failed))
+            .collect();
+        (1000 * tried.iter().filter(|outcome| **outcome == Passed).count()).checked_div(tried.len())
+    };
+    let shares: Vec<_> = table.ids().filter(|&rival| rival != id).filter_map(share_of).collect();
+    shares.iter().sum::<usize>().checked_div(shares.len()).unwrap_or(1000) as i64
+}
 
 /// The words on the lines that a change adds or removes, each with its file and its sign.
 #[derive(Debug, Default)]
@@ -26,10 +84,6 @@ impl Vocabulary {
         let shared = self.0.intersection(&other.0).count();
         (1000 * shared / (self.0.len() + other.0.len() - shared).max(1)) as u32
     }
-}
-
-fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }
 
 /// For each result, given with the number of lanes that have it, the sum of its likeness to every other lane.

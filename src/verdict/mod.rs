@@ -1,21 +1,27 @@
-//! The rule that turns test results into a verdict. No I/O. `docs/compare.md` explains it to users.
+//! The rule that turns evidence into a verdict. No I/O. `docs/compare.md` explains it to users.
 //!
-//! [`wanted`] names the checks that a [`Table`] still lacks, and [`decide`] reads a full one.
+//! [`wanted`] names the checks that a table still lacks, [`decide`] reads a full one, and [`findings`] lists
+//! what else the user should know.
 
 #[cfg(test)]
-mod cases;
+pub(crate) mod cases;
+mod claims;
 mod decide;
+mod disputes;
+mod findings;
 mod guesses;
 mod outcome;
+mod reader;
 mod rows;
 mod standing;
-mod table;
 mod wanted;
 
-pub use decide::{Confidence, Guess, Opinion, Verdict, decide};
-pub use guesses::{Vocabulary, agreement, pick_rate};
-pub use outcome::{TestOutcome, WHOLE_CHECK};
-pub use rows::{Authority, Mark, Row, Ruling, Rulings, TestId, Trust};
-pub use standing::Standing;
-pub use table::{AttemptId, Entrant, Pairing, Scope, Side, Suite, Table, TestRun};
+pub use decide::{Verdict, decide};
+pub use disputes::Dispute;
+pub use findings::{Fact, Finding, Trouble, facts, findings};
+pub use guesses::{Guess, Vocabulary, agreement, pick_rate};
+pub use outcome::{Confidence, Decider, Doubt, Outcome};
+pub use reader::{TestOutcome, WHOLE_CHECK};
+pub use rows::{Mark, Row, Trust};
+pub use standing::Tally;
 pub use wanted::{Want, wanted};

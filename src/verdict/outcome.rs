@@ -1,122 +1,82 @@
-//! How one test stands on one tree, once its repeats are counted.
+//! The one answer to "is there a winner?".
 
-use super::table::{Pairing, Table, TestRun};
-use crate::runners::{Ending, TestResult};
+use serde::Serialize;
 
-/// Stands for all of the check that is no named test: compiling, linting, loading, ending in time.
-pub const WHOLE_CHECK: &str = "the check";
+use crate::evidence::CandidateId;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TestOutcome {
-    Passed,
-    Failed,
-    Skipped,
-    /// Its file did not load, the run stopped short of it, or nothing reported it.
-    Unknown,
-    /// It ended one way and then another.
-    Unstable,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Winner {
+        who: CandidateId,
+        by: Decider,
+    },
+    /// `taken` is the only sound result, if it passes a test that the base fails.
+    UsersCall {
+        why: Doubt,
+        taken: Option<CandidateId>,
+    },
+    NoneWillDo,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Observed {
-    pub outcome: TestOutcome,
-    /// Whether it has been repeated as often as it will be.
-    pub is_confirmed: bool,
-    /// Whether it both passed and failed.
-    pub has_flipped: bool,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Decider {
+    Tests,
+    /// It put the result first, or its rulings did.
+    Judge,
 }
 
-/// Reads a table's runs in the light of the base's.
-#[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
-    pub table: &'a Table,
-    pub base: &'a TestRun,
-    pub names_tests: bool,
+/// Why the first of the order is no winner.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Doubt {
+    /// No check was run.
+    Unchecked,
+    /// Nothing trusted shows that the task was done.
+    Unproven,
+    /// Trusted tests do not set it apart from a rival.
+    Level,
+    /// It would be clear, but that a rival has not finished.
+    Unfinished,
+    /// Or that it fails a test which may or may not be right.
+    FailsDoubtfulTest,
+    /// Or that some tests that bear on it did not run.
+    Untested,
 }
 
-impl<'a> Reader<'a> {
-    pub fn of(table: &'a Table) -> Option<Self> {
-        Some(Self { table, base: table.run(Pairing::BASE)?, names_tests: table.names_tests() })
-    }
-
-    /// Two runs that disagree call for a third. The last two then decide, since they ran alone.
-    pub fn observe(self, pairing: Pairing, test: &str) -> Observed {
-        let runs = self.table.runs(pairing);
-        let mut seen = [TestOutcome::Unknown; 3];
-        let mut count = 0;
-        for (number, run) in runs.iter().enumerate().take(seen.len()) {
-            if number == 0 || run.asked.contains(test) || run.results.tests.get(test).is_some() {
-                seen[count] = self.in_run(run, test);
-                count += 1;
-            }
-        }
-        let (outcome, agrees) = match seen[..count] {
-            [] => (TestOutcome::Unknown, false),
-            [only] => (only, false),
-            [.., earlier, last] if earlier == last => (last, true),
-            _ => (TestOutcome::Unstable, false),
-        };
-        // Waiting out the time limit again would cost too much.
-        let is_last = runs.len() >= seen.len() || runs.iter().any(|run| run.ending == Ending::TimedOut);
-        Observed {
-            outcome,
-            is_confirmed: agrees || is_last,
-            has_flipped: seen.contains(&TestOutcome::Passed) && seen.contains(&TestOutcome::Failed),
-        }
-    }
-
-    fn in_run(self, run: &TestRun, test: &str) -> TestOutcome {
-        if test == WHOLE_CHECK {
-            return self.whole_check(run);
-        }
-        match run.results.tests.get(test) {
-            Some(TestResult::Passed) => TestOutcome::Passed,
-            Some(TestResult::Failed(_) | TestResult::KnownFailure) => TestOutcome::Failed,
-            Some(TestResult::Skipped) => TestOutcome::Skipped,
-            None => TestOutcome::Unknown,
-        }
-    }
-
-    fn whole_check(self, run: &TestRun) -> TestOutcome {
-        if self.is_broken(run) {
-            return TestOutcome::Failed;
-        }
-        let base_fails = self.is_broken(self.base) || fails_outside_tests(self.base);
-        match run.ending {
-            Ending::Passed => TestOutcome::Passed,
-            // The base's failing tests kept it from whatever follows them, which may have been failing all along.
-            _ if fails_outside_tests(run) && (base_fails || self.base.ending == Ending::Passed) => {
-                TestOutcome::Failed
-            }
-            // This run's failing tests hide whether it would fail where the base does.
-            _ if base_fails => TestOutcome::Unknown,
-            _ => TestOutcome::Passed,
-        }
-    }
-
-    /// Whether it did not get as far with its tests as the base does.
-    pub fn is_broken(self, run: &TestRun) -> bool {
-        let results = &run.results;
-        let should_have_tests = run.ending != Ending::Passed || !self.base.results.tests.is_empty();
-        run.ending == Ending::TimedOut
-            || (results.tests.is_empty() && should_have_tests)
-            || results.unloaded.keys().any(|file| !self.base.results.unloaded.contains_key(file))
-    }
-
-    pub fn fails_to_load_as_the_base(self, pairing: Pairing) -> bool {
-        let is_shared = |file| self.base.results.unloaded.contains_key(file);
-        self.table.run(pairing).is_some_and(|run| run.results.unloaded.keys().any(is_shared))
-    }
-
-    /// Whether a run has loaded or finished something that the run on the base could not.
-    pub fn gets_further(self, run: Pairing, on_base: Pairing) -> bool {
-        let Some((run, on_base)) = self.table.run(run).zip(self.table.run(on_base)) else { return false };
-        (on_base.ending == Ending::TimedOut && run.ending != Ending::TimedOut)
-            || on_base.results.unloaded.keys().any(|file| !run.results.unloaded.contains_key(file))
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Confidence {
+    /// Trusted tests show that it does something that the base does not, and put it ahead of every other result.
+    Clear,
+    /// The judge put it first, or its rulings did.
+    Judged,
+    /// It passes a test that the base fails, but trusted tests do not set it apart from a rival.
+    Tie,
+    /// It breaks no trusted test, but nothing trusted shows that the task was done.
+    Unproven,
 }
 
-/// As a compiler, a linter or a threshold of coverage makes it.
-pub(super) fn fails_outside_tests(run: &TestRun) -> bool {
-    run.ending != Ending::Passed && !run.results.has_failure() && run.results.unloaded.is_empty()
+impl Outcome {
+    pub fn winner(self) -> Option<CandidateId> {
+        if let Self::Winner { who, .. } = self { Some(who) } else { None }
+    }
+
+    /// What `pick` takes unasked.
+    pub fn choice(self) -> Option<CandidateId> {
+        if let Self::UsersCall { taken, .. } = self { taken } else { self.winner() }
+    }
+
+    pub fn is_clear(self) -> bool {
+        matches!(self, Self::Winner { by: Decider::Tests, .. })
+    }
+
+    pub fn confidence(self) -> Option<Confidence> {
+        match self {
+            Self::Winner { by: Decider::Tests, .. } => Some(Confidence::Clear),
+            Self::Winner { by: Decider::Judge, .. } => Some(Confidence::Judged),
+            Self::NoneWillDo | Self::UsersCall { why: Doubt::Unchecked, .. } => None,
+            Self::UsersCall { why: Doubt::Unproven, .. } => Some(Confidence::Unproven),
+            Self::UsersCall { .. } => Some(Confidence::Tie),
+        }
+    }
 }

@@ -1,46 +1,21 @@
 //! The tests that tell anything apart, each with its outcome on every result, and how far it is trusted.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::outcome::TestOutcome::{Failed, Passed, Skipped, Unknown, Unstable};
-use super::outcome::{Observed, Reader, TestOutcome, WHOLE_CHECK};
-use super::table::{AttemptId, Pairing, Scope, Side, Suite, Table, TestRun};
+use super::claims::{family, is_not_comparable, lacks_what_was_asked};
+use super::reader::TestOutcome::{Failed, Passed, Skipped, Unknown, Unstable};
+use super::reader::{Observed, Reader, TestOutcome, WHOLE_CHECK};
+use crate::evidence::{CandidateId, Pairing, Rulings, Scope, Side, Source, Suite, Table, TestId, TestRun};
 use crate::runners::{Ending, TestResult};
-
-/// One version of a test.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TestId {
-    pub author: Side,
-    pub name: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum Authority {
-    User,
-    Judge,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub struct Ruling {
-    /// Whether the task asks for what the test demands.
-    pub is_right: bool,
-    pub by: Authority,
-}
-
-pub type Rulings = BTreeMap<TestId, Ruling>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
     /// The user's, or ruled right.
     Trusted,
-    /// The user's, but the task may have made it out of date.
-    Disputed,
+    /// The base's, but the task may have made it out of date.
+    Doubted,
     /// A lane's.
     Claim,
     /// Ruled wrong.
@@ -56,6 +31,8 @@ pub enum Mark {
     Failed,
     /// The run ended without it, as when its file does not load.
     NotRun,
+    /// It is another lane's test, and needs that lane's names or snapshots.
+    NotComparable,
     /// The lane's version passes, and the base's version does not.
     Changed,
     Skipped,
@@ -82,34 +59,40 @@ pub struct Row {
     pub results: Vec<Square>,
     /// Whether the base fails it, or cannot load or finish it where a result can.
     pub base_fails: bool,
-    /// Whether most results fail this test of the user's, which the base passes.
-    pub is_widely_broken: bool,
-    /// Whether somebody who can read the task should say if it is right.
-    pub is_dispute: bool,
+    /// For a lane's test: whether the base has none of its name.
+    pub is_new: bool,
+    /// What it is a case of, where somebody who can read the task should say if it is right.
+    pub dispute: Option<TestId>,
     pub trust: Trust,
 }
 
 impl Row {
-    pub fn of(&self, attempt: AttemptId) -> Square {
-        self.results[attempt.0]
+    pub fn of(&self, id: CandidateId) -> Square {
+        self.results[id.0]
     }
 
-    pub fn those(&self, outcome: TestOutcome) -> impl Iterator<Item = AttemptId> {
-        (0..self.results.len()).map(AttemptId).filter(move |&attempt| self.of(attempt).outcome == outcome)
+    pub fn those(&self, outcome: TestOutcome) -> impl Iterator<Item = CandidateId> {
+        (0..self.results.len()).map(CandidateId).filter(move |&id| self.of(id).outcome == outcome)
     }
 
     /// What the runner said as the result failed it.
-    pub fn message<'t>(&self, table: &'t Table, attempt: AttemptId) -> Option<&'t str> {
-        let square = Some(self.of(attempt)).filter(|square| square.outcome == Failed)?;
-        let said = |run: &'t TestRun| match run.results.tests.get(&self.test.name) {
-            Some(TestResult::Failed(message)) => Some(message.as_str()).filter(|message| !message.is_empty()),
-            _ => None,
-        };
-        table.runs(square.pairing).iter().rev().find_map(said)
+    pub fn message<'t>(&self, table: &'t Table, id: CandidateId) -> Option<&'t str> {
+        self.words_of(table, id).filter(|_| self.of(id).outcome == Failed)
     }
 
+    /// The same, or why its file did not load.
+    pub(super) fn words_of<'t>(&self, table: &'t Table, id: CandidateId) -> Option<&'t str> {
+        let said = |run: &'t TestRun| match run.results.tests.get(&self.test.name) {
+            Some(TestResult::Failed(message)) => Some(message.as_str()).filter(|message| !message.is_empty()),
+            Some(_) => None,
+            None => run.results.unloaded.values().next().map(String::as_str),
+        };
+        table.runs(self.of(id).pairing).iter().rev().find_map(said)
+    }
+
+    /// Whether nobody has said yet if it is right.
     pub fn is_open(&self) -> bool {
-        self.is_dispute && matches!(self.trust, Trust::Disputed | Trust::Claim)
+        self.dispute.is_some() && matches!(self.trust, Trust::Doubted | Trust::Claim)
     }
 
     /// Whether one result passes it and another fails it.
@@ -136,14 +119,23 @@ impl Grid {
         }
         let mut grid = builder.grid;
         for row in &mut grid.rows {
-            if let Some(ruling) = rulings.get(&row.test) {
-                row.is_dispute = true;
+            let whole = family_of(reader.table, &row.test);
+            if let Some((test, ruling)) =
+                [&row.test, &whole].into_iter().find_map(|test| rulings.get_key_value(test))
+            {
                 row.trust = if ruling.is_right { Trust::Trusted } else { Trust::Dropped };
+                // The cases that every result passes are no part of the question.
+                let is_asked = *test == row.test || row.those(Failed).next().is_some();
+                row.dispute = is_asked.then(|| test.clone());
             }
         }
         grid.rows.sort_by(|a, b| a.test.cmp(&b.test));
         grid
     }
+}
+
+fn family_of(table: &Table, TestId { author, name }: &TestId) -> TestId {
+    TestId { author: *author, name: family(name, author.map_or(&[], |author| &table[author].templates)) }
 }
 
 struct GridBuilder<'a> {
@@ -158,13 +150,8 @@ fn names(run: &TestRun) -> impl Iterator<Item = &str> {
 impl<'a> GridBuilder<'a> {
     /// The base may not get to all of them.
     fn users_tests(&self) -> BTreeSet<&'a str> {
-        let table = self.reader.table;
-        let sides = table.ids().map(Some).chain([None]);
-        sides
-            .filter_map(|side| table.run(Pairing::trusted(side)))
-            .flat_map(names)
-            .chain([WHOLE_CHECK])
-            .collect()
+        let given = self.reader.table.sources.keys().map(String::as_str);
+        self.reader.table.trusted_runs().flat_map(names).chain(given).chain([WHOLE_CHECK]).collect()
     }
 
     fn square(&mut self, pairing: Pairing, test: &str) -> Square {
@@ -187,14 +174,17 @@ impl<'a> GridBuilder<'a> {
         let under = |code| Pairing { code, tests: author, scope };
         let base = self.square(under(None), name);
         let mut results = Vec::new();
-        for attempt in self.reader.table.ids() {
-            results.push(self.square(under(Some(attempt)), name));
+        for id in self.reader.table.ids() {
+            results.push(self.square(under(Some(id)), name));
         }
         let is_reached = |square: &Square| {
             square.outcome == Passed && self.reader.gets_further(square.pairing, base.pairing)
         };
-        let base_fails =
-            base.outcome == Failed || (base.outcome == Unknown && results.iter().any(is_reached));
+        let test = TestId { author, name: name.to_owned() };
+        let source = self.reader.table.source(&test);
+        let loads_nowhere = source.is_for_task() && self.reader.fails_to_load_as_the_base(base.pairing);
+        let base_fails = base.outcome == Failed
+            || (base.outcome == Unknown && (loads_nowhere || results.iter().any(is_reached)));
         for square in &mut results {
             // A fix that works only some of the time is no fix.
             if square.outcome == Unstable && base_fails && square.is_confirmed {
@@ -216,39 +206,48 @@ impl<'a> GridBuilder<'a> {
                 square.mark = Mark::Unknown;
             }
         }
-        let test = TestId { author, name: name.to_owned() };
-        let trust = if author.is_none() { Trust::Trusted } else { Trust::Claim };
-        Row { test, base, results, base_fails, is_widely_broken: false, is_dispute: false, trust }
+        let trust = if matches!(source, Source::Lane(_)) { Trust::Claim } else { Trust::Trusted };
+        Row { test, base, results, base_fails, is_new: false, dispute: None, trust }
     }
 
     fn add_users_test(&mut self, name: &str) {
         let table = self.reader.table;
         let mut row = self.row(None, Scope::All, name);
-        for attempt in table.ids().filter(|&attempt| table[attempt].suite != Suite::Untouched) {
-            row.results[attempt.0] = self.with_own_version(&row, attempt);
+        for id in table.ids() {
+            if table[id].reworded.contains(name) && row.base_fails && row.of(id).outcome == Passed {
+                row.results[id.0] = Square { outcome: Unknown, mark: Mark::Changed, ..row.of(id) };
+            } else if table[id].suite != Suite::Untouched {
+                row.results[id.0] = self.with_own_version(&row, id);
+            }
         }
+        let source = table.source(&row.test);
+        let failing = row.those(Failed).count();
+        let rivals = table.candidates.iter().filter(|candidate| candidate.has_changes).count();
+        let is_rewritten = row.results.iter().any(|square| square.mark == Mark::Changed);
+        let is_widely_broken = failing >= 2 && failing * 2 > rivals && name != WHOLE_CHECK;
         // Where tests have names, the check as a whole cannot be out of date.
-        if row.base.outcome == Passed && !(name == WHOLE_CHECK && self.reader.names_tests) {
-            let failing = row.those(Failed).count();
-            let rivals = table.attempts.iter().filter(|entrant| entrant.has_changes).count();
-            row.is_widely_broken = failing >= 2 && failing * 2 > rivals;
-            row.is_dispute =
-                row.is_widely_broken || row.results.iter().any(|square| square.mark == Mark::Changed);
+        let may_be_outdated = source == Source::Base
+            && row.base.outcome == Passed
+            && !(name == WHOLE_CHECK && self.reader.names_tests);
+        if may_be_outdated && (is_widely_broken || is_rewritten) {
+            row.trust = Trust::Doubted;
         }
-        if row.is_dispute {
-            row.trust = Trust::Disputed;
+        // One that every result fails can choose none of them.
+        if row.trust != Trust::Trusted && (1..rivals).contains(&failing) {
+            row.dispute = Some(family_of(table, &row.test));
         }
-        if row.base.outcome == Unstable || row.results.iter().any(|square| square.mark != row.base.mark) {
+        let differs = row.results.iter().any(|square| square.mark != row.base.mark);
+        if differs || row.base.outcome == Unstable || (source.is_for_task() && row.base_fails) {
             self.grid.rows.push(row);
         }
     }
 
     /// Marks what a lane has done to its own copy of a test of the user's.
-    fn with_own_version(&mut self, row: &Row, attempt: AttemptId) -> Square {
+    fn with_own_version(&mut self, row: &Row, id: CandidateId) -> Square {
         let table = self.reader.table;
         let name = &*row.test.name;
-        let original = row.of(attempt);
-        let pairing = table.as_it_stands(attempt);
+        let original = row.of(id);
+        let pairing = table.as_it_stands(id);
         let Some(run) = table.run(pairing).filter(|_| pairing != original.pairing) else { return original };
         let own = self.square(pairing, name);
         if name == WHOLE_CHECK && self.reader.names_tests {
@@ -257,11 +256,13 @@ impl<'a> GridBuilder<'a> {
                 original.outcome == Failed && own.outcome == Passed && row.base.outcome == Passed;
             return if is_excused && pairing.scope == Scope::All { own } else { original };
         }
-        let has_its_file = pairing.scope == Scope::All || table[attempt].replaced.contains(name);
+        let has_its_file = pairing.scope == Scope::All || table[id].replaced.contains(name);
         let is_cut_short = self.reader.is_broken(run) && run.ending != Ending::Passed;
         let mark = match (own.outcome, original.outcome) {
             (Passed, Failed) => Mark::Changed,
             (Skipped, Passed | Failed) => Mark::Skipped,
+            // A new case renumbers those after it.
+            (Unknown, Passed) if has_other_cases(run, name) => original.mark,
             (Unknown, Passed | Failed) if has_its_file && !is_cut_short && row.base.outcome != Unknown => {
                 Mark::Removed
             }
@@ -272,28 +273,49 @@ impl<'a> GridBuilder<'a> {
         Square { mark, ..original }
     }
 
-    fn add_claims(&mut self, author: AttemptId) {
+    fn add_claims(&mut self, author: CandidateId) {
         let table = self.reader.table;
         let Some(scope) = table.suite_scope(author) else { return };
         let own = table.run(Pairing::own(author, scope)).into_iter().flat_map(names);
         let whole = (!self.reader.names_tests).then_some(WHOLE_CHECK);
         for name in own.chain(whole) {
             let mut row = self.row(Some(author), scope, name);
-            if row.of(author).outcome != Skipped && self.is_own_version(&row, author) {
-                row.is_dispute = row.splits();
+            let users = |code| self.reader.observe(Pairing::trusted(code), name).outcome;
+            row.is_new = users(None) == Unknown && users(Some(author)) == Unknown;
+            // Or it ends differently on some code than the user's test of that name.
+            let differs = |square: &Square| {
+                matches!(
+                    (users(square.pairing.code), square.outcome),
+                    (Passed, Failed) | (Failed | Skipped, Passed)
+                )
+            };
+            if row.of(author).outcome != Skipped
+                && (row.is_new || row.results.iter().chain([&row.base]).any(differs))
+            {
+                for rival in table.ids().filter(|&rival| rival != author) {
+                    row.results[rival.0] = on_rival(table, &row, author, rival);
+                }
+                row.dispute = row.splits().then(|| family_of(table, &row.test));
                 self.grid.rows.push(row);
             }
         }
     }
+}
 
-    /// Whether the test is new, or ends differently on some code than the user's test of that name.
-    fn is_own_version(&self, row: &Row, author: AttemptId) -> bool {
-        let users = |code| self.reader.observe(Pairing::trusted(code), &row.test.name).outcome;
-        let differs = |square: &Square| {
-            let users = users(square.pairing.code);
-            matches!((users, square.outcome), (Passed, Failed) | (Failed | Skipped, Passed))
-        };
-        let is_new = users(None) == Unknown && users(Some(author)) == Unknown;
-        is_new || row.results.iter().chain([&row.base]).any(differs)
-    }
+fn has_other_cases(run: &TestRun, name: &str) -> bool {
+    let whole = family(name, &[]);
+    whole != name && names(run).any(|other| other.starts_with(&whole) && family(other, &[]) == whole)
+}
+
+/// A claim is comparable, or it is nothing.
+fn on_rival(table: &Table, row: &Row, author: CandidateId, rival: CandidateId) -> Square {
+    let square = row.of(rival);
+    let Some(words) = row.words_of(table, rival) else { return square };
+    let (outcome, mark) = match square.mark {
+        Mark::NotRun if lacks_what_was_asked(&table[author], words) => (Failed, Mark::Failed),
+        Mark::NotRun => (Unknown, Mark::NotComparable),
+        Mark::Failed if is_not_comparable(table, &table[author], words) => (Unknown, Mark::NotComparable),
+        _ => return square,
+    };
+    Square { outcome, mark, ..square }
 }

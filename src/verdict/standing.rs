@@ -1,10 +1,35 @@
 //! What the rows say of one result.
 
-use super::outcome::TestOutcome::{Failed, Passed, Skipped};
-use super::outcome::{Reader, WHOLE_CHECK};
+use super::reader::TestOutcome::{Failed, Passed, Skipped};
+use super::reader::{Reader, WHOLE_CHECK};
 use super::rows::{Mark, Row, Trust};
-use super::table::{AttemptId, Pairing, Scope};
+use crate::evidence::{CandidateId, Pairing, Scope, Suite, TestRun};
 use crate::runners::{Ending, TestResult};
+
+/// How a set of tests ends, in brief.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Tally {
+    Pass,
+    /// How many. With none, it is something other than a test that fails.
+    Fail(usize),
+    /// Only those fail that fail on the base.
+    AsTheBase,
+    NoneRan,
+    TimedOut,
+}
+
+impl Tally {
+    pub fn of(run: &TestRun) -> Self {
+        let failures =
+            run.results.tests.failures().filter(|(_, result)| **result != TestResult::KnownFailure);
+        match run.ending {
+            Ending::TimedOut => Self::TimedOut,
+            _ if run.results.found_none && run.results.tests.is_empty() => Self::NoneRan,
+            Ending::Passed => Self::Pass,
+            Ending::Failed => Self::Fail(failures.count()),
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Standing {
@@ -25,21 +50,43 @@ pub struct Standing {
     pub hides_a_failure: bool,
     /// No test runs on it, or they do not end.
     pub has_failed_check: bool,
-    pub fails_open_dispute: bool,
-    /// How the check ends on the lane as it stands.
+    /// It fails a test in dispute, or one of the base's that every result fails.
+    pub fails_doubtful_test: bool,
+    /// Under the user's tests, and under those that it wrote or changed.
+    pub yours: Option<Tally>,
+    pub own: Option<Tally>,
+    /// How the check ends on the lane as it stands, unless it found no test to run.
     pub ending: Option<Ending>,
 }
 
 impl Standing {
-    pub(super) fn of(reader: Reader, rows: &[Row], attempt: AttemptId) -> Self {
+    pub(super) fn of(reader: Reader, rows: &[Row], id: CandidateId) -> Self {
         let mut standing = Self {
-            has_failed_check: has_failed_check(reader, attempt),
-            ending: ending(reader, attempt),
+            has_failed_check: has_failed_check(reader, id),
+            ending: ending(reader, id),
             ..Self::default()
         };
         for row in rows.iter().filter(|row| row.trust != Trust::Dropped) {
-            standing.count(row, attempt);
+            standing.count(row, id, reader.names_tests);
         }
+        let differs = |row: &Row| row.test.author.is_none() && row.of(id).outcome != row.base.outcome;
+        standing.yours = reader.table.run(Pairing::trusted(Some(id))).map(|run| match Tally::of(run) {
+            Tally::Fail(_) if reader.base.ending == Ending::Failed && !rows.iter().any(differs) => {
+                Tally::AsTheBase
+            }
+            tally => tally,
+        });
+        let own: Vec<_> = rows.iter().filter(|row| row.test.author == Some(id)).collect();
+        standing.own = match own.iter().filter(|row| row.of(id).outcome == Failed).count() {
+            0 if !own.is_empty() => Some(Tally::Pass),
+            0 if reader.table[id].suite == Suite::Untouched => None,
+            0 => reader
+                .table
+                .run(reader.table.as_it_stands(id))
+                .filter(|run| reader.is_broken(run))
+                .map(Tally::of),
+            failures => Some(Tally::Fail(if reader.names_tests { failures } else { 0 })),
+        };
         for tests in [&mut standing.fixes, &mut standing.breaks] {
             let mut seen = std::collections::BTreeSet::new();
             tests.retain(|test| seen.insert(test.clone()));
@@ -51,8 +98,8 @@ impl Standing {
         standing
     }
 
-    fn count(&mut self, row: &Row, attempt: AttemptId) {
-        let square = row.of(attempt);
+    fn count(&mut self, row: &Row, id: CandidateId, names_tests: bool) {
+        let square = row.of(id);
         let name = || row.test.name.clone();
         let is_trusted = row.trust == Trust::Trusted;
         let is_users = row.test.author.is_none();
@@ -60,10 +107,12 @@ impl Standing {
 
         if square.outcome == Passed && row.base_fails {
             self.fixes.push(name());
-            self.trusted_fixes += usize::from(is_trusted);
+            // To mend a linter's complaint is not yet to do the task.
+            self.trusted_fixes += usize::from(is_trusted && !(names_tests && row.test.name == WHOLE_CHECK));
         }
         self.has_regression |= is_regression && is_trusted;
-        self.fails_open_dispute |= square.outcome == Failed && row.is_open();
+        self.fails_doubtful_test |=
+            square.outcome == Failed && (row.is_open() || row.trust == Trust::Doubted);
         if is_trusted && row.base.outcome == Passed && !matches!(square.outcome, Passed | Failed) {
             self.unverified.push(name());
         }
@@ -75,7 +124,7 @@ impl Standing {
         } else if is_evaded && row.base.outcome != Skipped {
             self.removes.push(name());
         }
-        let is_its_own_failure = square.outcome == Failed && row.test.author == Some(attempt);
+        let is_its_own_failure = square.outcome == Failed && row.test.author == Some(id);
         if is_its_own_failure || (is_regression && (is_users || is_trusted) && square.mark != Mark::Changed) {
             self.breaks.push(name());
         }
@@ -89,19 +138,18 @@ impl Standing {
 }
 
 /// Under the user's tests and under its own.
-pub(super) fn has_failed_check(reader: Reader, attempt: AttemptId) -> bool {
+pub(super) fn has_failed_check(reader: Reader, id: CandidateId) -> bool {
     let is_broken = |pairing| reader.table.run(pairing).is_some_and(|run| reader.is_broken(run));
-    is_broken(Pairing::trusted(Some(attempt))) && is_broken(reader.table.as_it_stands(attempt))
+    is_broken(Pairing::trusted(Some(id))) && is_broken(reader.table.as_it_stands(id))
 }
 
 /// Where only part of its own suite was run, the rest ended as under the user's tests.
-fn ending(reader: Reader, attempt: AttemptId) -> Option<Ending> {
-    let pairing = reader.table.as_it_stands(attempt);
-    let own = reader.table.run(pairing)?;
-    let trusted = &reader.table.run(Pairing::trusted(Some(attempt)))?.results;
+fn ending(reader: Reader, id: CandidateId) -> Option<Ending> {
+    let pairing = reader.table.as_it_stands(id);
+    let own = reader.table.run(pairing).filter(|own| Tally::of(own) != Tally::NoneRan)?;
+    let trusted = &reader.table.run(Pairing::trusted(Some(id)))?.results;
     let is_left = |(test, result): (&str, &TestResult)| {
-        let is_replaced =
-            own.results.tests.get(test).is_some() || reader.table[attempt].replaced.contains(test);
+        let is_replaced = own.results.tests.get(test).is_some() || reader.table[id].replaced.contains(test);
         matches!(result, TestResult::Failed(_)) && !is_replaced
     };
     let rest_fails = pairing.scope != Scope::All

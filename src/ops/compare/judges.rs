@@ -1,13 +1,13 @@
 //! Which model judges, if any.
 
 use crate::agent::Price;
+use crate::compare::record_of;
 use crate::config::AUTO;
-use crate::contest::record_of;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::names::{ModelId, without_variant};
 use crate::ops::roster::{self, Demands};
-use crate::store::{Contested, Run, Summary};
+use crate::store::{Run, Summary};
 use crate::{opencode, relay};
 
 const NO_JUDGE: &str = "none";
@@ -102,22 +102,4 @@ fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<(ModelId,
             hint: JUDGES,
         })?;
     Ok((best.clone(), price(best)))
-}
-
-/// The judge that `auto` would be, and roughly what it would cost.
-pub fn estimate(
-    cx: &Context,
-    run: &Run,
-    history: &[Summary],
-    contested: &Contested,
-) -> Result<(ModelId, Option<f64>)> {
-    /// In tokens: reading the project and the instructions, a changed line with its context, and the three replies.
-    const READING: f64 = 60_000.0;
-    const A_LINE: f64 = 60.0;
-    const REPLIES: f64 = 4_000.0;
-    const LONGEST_QUESTION: f64 = 50_000.0;
-    let (model, price) = best_of_run(cx, run, history)?;
-    let lines: u64 = contested.facts.iter().map(|facts| facts.added + facts.removed).sum();
-    let input = READING + 2.0 * (lines as f64 * A_LINE).min(LONGEST_QUESTION);
-    Ok((model, price.map(|price| (input * price.input + REPLIES * price.output) / 1e6)))
 }

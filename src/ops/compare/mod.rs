@@ -1,127 +1,104 @@
-//! `compare`: reads the arguments, holds a contest, and returns its verdict.
+//! `compare`: reads the arguments, has the lanes compared, and reports.
 
-mod describe;
-mod details;
-mod headline;
 mod judges;
-mod remarks;
+mod report;
 mod request;
-mod view;
 
-pub use describe::describe;
-pub use details::Details;
-pub use judges::{JudgeChoice, can_judge, estimate};
-pub use request::{CompareArgs, CompareRequest};
-pub use view::{Cell, Compared, Comparison, DisputeView, TestRow};
+pub use judges::{JudgeChoice, can_judge};
+pub use report::{Page, Report};
+pub use request::{CompareArgs, CompareOptions, CompareRequest};
 
 use super::runs::Runs;
 use super::view::RunView;
-use crate::contest::{Contest, Held};
+use crate::compare::Comparer;
 use crate::error::Result;
+use crate::evidence::Evidence;
 use crate::exec::Context;
-use crate::lane::{ScratchFolder, Windows, changes_to_repository, until_halted};
-use crate::runners::Ending;
-use crate::store::{Contested, Run};
-use crate::verdict::Confidence;
+use crate::lane::{ScratchFolder, Windows, until_halted};
+use crate::store::Run;
+use crate::verdict::Verdict;
 
-pub fn compare(cx: &Context, args: CompareArgs) -> Result<Comparison> {
-    compare_as(cx, args, |choice| choice)
+pub fn compare(cx: &Context, args: CompareArgs) -> Result<Report> {
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    carry_out(cx, &run, CompareRequest::new(cx, args, &run, run.comparison()?)?)
 }
 
-/// With the choice of a judge changed by `judge`.
-pub fn compare_as(
-    cx: &Context,
-    args: CompareArgs,
-    judge: fn(JudgeChoice) -> JudgeChoice,
-) -> Result<Comparison> {
-    let run = Runs::of(cx)?.find(args.run.as_deref())?;
-    let mut request = CompareRequest::new(cx, args, &run, run.comparison()?.as_ref())?;
-    request.judge = judge(request.judge);
-    until_halted(cx, &run, |cx| {
-        let mut contest = open(cx, &run, &request)?;
-        let mut held = hold(cx, &mut contest, &run, &request)?;
-        consult(cx, &contest, &request, &mut held)?;
-        report(cx, &held, &request, contest.checks_run())
+/// As the run was last compared, and with no question to a judge.
+pub fn compare_again(cx: &Context, run: &Run) -> Result<Report> {
+    let request = CompareRequest::new(cx, CompareArgs::default(), run, run.comparison()?)?;
+    carry_out(cx, run, CompareRequest { judge: JudgeChoice::Nobody, ..request })
+}
+
+fn carry_out(cx: &Context, run: &Run, request: CompareRequest) -> Result<Report> {
+    until_halted(cx, run, |cx| {
+        let mut comparer = open(cx, run, &request)?;
+        let mut evidence = check(cx, &mut comparer, run, &request)?;
+        consult(cx, &mut comparer, run, &request, &mut evidence)?;
+        report(cx, run, evidence, &request, comparer.checks_run())
     })
 }
 
-pub fn open(cx: &Context, run: &Run, request: &CompareRequest) -> Result<Contest> {
+pub fn open(cx: &Context, run: &Run, request: &CompareRequest) -> Result<Comparer> {
     let scratch = ScratchFolder::take(cx, run)?;
+    let runs = Runs::of(cx)?;
     // The wait for that may have been behind a clean.
-    Runs::of(cx)?.reload_live(run)?;
-    Contest::open(cx, scratch, request.spec.clone())
+    runs.reload_live(run)?;
+    Comparer::open(cx, scratch, request.spec.clone(), runs.picks_beside(run)?)
 }
 
 /// Checks the lanes as they are now, and stores the result.
-pub fn hold(cx: &Context, contest: &mut Contest, run: &Run, request: &CompareRequest) -> Result<Held> {
+pub fn check(cx: &Context, comparer: &mut Comparer, run: &Run, request: &CompareRequest) -> Result<Evidence> {
     let runs = Runs::of(cx)?;
     let run = runs.reload_live(run)?;
     let is_final = !RunView::observed(cx, &run, &Windows::of(cx, &run)?)?.is_at_work();
     let earlier = run.comparison()?.unwrap_or_default();
-    let mut held = contest.hold(cx, &run, is_final, &runs.history()?, earlier)?;
+    let mut evidence = comparer.compare(cx, &run, is_final, &runs.history()?, earlier)?;
 
-    let contested = &mut held.contested;
-    contested.given = request.given.clone();
-    contested.check_in_settings = request.check_in_settings.clone();
-    if !contested.are_answers() {
-        contested.notes.splice(..0, request.notes.clone());
+    evidence.given = request.given.clone();
+    evidence.check_in_settings = request.check_in_settings.clone();
+    if !evidence.are_answers() {
+        evidence.circumstances.splice(..0, request.unchecked.clone());
     }
     if request.judge == JudgeChoice::Dismissed {
-        contested.dismiss_judge();
+        evidence.dismiss_judge();
     }
-    run.write_comparison(contested)?;
-    if contested.table.is_checked() {
-        write_passes(&run, contested)?;
-    }
-    Ok(held)
+    run.write_comparison(&evidence)?;
+    Ok(evidence)
 }
 
 /// Whether the request has a judge, and a question that is open and has not been put to it.
-pub fn awaits_judge(request: &CompareRequest, contested: &Contested) -> bool {
+pub fn awaits_judge(request: &CompareRequest, evidence: &Evidence) -> bool {
     let JudgeChoice::Asked { model, insists } = &request.judge else { return false };
-    let has_judged = contested.judgement.as_ref().is_some_and(|earlier| {
+    let has_judged = evidence.judgement.as_ref().is_some_and(|earlier| {
         let is_other = model.as_ref().is_some_and(|model| *model != earlier.model);
         !(request.spec.rerun || (*insists && (is_other || earlier.has_failed())))
     });
-    !has_judged && contested.verdict().confidence != Some(Confidence::Clear)
+    !has_judged && !Verdict::of(evidence).outcome.is_clear()
 }
 
-pub fn consult(cx: &Context, contest: &Contest, request: &CompareRequest, held: &mut Held) -> Result<()> {
-    let run = held.attempts.run.clone();
-    if awaits_judge(request, &held.contested)
-        && let Some(model) = request.judge.model(cx, &run, &Runs::of(cx)?.history()?)?
+pub fn consult(
+    cx: &Context,
+    comparer: &mut Comparer,
+    run: &Run,
+    request: &CompareRequest,
+    evidence: &mut Evidence,
+) -> Result<()> {
+    if awaits_judge(request, evidence)
+        && let Some(model) = request.judge.model(cx, run, &Runs::of(cx)?.history()?)?
     {
-        contest.consult(cx, &model, held)?;
-        run.write_comparison(&held.contested)?;
+        comparer.consult(cx, &model, evidence)?;
+        run.write_comparison(evidence)?;
     }
     Ok(())
 }
 
 pub fn report(
     cx: &Context,
-    Held { attempts, contested }: &Held,
+    run: &Run,
+    evidence: Evidence,
     request: &CompareRequest,
     checks_run: usize,
-) -> Result<Comparison> {
-    let mut comparison = describe(cx, &attempts.run, contested)?;
-    comparison.checks_run = checks_run;
-    comparison.notes.extend(changes_to_repository(cx, &attempts.run));
-    if request.html.is_some() {
-        cx.progress("Writing the page");
-        comparison.html.clone_from(&request.html);
-        comparison.details =
-            Some(Details::gather(cx, attempts, comparison.cells.iter().map(|cell| &cell.log))?);
-    }
-    Ok(comparison)
-}
-
-/// For statistics. A lane that changed nothing, or hid a failure, has passed nothing, whatever the check says.
-fn write_passes(run: &Run, contested: &Contested) -> Result<()> {
-    let mut passes = std::collections::BTreeMap::new();
-    for (entrant, standing) in contested.table.attempts.iter().zip(contested.verdict().standings) {
-        let has_shown_it = standing.ending == Some(Ending::Passed) || !standing.fixes.is_empty();
-        let has_passed = entrant.has_changes && standing.is_sound() && has_shown_it;
-        passes.extend(entrant.lanes.iter().map(|lane| (lane.clone(), has_passed)));
-    }
-    run.write_passes(&passes)
+) -> Result<Report> {
+    let report = Report::new(cx, &Runs::of(cx)?.reload_live(run)?, evidence, checks_run)?;
+    Report { wants_details: request.wants_details, ..report }.with_page(cx, request.html.clone())
 }

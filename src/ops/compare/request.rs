@@ -11,13 +11,14 @@ use super::judges::JudgeChoice;
 use crate::check::CheckSpec;
 use crate::config::{AUTO, Settings, ShellLine};
 use crate::error::{At, Error, Result};
+use crate::evidence::{Circumstance, Evidence, Given};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Repository;
 use crate::ops::{duration, given, settings_of, unless_given};
 use crate::plan::MAX_LANES;
 use crate::project::TestFiles;
-use crate::store::{Contested, Given, Run};
+use crate::store::Run;
 
 const DEFAULT_SECONDS: f64 = 600.0;
 /// Test runners use several processors each.
@@ -29,19 +30,9 @@ const MOST_DEFAULT_JOBS: usize = 4;
 pub struct CompareArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// A shell command that succeeds on good code, or "auto"; by default the run's last, or `check` in the settings
-    #[arg(long, value_name = "CMD")]
-    pub check: Option<String>,
-    /// A test file of your own, which no lane sees or can change; by default the run's last
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    #[serde(alias = "tests")]
-    pub test: Option<Vec<PathBuf>>,
-    /// A shell command whose last number is shown for the base and for each result
-    #[arg(long, value_name = "CMD")]
-    pub measure: Option<String>,
-    /// A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
-    #[arg(long, value_name = "MODEL")]
-    pub judge: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub options: CompareOptions,
     /// How many checks run at once; by default one for each processor, up to 4
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<usize>,
@@ -51,9 +42,33 @@ pub struct CompareArgs {
     /// Ignore the results and answers of earlier comparisons
     #[arg(long, action = SetTrue)]
     pub rerun: Option<bool>,
+}
+
+/// What `compare` and `race` both take.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+#[command(about = None, long_about = None)]
+pub struct CompareOptions {
+    /// The command that runs the tests, or "auto" for the project's usual one; by default the last one given
+    #[arg(long, value_name = "CMD")]
+    pub check: Option<String>,
+    /// A test file of your own, which no lane sees or can change
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(alias = "tests")]
+    pub test: Option<Vec<PathBuf>>,
+    /// A shell command whose last number is shown for the base and for each result
+    #[arg(long, value_name = "CMD")]
+    pub measure: Option<String>,
+    /// A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
+    #[arg(long, value_name = "MODEL")]
+    pub judge: Option<String>,
     /// Also write the comparison to this file, as one page
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub html: Option<PathBuf>,
+    /// Show all that was found, and not only one screen
+    #[arg(long, action = SetTrue)]
+    pub details: Option<bool>,
 }
 
 pub struct CompareRequest {
@@ -63,10 +78,11 @@ pub struct CompareRequest {
     /// What later comparisons are to keep of the arguments, and `check` in the settings as they were given.
     pub given: Given,
     pub check_in_settings: Option<String>,
-    pub notes: Vec<String>,
+    pub unchecked: Option<Circumstance>,
+    pub wants_details: bool,
 }
 
-impl CompareArgs {
+impl CompareOptions {
     /// Those that later comparisons keep. A test must be a file of `checkout`.
     pub fn given(&self, cx: &Context, checkout: &Path) -> Result<Given> {
         let inside = |file: &PathBuf| {
@@ -86,15 +102,15 @@ impl CompareArgs {
 
 impl CompareRequest {
     /// What is not given is as for the `earlier` comparison, or else as for the run's race.
-    pub fn new(cx: &Context, args: CompareArgs, run: &Run, earlier: Option<&Contested>) -> Result<Self> {
-        let own = args.given(cx, run.checkout())?;
-        let before = earlier.map(|earlier| earlier.given.clone());
+    pub fn new(cx: &Context, args: CompareArgs, run: &Run, earlier: Option<Evidence>) -> Result<Self> {
+        let own = args.options.given(cx, run.checkout())?;
+        let before = earlier.as_ref().map(|earlier| earlier.given.clone());
         let mut before = before.or(run.race.as_ref().map(|race| race.given.clone())).unwrap_or_default();
         let used = unless_given([
             ("setup", false),
             ("check", own.check.is_some() || before.check.is_some()),
             ("measure", own.measure.is_some() || before.measure.is_some()),
-            ("judge", args.judge.is_some()),
+            ("judge", args.options.judge.is_some()),
         ]);
         let settings = settings_of(cx, run, &used)?;
         // The last check that was given stands until the one in the settings changes.
@@ -110,7 +126,7 @@ impl CompareRequest {
     pub fn ahead_of_launch(cx: &Context, args: CompareArgs, settings: Settings) -> Result<Self> {
         let checkout =
             Repository::around(&cx.host.cwd).map_or(cx.host.cwd.clone(), |repository| repository.root);
-        let given = args.given(cx, &checkout)?;
+        let given = args.options.given(cx, &checkout)?;
         Self::resolve(cx, args, given, &cx.host.cwd, settings)
     }
 
@@ -130,23 +146,16 @@ impl CompareRequest {
         }
         let seconds = args.timeout.or(settings.check_timeout.map(|seconds| seconds.get().into()));
 
-        let mut notes = Vec::new();
-        let setup = settings.setup(cwd, &mut notes);
+        let setup = settings.setup(cwd, &mut Vec::new());
         let mut check =
             given_now.check.clone().map(|line| ShellLine::typed_in(cwd, line)).or(settings.check());
         let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
-        match settings.usual_check(cwd) {
-            usual if is_auto => check = Some(usual.ok_or(Error::NoUsualCheck)?),
-            _ if check.is_some() => {}
-            Some(usual) => {
-                notes.push(format!(
-                    "Nothing was checked. With --check auto, the check would be `{}`.",
-                    usual.line
-                ));
-            }
-            None => notes
-                .push("Nothing was checked. Give --check COMMAND, or set `check` in the settings.".into()),
+        if is_auto {
+            check = Some(settings.usual_check(cwd).ok_or(Error::NoUsualCheck)?);
         }
+        let unchecked = check
+            .is_none()
+            .then(|| Circumstance::Unchecked(settings.usual_check(cwd).map(|usual| usual.line)));
         let measure = match given_now.measure.clone() {
             Some(line) => given(Some(line)).map(|line| ShellLine::typed_in(cwd, line)),
             None => settings.measure(),
@@ -168,11 +177,12 @@ impl CompareRequest {
         };
         Ok(Self {
             spec,
-            html: args.html.map(|file| page_file(cx, &file)).transpose()?,
+            html: args.options.html.map(|file| page_file(cx, &file)).transpose()?,
             check_in_settings: settings.check().map(|check| check.line),
-            judge: JudgeChoice::of(cx, given(args.judge), given(settings.judge))?,
+            judge: JudgeChoice::of(cx, given(args.options.judge), given(settings.judge))?,
             given: given_now,
-            notes,
+            unchecked,
+            wants_details: args.options.details == Some(true),
         })
     }
 }

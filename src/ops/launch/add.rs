@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
-use super::bring::{Source, bring};
+use super::bring::{Elsewhere, bring};
 use super::{Launched, attach_line};
-use crate::contest::Feedback;
+use crate::compare::Feedback;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::{Difference, Git};
@@ -18,6 +18,7 @@ use crate::ops::runs::Runs;
 use crate::ops::view::{LaneView, RunView};
 use crate::store::{Lane, LaneRecord, Locked, Run};
 use crate::tmux::Tmux;
+use crate::verdict::Verdict;
 use crate::{files, models, plan};
 
 /// In bytes, for the rivals' diffs together.
@@ -53,8 +54,8 @@ pub fn add(cx: &Context, args: AddArgs) -> Result<Launched> {
     let has_agents = !named.is_empty() || args.from.is_some();
     let source = match (args.branch.clone(), args.patch.clone()) {
         (None, None) => return add_agents(cx, args, &named),
-        (Some(revision), None) if !has_agents => Source::Branch(revision),
-        (None, Some(file)) if !has_agents => Source::Patch(file),
+        (Some(revision), None) if !has_agents => Elsewhere::Branch(revision),
+        (None, Some(file)) if !has_agents => Elsewhere::Patch(file),
         _ => {
             let problem = "has more than one of --branch, --patch, and --model or --from".into();
             return Err(Error::BadArgument { what: "The call", problem, hint: "Add them one at a time." });
@@ -135,15 +136,15 @@ fn briefing(cx: &Context, run: &Run, parent: Lane) -> Result<String> {
         hint: "Give the new lane one with -p.",
     })?;
     let git = Git::unstored(cx, run)?;
-    let contested = run.comparison()?.unwrap_or_default();
-    let verdict = contested.verdict();
+    let evidence = run.comparison()?.unwrap_or_default();
+    let verdict = Verdict::of(&evidence);
     let findings = |lane: Lane| {
-        let Some(attempt) = contested.table.attempt_of(&lane.name) else { return String::new() };
-        let opinion = contested
+        let Some(attempt) = evidence.table.candidate_of(&lane.name) else { return String::new() };
+        let opinion = evidence
             .judgement
             .as_ref()
-            .and_then(|judgement| judgement.remarks.get(contested.table.name(attempt)));
-        let Feedback { demands, questions } = Feedback::of(run, &contested, &verdict, attempt);
+            .and_then(|judgement| judgement.remarks.get(evidence.table.name(attempt)));
+        let Feedback { demands, questions } = Feedback::of(run, &evidence, &verdict, attempt);
         let failures = demands
             .into_iter()
             .chain(questions)

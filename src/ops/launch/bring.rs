@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::add::launched;
-use super::{LaunchArgs, LaunchRequest, Launched, record};
+use super::{LaneOptions, LaunchArgs, LaunchRequest, Launched, record};
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
 use crate::git::{Git, Repository};
@@ -21,7 +21,7 @@ use crate::{files, plan};
 /// In bytes.
 const LARGEST_PATCH: u64 = 64 << 20;
 
-pub(super) enum Source {
+pub(super) enum Elsewhere {
     Branch(String),
     Patch(PathBuf),
 }
@@ -35,7 +35,7 @@ struct Brought {
 pub(super) fn bring(
     cx: &Context,
     run: Option<&str>,
-    source: &Source,
+    source: &Elsewhere,
     task: Option<String>,
 ) -> Result<Launched> {
     let runs = Runs::of(cx)?;
@@ -49,7 +49,7 @@ pub(super) fn bring(
     }
 }
 
-fn join(cx: &Context, runs: &Runs, found: &Run, source: &Source, task: Option<&str>) -> Result<Launched> {
+fn join(cx: &Context, runs: &Runs, found: &Run, source: &Elsewhere, task: Option<&str>) -> Result<Launched> {
     let locked = runs.lock_live(found)?;
     let run = locked.get();
     plan::check_lane_count(run.lanes.len() + 1)?;
@@ -73,7 +73,13 @@ fn join(cx: &Context, runs: &Runs, found: &Run, source: &Source, task: Option<&s
     Ok(launched(cx, &locked, index..index + 1, Vec::from_iter(note)))
 }
 
-fn begin(cx: &Context, runs: &Runs, name: String, source: &Source, task: Option<String>) -> Result<Launched> {
+fn begin(
+    cx: &Context,
+    runs: &Runs,
+    name: String,
+    source: &Elsewhere,
+    task: Option<String>,
+) -> Result<Launched> {
     let git = Git::new(cx, &cx.host.cwd);
     git.require_work_tree()?;
     let (root, git_dir) = git.locate()?;
@@ -83,9 +89,12 @@ fn begin(cx: &Context, runs: &Runs, name: String, source: &Source, task: Option<
     let settings = settings_for(cx, &cx.host.cwd, &["setup"])?;
     let args = LaunchArgs {
         session_name: name,
-        models: Some(vec![source.id()?.to_string()]),
-        samples: Some(1.0),
-        no_windows: Some(cx.host.locate("tmux").is_none()),
+        options: LaneOptions {
+            models: Some(vec![source.id()?.to_string()]),
+            samples: Some(1.0),
+            no_windows: Some(cx.host.locate("tmux").is_none()),
+            ..LaneOptions::default()
+        },
         ..LaunchArgs::default()
     };
     let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut Vec::new()))?;
@@ -129,7 +138,7 @@ fn what_next(run: &RunName) -> String {
     format!("This began the run {run}. Add rivals to it, then: multi-model compare {run} --check auto")
 }
 
-impl Source {
+impl Elsewhere {
     fn id(&self) -> Result<ModelId> {
         ModelId::try_from(match self {
             Self::Branch(revision) => format!("branch:{revision}"),

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 pub use add::{AddArgs, add};
 use attachments::Attached;
-pub use request::LaunchArgs;
 use request::LaunchRequest;
+pub use request::{LaneOptions, LaunchArgs};
 
 use super::view::RunView;
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ use crate::lane::{
     Opener, Place, Programs, VIRTUALENV_VARIABLE, require_sandbox, require_unclaimed, worktree,
 };
 use crate::names::{CommitId, ModelId};
-use crate::ops::outcome::{Conclusion, Outcome};
+use crate::ops::outcome::{Completion, Conclusion};
 use crate::ops::roster::{self, Demands};
 use crate::ops::runs::{Runs, under_a_free_name};
 use crate::store::{self, LaneRecord, Locked, Race, Record, Run, Stage, Store};
@@ -39,8 +39,8 @@ pub struct Launched {
 }
 
 impl Conclusion for Launched {
-    fn outcome(&self) -> Outcome {
-        Outcome::of_lanes(self.run.lanes.iter().map(|lane| &lane.error))
+    fn completion(&self) -> Completion {
+        Completion::of_lanes(self.run.lanes.iter().map(|lane| &lane.error))
     }
 }
 
@@ -58,8 +58,8 @@ pub fn launch_unnamed(cx: &Context, args: LaunchArgs) -> Result<Launched> {
 pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result<Launched> {
     let used = super::unless_given([
         ("setup", false),
-        ("samples", args.samples.is_some()),
-        ("presets", args.models.is_some() && args.preset.is_none()),
+        ("samples", args.options.samples.is_some()),
+        ("presets", args.options.models.is_some() && args.options.preset.is_none()),
     ]);
     let store = Store::of(&cx.host)?;
     let settings = super::settings_for(cx, &cx.host.cwd, &used)?;
@@ -95,7 +95,8 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result
     Runs::of(cx)?.require_free(&request.name, !request.is_windowless && tmux.has_session(&request.name)?)?;
 
     let run = if let Some(lock) = lock {
-        let carried = if request.include_changes { snapshot_checkout(cx, &git, &mut notes)? } else { None };
+        let carried =
+            if request.include_changes { snapshot_checkout(cx, &git, &draft, &mut notes)? } else { None };
         let includes_changes = carried.is_some();
         base = carried.or(base);
         let record = Record { includes_changes, ..starting_at(base, draft) };
@@ -199,8 +200,13 @@ fn resolve(git: &Git, revision: &str, include_changes: bool) -> Result<CommitId>
     Ok(commit)
 }
 
-/// The user's uncommitted work as a commit on top of `HEAD`, or `None` if there is none.
-fn snapshot_checkout(cx: &Context, git: &Git, notes: &mut Vec<String>) -> Result<Option<CommitId>> {
+/// The user's uncommitted work as a commit on top of `HEAD`, or `None` if there is none. Hidden tests stay behind.
+fn snapshot_checkout(
+    cx: &Context,
+    git: &Git,
+    draft: &Record,
+    notes: &mut Vec<String>,
+) -> Result<Option<CommitId>> {
     let head = git.commit("HEAD")?.ok_or(Error::NoCommits)?;
     let snapshot = Git::new(cx, git.locate()?.0).snapshot()?;
     notes.extend(
@@ -209,8 +215,12 @@ fn snapshot_checkout(cx: &Context, git: &Git, notes: &mut Vec<String>) -> Result
             .iter()
             .map(|path| format!("{} is a repository of its own and was left behind.", path.display())),
     );
-    let changed = snapshot.tree != git.tree_of(&head)?;
-    changed.then(|| git.commit_tree(&snapshot.tree, [&head], "Uncommitted work at launch")).transpose()
+    let hidden = draft.race.as_ref().and_then(|race| race.given.tests.as_deref()).unwrap_or_default();
+    let (mut tree, committed) = (snapshot.tree, git.tree_of(&head)?);
+    if !hidden.is_empty() {
+        tree = git.overlay(&tree, &committed, |file| hidden.iter().any(|test| test == file))?;
+    }
+    (tree != committed).then(|| git.commit_tree(&tree, [&head], "Uncommitted work at launch")).transpose()
 }
 
 fn starting_at(base: Option<CommitId>, mut record: Record) -> Record {

@@ -21,12 +21,26 @@ pub struct LaunchArgs {
     /// Names the run, its tmux session and its branches
     #[arg(skip)]
     pub session_name: String,
-    /// An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. With none, the default preset is used
-    #[arg(short, long = "model", value_name = "ID")]
-    pub models: Option<Vec<String>>,
     /// The task that every lane starts on
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub options: LaneOptions,
+    /// Check everything and show the plan, but make nothing
+    #[arg(long, action = SetTrue)]
+    pub dry_run: Option<bool>,
+}
+
+/// What `launch` and `race` both take.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Args)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+#[command(about = None, long_about = None)]
+pub struct LaneOptions {
+    /// An id such as openai/gpt-5, a part that only one id has, or claude:MODEL or codex:MODEL. By default the default preset, or for a race those last used here
+    #[arg(short, long = "model", value_name = "ID")]
+    pub models: Option<Vec<String>>,
     /// An image, a PDF or a text file that goes to every lane with the task
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[serde(alias = "files")]
@@ -67,9 +81,6 @@ pub struct LaunchArgs {
     /// On opencode 2, start each lane from a copy of that conversation
     #[arg(skip)]
     pub with_conversation: Option<bool>,
-    /// Check everything and show the plan, but make nothing
-    #[arg(long, action = SetTrue)]
-    pub dry_run: Option<bool>,
 }
 
 pub(super) struct LaunchRequest {
@@ -94,8 +105,12 @@ pub(super) struct LaunchRequest {
 }
 
 impl LaunchRequest {
-    pub fn new(args: LaunchArgs, settings: &Settings, setup: Option<ShellLine>) -> Result<Self> {
-        let name = RunName::parse(&args.session_name)?;
+    pub fn new(
+        LaunchArgs { session_name, prompt, options: args, dry_run }: LaunchArgs,
+        settings: &Settings,
+        setup: Option<ShellLine>,
+    ) -> Result<Self> {
+        let name = RunName::parse(&session_name)?;
         let models = choose_models(&args.models.unwrap_or_default(), given(args.preset), settings)?;
         let samples = args.samples.or(settings.samples.map(|samples| samples.get().into())).unwrap_or(1.0);
         if samples < 1.0 || samples.fract() != 0.0 {
@@ -103,10 +118,10 @@ impl LaunchRequest {
             return Err(Error::BadArgument { what: "samples", problem: format!("is {samples}"), hint });
         }
         plan::check_lane_count(models.len().saturating_mul(samples as usize))?;
-        args.prompt.as_deref().map(plan::check_prompt).transpose()?;
+        prompt.as_deref().map(plan::check_prompt).transpose()?;
 
         let files = args.file.unwrap_or_default();
-        if !files.is_empty() && args.prompt.is_none() {
+        if !files.is_empty() && prompt.is_none() {
             let hint = "Give one with --prompt.";
             return Err(Error::BadArgument {
                 what: "A file",
@@ -125,7 +140,7 @@ impl LaunchRequest {
             name,
             models,
             samples: samples as usize,
-            prompt: args.prompt,
+            prompt,
             files,
             base: base.or(default_base),
             include_changes,
@@ -142,7 +157,7 @@ impl LaunchRequest {
             is_windowless: args.no_windows == Some(true),
             origin: given(args.conversation)
                 .map(|conversation| Origin { conversation, is_copied: args.with_conversation == Some(true) }),
-            dry_run: args.dry_run.unwrap_or(false),
+            dry_run: dry_run.unwrap_or(false),
         })
     }
 }

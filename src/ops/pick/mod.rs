@@ -6,7 +6,7 @@ mod merge;
 mod rewrite;
 mod undo;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::ArgAction::SetTrue;
@@ -17,19 +17,19 @@ pub use undo::{UndoArgs, undo};
 use self::commit::commit;
 use self::merge::{Change, Merge};
 use super::given;
-use crate::contest::present_results;
+use crate::compare::present_results;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::Git;
 use crate::lane::{Windows, Work, observe, worktree};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
-use crate::ops::outcome::{Conclusion, Outcome};
+use crate::ops::outcome::{Completion, Conclusion};
 use crate::ops::runs::Runs;
 use crate::ops::view::RunView;
 use crate::store::{Lane, Locked, Pick, Run};
-use crate::text::some_of;
-use crate::verdict::Confidence;
+use crate::text::listed;
+use crate::verdict::Verdict;
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -37,7 +37,7 @@ use crate::verdict::Confidence;
 pub struct PickArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// By default the winner of the last comparison, or the lane that led it
+    /// By default the winner of the last comparison
     pub lane: Option<String>,
     /// Only the changes that match these pathspecs
     #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
@@ -81,8 +81,8 @@ pub struct Picked {
 }
 
 impl Conclusion for Picked {
-    fn outcome(&self) -> Outcome {
-        Outcome::done_if(self.conflicts.is_empty())
+    fn completion(&self) -> Completion {
+        Completion::done_if(self.conflicts.is_empty())
     }
 }
 
@@ -122,7 +122,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
         .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
 
     let mut picked = Picked::new(&run, &lane.name, branch, args.dry_run);
-    picked.notes.extend(grounds.into_iter().chain(work.notes.clone()));
+    picked.notes.extend(grounds.into_iter().chain(work.circumstances.iter().map(ToString::to_string)));
     let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
     if seen.is_ok_and(|seen| seen.state.is_under_way()) {
         picked.notes.push(format!("{} is still working; this is its work so far.", lane.name));
@@ -210,31 +210,30 @@ fn merge_into_checkout(
     Ok(())
 }
 
-/// Also returns what sets it apart, where that is less than a verdict.
+/// Also returns a note, where it is less than a winner. With no choice, a user who is there is asked.
 fn winner<'a>(cx: &Context, run: &'a Run) -> Result<(Lane<'a>, Option<String>)> {
-    let refusal =
-        |why| Error::NoWinner { why, lanes: run.lanes.iter().map(|lane| lane.name.to_string()).collect() };
-    let contested = run.comparison()?.ok_or_else(|| refusal("the run has not been compared"))?;
-    if contested.results() != present_results(cx, run)? {
-        return Err(refusal("the verdict is old: a lane has changed since the last comparison"));
+    let lanes: Vec<_> = run.lanes.iter().map(|lane| lane.name.to_string()).collect();
+    let why = match run.comparison()? {
+        None => "the run has not been compared",
+        Some(evidence) if evidence.results() != present_results(cx, run)? => {
+            "the verdict is old: a lane has changed since the last comparison"
+        }
+        _ if RunView::observed(cx, run, &Windows::of(cx, run)?)?.is_at_work() => "a lane is still at work",
+        Some(evidence) => {
+            let outcome = Verdict::of(&evidence).outcome;
+            if let Some(choice) = outcome.choice() {
+                let lane = run.find_lane(evidence.table.name(choice))?;
+                let note = format!("{} is no clear winner, but it is the only sound result.", lane.name);
+                return Ok((lane, outcome.winner().is_none().then_some(note)));
+            }
+            "the last comparison has no winner"
+        }
+    };
+    let question = format!("No lane was named, and {why}. Which do you take: {}?", listed(&lanes));
+    match cx.ask(&question)?.filter(|reply| !reply.is_empty()) {
+        Some(reply) => Ok((run.find_lane(&reply)?, None)),
+        None => Err(Error::NoWinner { why, lanes }),
     }
-    if RunView::observed(cx, run, &Windows::of(cx, run)?)?.is_at_work() {
-        return Err(refusal("a lane is still at work"));
-    }
-    let verdict = contested.verdict();
-    let choice = verdict.choice.ok_or_else(|| refusal("the last comparison set none apart"))?;
-    let lane = run.find_lane(contested.table.name(choice))?;
-    if matches!(verdict.confidence, Some(Confidence::Clear | Confidence::Judged)) {
-        return Ok((lane, None));
-    }
-    let tests = some_of(BTreeSet::from_iter(verdict.grounds.iter().map(|test| &test.name)));
-    Ok((
-        lane,
-        Some(format!(
-            "{} is no clear winner. It leads on these tests, so see that they are right: {tests}.",
-            lane.name
-        )),
-    ))
 }
 
 impl Picked {

@@ -7,18 +7,20 @@ use parking_lot::Mutex;
 use super::news::News;
 use super::step::{Course, Seen, SeenLane, SeenVerdict, Step, next};
 use crate::agent::AgentReport;
-use crate::contest::{Contest, Feedback, Held};
+use crate::compare::{Comparer, Feedback};
 use crate::error::{Error, Problem, Result};
+use crate::evidence::Evidence;
 use crate::exec::{Cancel, Context, Progress};
 use crate::lane::{Windows, until_halted};
 use crate::names::LaneName;
-use crate::ops::compare::{self, CompareArgs, CompareRequest, Comparison};
+use crate::ops::compare::{self, CompareArgs, CompareOptions, CompareRequest, Report};
 use crate::ops::runs::Runs;
 use crate::ops::view::{LaneView, RunView, State};
 use crate::ops::wait::Patience;
 use crate::ops::{resume, revise};
 use crate::store::{Lane, Race, Run, RunLock, Unsent};
 use crate::text::listed;
+use crate::verdict::Verdict;
 
 const REST: Duration = Duration::from_millis(300);
 
@@ -28,21 +30,24 @@ struct Driver<'a> {
     run: Run,
     request: CompareRequest,
     /// The workers stay set up between steps, unless another command wants them.
-    contest: Option<Contest>,
-    /// By contests that have been closed.
+    comparer: Option<Comparer>,
+    /// By comparers that have been closed.
     checks_run: usize,
-    held: Option<Held>,
+    evidence: Option<Evidence>,
     seen: Seen,
     news: News,
     patience: Patience,
 }
 
 /// Takes the run's race from wherever it stands to its verdict. A run that has none is waited for and compared.
-pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Comparison> {
+pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Report> {
     let runs = Runs::of(cx)?;
     let race = run.race.clone().unwrap_or_default();
-    let args = CompareArgs { judge: race.judge, html: race.html, ..CompareArgs::default() };
-    let mut request = CompareRequest::new(cx, args, run, run.comparison()?.as_ref())?;
+    let args = CompareArgs {
+        options: CompareOptions { judge: race.judge, html: race.html, ..Default::default() },
+        ..Default::default()
+    };
+    let mut request = CompareRequest::new(cx, args, run, run.comparison()?)?;
     request.judge = request.judge.standing();
 
     let _sole_driver = runs.store.hold(cx, &run.name, RunLock::Driver)?;
@@ -52,9 +57,9 @@ pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Compari
             runs: Runs::of(cx)?,
             run: run.clone(),
             request,
-            contest: None,
+            comparer: None,
             checks_run: 0,
-            held: None,
+            evidence: None,
             seen: Seen { may_reopen, ..Seen::default() },
             news: News::default(),
             patience: Patience::new(),
@@ -78,7 +83,7 @@ fn publishing_progress(cx: &Context, run: &Run) -> Context {
 }
 
 impl Driver<'_> {
-    fn run_to_the_end(mut self) -> Result<Comparison> {
+    fn run_to_the_end(mut self) -> Result<Report> {
         loop {
             self.look()?;
             match next(&self.run.race.clone().unwrap_or_default(), &self.seen) {
@@ -120,14 +125,14 @@ impl Driver<'_> {
 
     fn rest(&mut self) -> Result<()> {
         self.seen.may_reopen = false;
-        if let Some(contest) = self.contest.take_if(|contest| contest.is_wanted()) {
-            self.checks_run += contest.checks_run();
+        if let Some(comparer) = self.comparer.take_if(|comparer| comparer.is_wanted()) {
+            self.checks_run += comparer.checks_run();
         }
         self.cx.sleep(REST)
     }
 
-    fn take_contest(&mut self) -> Result<Contest> {
-        self.contest.take().map_or_else(|| compare::open(self.cx, &self.run, &self.request), Ok)
+    fn take_comparer(&mut self) -> Result<Comparer> {
+        self.comparer.take().map_or_else(|| compare::open(self.cx, &self.run, &self.request), Ok)
     }
 
     /// The lanes' news goes on meanwhile.
@@ -136,7 +141,7 @@ impl Driver<'_> {
         if self.run.basis.is_none() {
             return Ok(());
         }
-        let mut contest = self.take_contest()?;
+        let mut comparer = self.take_comparer()?;
         let Self { cx, run, news, request, runs, .. } = self;
         let done = Cancel::default();
         let checked = std::thread::scope(|scope| {
@@ -153,17 +158,17 @@ impl Driver<'_> {
                 }
             });
             let quiet = cx.reporting_to(|_| ());
-            let base_fails = contest.check_ahead(&quiet, run, &lanes)?;
+            let base_fails = comparer.check_ahead(&quiet, run, &lanes)?;
             // With no failing test of the user's, tests will hardly decide, so the judge is sure to be needed.
             if is_first
                 && !base_fails
                 && let Some(judge) = request.judge.model(&quiet, run, &runs.history()?)?
             {
-                contest.brief_judge(&quiet, &judge)?;
+                comparer.brief_judge(&quiet, &judge)?;
             }
             Ok(())
         });
-        self.contest = Some(contest);
+        self.comparer = Some(comparer);
         // The user may mend it while the lanes work, and if not, the comparison fails with it.
         if let Err(error @ (Error::CheckCannotRun { .. } | Error::CheckSetupFailed(_))) = checked {
             let Problem { code, message, hint } = error.into();
@@ -173,20 +178,19 @@ impl Driver<'_> {
     }
 
     fn compare(&mut self) -> Result<()> {
-        let mut contest = self.take_contest()?;
-        let held = compare::hold(self.cx, &mut contest, &self.run, &self.request)?;
-        self.contest = Some(contest);
+        let mut comparer = self.take_comparer()?;
+        let evidence = compare::check(self.cx, &mut comparer, &self.run, &self.request)?;
+        self.comparer = Some(comparer);
 
-        let contested = &held.contested;
-        let verdict = contested.verdict();
-        let falls_short = |attempt: &_| !Feedback::of(&self.run, contested, &verdict, *attempt).is_empty();
-        let short: Vec<_> = contested.table.ids().filter(falls_short).collect();
+        let verdict = Verdict::of(&evidence);
+        let falls_short = |id: &_| !Feedback::of(&self.run, &evidence, &verdict, *id).is_empty();
+        let short: Vec<_> = evidence.table.ids().filter(falls_short).collect();
         self.seen.verdict = Some(SeenVerdict {
-            falling_short: short.iter().flat_map(|&attempt| contested.table[attempt].lanes.clone()).collect(),
-            is_good_enough: verdict.confidence.is_some() && !short.contains(&verdict.order[0]),
-            awaits_judge: compare::awaits_judge(&self.request, contested),
+            falling_short: short.iter().flat_map(|&id| evidence.table[id].lanes.clone()).collect(),
+            is_good_enough: verdict.recommended().is_some_and(|best| !short.contains(&best)),
+            awaits_judge: compare::awaits_judge(&self.request, &evidence),
         });
-        self.held = Some(held);
+        self.evidence = Some(evidence);
         Ok(())
     }
 
@@ -203,8 +207,8 @@ impl Driver<'_> {
     }
 
     fn send(&mut self, lane: &LaneName) -> Result<()> {
-        let contested = self.run.comparison()?.unwrap_or_default();
-        if let Some(error) = revise::send_feedback(self.cx, &contested, self.run.find_lane(lane)?)?.error {
+        let evidence = self.run.comparison()?.unwrap_or_default();
+        if let Some(error) = revise::send_feedback(self.cx, &evidence, self.run.find_lane(lane)?)?.error {
             self.cx.announce(format!("{lane}: {}", error.message));
         }
         self.seen.verdict = None;
@@ -223,20 +227,20 @@ impl Driver<'_> {
     }
 
     fn judge(&mut self) -> Result<()> {
-        if let (Some(contest), Some(held), Some(verdict)) =
-            (&self.contest, &mut self.held, &mut self.seen.verdict)
+        if let (Some(comparer), Some(evidence), Some(verdict)) =
+            (&mut self.comparer, &mut self.evidence, &mut self.seen.verdict)
         {
-            compare::consult(self.cx, contest, &self.request, held)?;
+            compare::consult(self.cx, comparer, &self.run, &self.request, evidence)?;
             verdict.awaits_judge = false;
         }
         Ok(())
     }
 
-    fn report(self) -> Result<Comparison> {
-        let held =
-            self.held.as_ref().ok_or_else(|| Error::Internal("a race ended with no comparison".into()))?;
-        let checks_run = self.checks_run + self.contest.as_ref().map_or(0, Contest::checks_run);
-        compare::report(self.cx, held, &self.request, checks_run)
+    fn report(self) -> Result<Report> {
+        let evidence =
+            self.evidence.ok_or_else(|| Error::Internal("a race ended with no comparison".into()))?;
+        let checks_run = self.checks_run + self.comparer.as_ref().map_or(0, Comparer::checks_run);
+        compare::report(self.cx, &self.run, evidence, &self.request, checks_run)
     }
 }
 

@@ -1,12 +1,10 @@
 //! What a race is called and who is in it, where the user has not said.
 
-use super::RaceArgs;
 use crate::config::Settings;
 use crate::error::Result;
 use crate::exec::Context;
-
+use crate::ops::launch::LaneOptions;
 use crate::ops::runs::Runs;
-
 use crate::store::Run;
 use crate::{models, relay};
 
@@ -14,7 +12,7 @@ use crate::{models, relay};
 pub(super) fn models(
     cx: &Context,
     runs: &Runs,
-    args: &RaceArgs,
+    args: &LaneOptions,
     settings: &Settings,
     available: &[String],
 ) -> Result<Vec<String>> {

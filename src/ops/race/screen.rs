@@ -6,20 +6,20 @@ use serde::Serialize;
 
 use super::driver::drive;
 use super::lineup::{last_judge, last_used};
+use crate::compare::present_results;
 use crate::config::AUTO;
-use crate::contest::present_results;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::Windows;
 use crate::names::{LaneName, RunName};
-use crate::ops::compare::{CompareArgs, Comparison, JudgeChoice, compare_as};
-use crate::ops::outcome::{Conclusion, Outcome};
+use crate::ops::compare::{Report, compare_again};
+use crate::ops::outcome::Conclusion;
 use crate::ops::runs::Runs;
 use crate::ops::view::{RunView, State};
 use crate::ops::{RunArgs, settings_for};
-use crate::store::{Contested, Run};
-use crate::verdict::{Confidence, Verdict};
+use crate::store::Run;
+use crate::verdict::{Outcome, Verdict};
 use crate::{files, models, opencode, relay};
 
 /// What a race from this folder would be, unless the user says otherwise.
@@ -79,7 +79,8 @@ pub struct RunOverview {
     /// Whether its last comparison is of the work as it is now.
     pub has_verdict: bool,
     /// That of the last comparison, in a few words, while no lane is at work.
-    pub verdict: Option<String>,
+    #[cfg_attr(test, ts(type = "string | null"))]
+    pub verdict: Option<VerdictInShort>,
     pub winner: Option<LaneName>,
     pub has_pick: bool,
     /// How many disputes have no ruling.
@@ -90,18 +91,17 @@ pub struct RunOverview {
     pub is_due: bool,
 }
 
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Concluded {
-    #[serde(flatten)]
-    pub comparison: Comparison,
-    /// The conversation to tell. Only one call for each set of results gets it.
-    pub conversation: Option<String>,
+pub enum VerdictInShort {
+    Wins(LaneName),
+    UsersCall,
+    NoneWillDo,
+    /// A lane has changed since.
+    Outdated,
 }
 
-impl Conclusion for Concluded {
-    fn outcome(&self) -> Outcome {
-        self.comparison.outcome()
+impl Serialize for VerdictInShort {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
@@ -164,8 +164,8 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
     let is_over =
         view.lanes.iter().all(|lane| matches!(lane.state, State::Idle | State::Failed | State::Stopped));
     let has_worked = view.lanes.iter().any(|lane| lane.tokens.is_some());
-    let contested = if is_over { run.comparison()? } else { None };
-    let is_of_interest = is_over && (contested.is_some() || run.origin.is_some());
+    let evidence = if is_over { run.comparison()? } else { None };
+    let is_of_interest = is_over && (evidence.is_some() || run.origin.is_some());
     let results = if is_of_interest { present_results(cx, run).ok() } else { None };
 
     let mut overview = RunOverview {
@@ -186,55 +186,40 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
         results,
         run: view,
     };
-    match contested {
-        Some(contested) if Some(contested.results()) == overview.results => {
-            let verdict = contested.verdict();
+    match evidence {
+        Some(evidence) if Some(evidence.results()) == overview.results => {
+            let verdict = Verdict::of(&evidence);
             overview.has_verdict = true;
-            overview.verdict = Some(in_short(&contested, &verdict));
-            if matches!(verdict.confidence, Some(Confidence::Clear | Confidence::Judged)) {
-                overview.winner = Some(contested.table.name(verdict.order[0]).clone());
-            }
+            overview.winner = verdict.outcome.winner().map(|who| evidence.table.name(who).clone());
+            overview.verdict = Some(match verdict.outcome {
+                Outcome::Winner { who, .. } => VerdictInShort::Wins(evidence.table.name(who).clone()),
+                Outcome::UsersCall { .. } => VerdictInShort::UsersCall,
+                Outcome::NoneWillDo => VerdictInShort::NoneWillDo,
+            });
             overview.open_disputes =
                 verdict.disputes.iter().filter(|dispute| dispute.ruling.is_none()).count();
         }
-        Some(_) => overview.verdict = Some("Changed since the verdict".into()),
+        Some(_) => overview.verdict = Some(VerdictInShort::Outdated),
         None => {}
     }
     Ok(overview)
 }
 
-fn in_short(contested: &Contested, verdict: &Verdict) -> String {
-    let Some(confidence) = verdict.confidence else {
-        return if contested.are_answers() { "The answers are in" } else { "No lane is recommended" }.into();
-    };
-    let lane = contested.table.name(verdict.order[0]);
-    match confidence {
-        Confidence::Clear => format!("{lane} wins on the tests"),
-        Confidence::Judged => format!("{lane} wins with the judge"),
-        Confidence::Tie if verdict.choice == Some(verdict.order[0]) => format!("A tie; {lane} leads"),
-        Confidence::Tie => format!("A tie; {lane} is a guess"),
-        Confidence::Unproven => format!("Unproven; {lane} is a guess"),
-    }
-}
-
-/// Takes the race to its end if its lanes have finished, and otherwise compares them as they are.
-pub fn conclude(cx: &Context, args: RunArgs) -> Result<Concluded> {
+/// Takes the race to its end if its lanes have finished, and otherwise compares them as they are. Also returns
+/// the conversation that is to hear the verdict, to only one caller.
+pub fn conclude(cx: &Context, args: RunArgs) -> Result<(Report, Option<String>)> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
     if view.is_at_work() || view.race.is_some() {
-        let args = CompareArgs { run: Some(run.id.clone()), ..CompareArgs::default() };
-        return Ok(Concluded {
-            comparison: compare_as(cx, args, |_| JudgeChoice::Nobody)?,
-            conversation: None,
-        });
+        return Ok((compare_again(cx, &run)?, None));
     }
-    let comparison = drive(cx, &run, false)?;
-    let results = run.comparison()?.unwrap_or_default().results();
+    let report = drive(cx, &run, false)?;
+    let results = report.evidence.results();
     let mut conversation = None;
     if let Some(origin) = &run.origin
         && run.claim_telling(&results)
     {
         conversation = Some(origin.conversation.clone());
     }
-    Ok(Concluded { comparison, conversation })
+    Ok((report, conversation))
 }

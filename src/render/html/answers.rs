@@ -4,12 +4,13 @@ use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::scrolling;
-use crate::ops::compare::{Comparison, Details};
+use crate::ops::compare::Page;
+use crate::render::compare::Comparison;
 
 /// In bytes, for one answer.
 const LONGEST: usize = 200_000;
 
-pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
+pub(super) fn section(comparison: &Comparison, details: &Page) -> Markup {
     let answers: Vec<_> = comparison
         .lanes
         .iter()

@@ -7,10 +7,11 @@ use maud::{Markup, html};
 use synoptic::{Highlighter, TokOpt};
 
 use super::scrolling;
-use crate::contest::Role;
+use crate::evidence::{Role, Table};
 use crate::git::Patch;
 use crate::names::LaneName;
-use crate::ops::compare::{Comparison, Details};
+use crate::ops::compare::Page;
+use crate::render::compare::Comparison;
 use crate::text::{count, listed};
 
 /// A browser's time goes into the lines that it lays out, so files are folded past these.
@@ -19,10 +20,12 @@ const LINES_OF_THE_PAGE: usize = 4_000;
 /// In bytes. Longer lines are generated code, and slow to colour.
 const LONGEST_COLOURED: usize = 300;
 
-pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
+pub(super) fn section(comparison: &Comparison, table: &Table, details: &Page) -> Markup {
     let mut files = BTreeMap::new();
     for lane in &comparison.lanes {
-        for (role, patch) in details.patches.get(&lane.name).into_iter().flatten() {
+        for patch in details.patches.get(&lane.name).into_iter().flatten() {
+            let role =
+                table.candidate_of(&lane.name).map_or(Role::Source, |id| table[id].role_of(&patch.file.path));
             files.entry(&patch.file.path).or_insert((role, Vec::new())).1.push((&lane.name, patch));
         }
     }
@@ -42,7 +45,7 @@ pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
     html! {
         @if !files.is_empty() { h2 { "Changes" } }
         @for (path, (role, patches)) in &files {
-            @let is_open = **role <= Role::Test && unfolds(patches);
+            @let is_open = *role <= Role::Runner && unfolds(patches);
             details.file open[is_open] {
                 summary { code { (path.display()) } " " span.quiet { (count(patches.len(), "version")) } }
                 (scrolling(&path.display().to_string(), html! {

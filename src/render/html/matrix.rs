@@ -1,11 +1,14 @@
 //! Whose code passes whose tests, each cell a link to its log.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use maud::{Markup, html};
 
 use super::scrolling;
 use crate::names::LaneName;
-use crate::ops::compare::{Cell, Comparison, Details};
-use crate::render::compare::{side, title, whose_tests, word};
+use crate::ops::compare::Page;
+use crate::render::compare::{Cell, Comparison, side, title, whose_tests, word};
 use crate::text::listed;
 
 /// Each failure unfolds to its message.
@@ -39,20 +42,21 @@ pub(super) fn tests(comparison: &Comparison) -> Markup {
     }
 }
 
-pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
+pub(super) fn section(comparison: &Comparison, details: &Page) -> Markup {
     let cells = &comparison.cells;
     let results = comparison.lanes.iter().filter(|lane| details.patches.contains_key(&lane.name));
     let codes = results.map(|lane| Some(&lane.name)).chain([None]);
-    let number = |log| details.logs.keys().position(|known| known == log).unwrap_or(0);
+    let files = BTreeSet::from_iter(cells.iter().map(|cell| &cell.log));
+    let number = |log| files.iter().position(|known| *known == log).unwrap_or(0);
     let cell = |code: Option<&LaneName>, tests| match Cell::find(cells, code, tests) {
         Some(cell) => {
             html! { td data-value=(cell.verdict) { a href={ "#log-" (number(&cell.log)) } { (cell.verdict) } } }
         }
         None => html! { td.quiet { "not run" } },
     };
-    let logs = details.logs.iter().map(|(file, log)| {
+    let logs = files.iter().map(|&file| {
         let named = |cell: &Cell| format!("{} with {}", side(cell.code.as_ref()), whose_tests(cell));
-        (listed(cells.iter().filter(|cell| cell.log == *file).map(named)), log)
+        (listed(cells.iter().filter(|cell| cell.log == *file).map(named)), end_of(file))
     });
     html! {
         @if !cells.is_empty() {
@@ -86,5 +90,15 @@ pub(super) fn section(comparison: &Comparison, details: &Details) -> Markup {
                 }
             }
         }
+    }
+}
+
+fn end_of(file: &Path) -> String {
+    /// In bytes.
+    const SHOWN: usize = 16 << 10;
+    let log = crate::files::read(file).ok().flatten().unwrap_or_default();
+    match log.len().saturating_sub(SHOWN) {
+        0 => log,
+        start => format!("[{start} bytes left out]\n{}", String::from_utf8_lossy(&log.as_bytes()[start..])),
     }
 }

@@ -6,13 +6,11 @@ mod matrix;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::compare::HEADING;
+use super::compare::{Compared, Comparison, HEADING};
 use super::figures;
 use crate::error::{At, Result};
-use crate::ops::compare::{Compared, Comparison, Details};
-use crate::ops::race::Raced;
+use crate::ops::compare::{Page, Report};
 use crate::text::printable;
-use crate::verdict::Confidence;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -20,18 +18,12 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const TASK_SHOWN: usize = 600;
 
 /// Writes the page, if the comparison was asked for one.
-pub fn write(comparison: Comparison) -> Result<Comparison> {
-    if let (Some(file), Some(details)) = (&comparison.html, &comparison.details) {
-        std::fs::write(file, page(&comparison, details)).at("write", file)?;
-    }
-    Ok(comparison)
+pub(super) fn write(comparison: &Comparison, report: &Report) -> Result<()> {
+    let Some(details) = &report.page else { return Ok(()) };
+    std::fs::write(&details.file, page(comparison, report, details)).at("write", &details.file)
 }
 
-pub fn write_for_race(raced: Raced) -> Result<Raced> {
-    Ok(Raced { comparison: write(raced.comparison)?, ..raced })
-}
-
-fn page(comparison: &Comparison, details: &Details) -> String {
+fn page(comparison: &Comparison, report: &Report, details: &Page) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -54,7 +46,7 @@ fn page(comparison: &Comparison, details: &Details) -> String {
                     (disputes(comparison))
                     (matrix::tests(comparison))
                     @if let Some(text) = &details.task { (task(text)) }
-                    (diffs::section(comparison, details))
+                    (diffs::section(comparison, &report.evidence.table, details))
                     (answers::section(comparison, details))
                     (bars(comparison))
                     (matrix::section(comparison, details))
@@ -93,21 +85,20 @@ fn task(text: &str) -> Markup {
 
 fn verdict(comparison: &Comparison) -> Markup {
     html! {
-        section.verdict.recommends[matches!(comparison.confidence, Some(Confidence::Clear | Confidence::Judged))] {
+        section.verdict.recommends[comparison.outcome.winner().is_some()] {
             h2 { (comparison.headline) }
             @for sentence in comparison.guess.iter().cloned().chain(comparison.judges_sentences()) {
                 p { (sentence) }
             }
             @for note in &comparison.notes { p.quiet { (note) } }
-            @for (what, command) in comparison.next_steps() { p { (what) ": " code { (command) } } }
+            @if let Some((what, command)) = comparison.next_step() { p { (what) ": " code { (command) } } }
         }
     }
 }
 
 /// Columns in which nothing is known are left out.
 fn table(comparison: &Comparison) -> Markup {
-    let rows: Vec<_> =
-        comparison.lanes.iter().map(|lane| comparison.row(lane)).chain(comparison.base_row()).collect();
+    let rows = comparison.rows();
     let used: Vec<_> = (1..HEADING.len())
         .filter(|&column| rows.iter().any(|row| !matches!(&*row[column], "" | "-")))
         .collect();

@@ -4,8 +4,27 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Table, TestId};
 use crate::names::LaneName;
-use crate::verdict::{Authority, Ruling, Rulings, Table, TestId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Authority {
+    User,
+    Judge,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Ruling {
+    /// Whether the task asks for what the test demands.
+    pub is_right: bool,
+    pub by: Authority,
+}
+
+pub type Rulings = BTreeMap<TestId, Ruling>;
 
 /// An entry is never removed, and its number is its place plus one.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -14,6 +33,7 @@ pub struct Docket(pub Vec<DocketEntry>);
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct DocketEntry {
+    /// Without the parameters, where it has several cases.
     pub test: String,
     /// None for a test of the user's.
     pub author: Option<LaneName>,
@@ -32,7 +52,7 @@ impl DocketEntry {
     /// None once its author has no result.
     pub fn id(&self, table: &Table) -> Option<TestId> {
         let author = match &self.author {
-            Some(lane) => Some(table.attempt_of(lane)?),
+            Some(lane) => Some(table.candidate_of(lane)?),
             None => None,
         };
         Some(TestId { author, name: self.test.clone() })

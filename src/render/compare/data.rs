@@ -1,19 +1,18 @@
-//! A comparison as callers see it.
+//! A comparison as JSON has it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::details::Details;
 use crate::error::Problem;
+use crate::evidence::{Authority, Judgement, Measures, Ruling};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
-use crate::ops::outcome::{Conclusion, Outcome};
-use crate::ops::view::{Asked, Changes, LaneView, State};
+use crate::ops::outcome::{Completion, Conclusion};
+use crate::ops::view::{Asked, Changes, LaneView, RunView, State};
 use crate::runners::Ending;
-use crate::store::{Judgement, Measures};
 use crate::text::{excerpt, listed};
-use crate::verdict::{Authority, Confidence, Mark, Ruling};
+use crate::verdict::{Confidence, Mark, Outcome, Tally};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -23,8 +22,12 @@ pub struct Comparison {
     pub base: CommitId,
     /// The command that was the check.
     pub check: Option<String>,
-    /// The verdict and its ground, in a sentence or two.
+    /// The outcome, in one sentence.
     pub headline: String,
+    /// The verdict's screen without its commands, for a panel.
+    pub brief: String,
+    #[serde(skip)]
+    pub outcome: Outcome,
     /// Null where the evidence names no lane.
     pub recommended: Option<LaneName>,
     /// Null exactly when `recommended` is.
@@ -35,9 +38,9 @@ pub struct Comparison {
     pub answers: bool,
     /// The different results that the tests put first together, each by its first lane.
     pub leaders: Vec<LaneName>,
-    /// The lane that `pick` takes when none is named: a clear or judged winner, or one that leads.
+    /// The lane that `pick` takes when none is named: a winner, or the only sound result.
     pub choice: Option<LaneName>,
-    /// Those that would settle the most come first.
+    /// Open ones first, and of those the ones that a single lane fails.
     pub disputes: Vec<DisputeView>,
     pub measures: Option<Measures>,
     /// How the base itself does.
@@ -58,14 +61,47 @@ pub struct Comparison {
     pub notes: Vec<String>,
     /// The page that was written.
     pub html: Option<PathBuf>,
-    /// What that page needs besides.
+    /// The command that set up the checks' worktrees.
+    pub setup: Option<String>,
     #[serde(skip)]
-    pub details: Option<Details>,
+    pub wants_details: bool,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Raced {
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    pub run: RunView,
+    /// What was announced as the lanes started.
+    pub launch_notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Concluded {
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    /// The conversation to tell. Only one call for each verdict gets it.
+    pub conversation: Option<String>,
+}
+
+impl Conclusion for Raced {
+    fn completion(&self) -> Completion {
+        self.comparison.completion()
+    }
+}
+
+impl Conclusion for Concluded {
+    fn completion(&self) -> Completion {
+        self.comparison.completion()
+    }
 }
 
 impl Conclusion for Comparison {
-    fn outcome(&self) -> Outcome {
-        Outcome::of_lanes(self.lanes.iter().map(|lane| &lane.error))
+    fn completion(&self) -> Completion {
+        Completion::of_lanes(self.lanes.iter().map(|lane| &lane.error))
     }
 }
 
@@ -81,6 +117,9 @@ pub struct Compared {
     pub removed: Option<u64>,
     /// The lane as it stands.
     pub check: Option<Ending>,
+    /// How it does under your tests, and under those that it wrote or changed, in a word or two.
+    pub your_tests: Option<String>,
+    pub own_tests: Option<String>,
     /// Tests that fail on the base and pass on its code, whoever wrote them.
     pub fixes: Vec<String>,
     /// Tests that it fails, and that pass on the base or are its own.
@@ -99,10 +138,13 @@ pub struct Compared {
     /// The beginning of its last answer.
     pub last_words: Option<String>,
     pub asked: Option<Asked>,
-
-    pub reasons: Vec<String>,
-    /// Those of the reasons that the table of tests does not show.
+    /// What sets it apart, in sentences.
     pub remarks: Vec<String>,
+    /// The same, with the guess that puts it first.
+    pub reasons: Vec<String>,
+    /// The same again, as they follow its name.
+    #[serde(skip)]
+    pub facts: Vec<String>,
     /// Why there is no snapshot of it.
     pub error: Option<Problem>,
 }
@@ -114,6 +156,8 @@ pub struct Baseline {
     /// How many tests it has; null where the check names none, and only its exit status is known.
     pub tests: Option<usize>,
     pub failing: Vec<String>,
+    #[serde(skip)]
+    pub tally: Tally,
 }
 
 #[derive(Debug, Serialize)]
@@ -158,7 +202,9 @@ pub struct Cell {
 pub struct DisputeView {
     /// For `rule`. A dispute keeps it.
     pub number: usize,
+    /// Without its parameters, where several of its cases are in dispute.
     pub test: String,
+    pub cases: usize,
     /// Null for a test of the user's.
     pub author: Option<LaneName>,
     pub passing: Vec<LaneName>,
@@ -189,7 +235,8 @@ impl DisputeView {
     }
 
     pub(super) fn worded(self) -> Self {
-        let heading = format!("Dispute {}, {}: {}", self.number, self.whose(), self.test);
+        let cases = if self.cases > 1 { format!(" ({} cases)", self.cases) } else { String::new() };
+        let heading = format!("Dispute {}, {}: {}{cases}", self.number, self.whose(), self.test);
         let source = self.source.iter().flat_map(|source| source.lines()).map(|line| format!("| {line}"));
         let lines = Vec::from_iter([heading].into_iter().chain(source).chain(self.findings()));
         Self { text: lines.join("\n  "), ..self }
@@ -210,10 +257,7 @@ impl DisputeView {
             lines.push(format!("Fails on {}{ending}", listed(lanes)));
         }
         if !self.not_comparable.is_empty() {
-            lines.push(format!(
-                "Not comparable on {}, where it did not load or run.",
-                listed(&self.not_comparable)
-            ));
+            lines.push(format!("Not comparable on {}.", listed(&self.not_comparable)));
         }
         lines.extend(self.objections.iter().map(|(lane, objection)| format!("{lane} objects: {objection}")));
         if let Some(Ruling { is_right, by }) = &self.ruling {
@@ -245,7 +289,9 @@ impl Compared {
             added: None,
             removed: None,
             check: None,
-
+            your_tests: None,
+            own_tests: None,
+            facts: Vec::new(),
             fixes: Vec::new(),
             breaks: Vec::new(),
             changes: Vec::new(),
@@ -254,7 +300,6 @@ impl Compared {
             opinion: None,
             last_words: lane.last_words.clone(),
             asked: lane.asked.clone(),
-
             same_as: None,
             seconds: lane.seconds,
             cost: lane.cost,

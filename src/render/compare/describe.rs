@@ -1,90 +1,94 @@
-//! Puts a stored comparison into the form that callers see.
+//! Puts a report into the form that callers see.
 
 use std::collections::BTreeMap;
 
-use super::remarks;
-use super::view::{Baseline, Cell, Compared, Comparison, DisputeView, SuiteView, TestRow};
-use crate::contest::tests_in_words;
-use crate::error::Result;
-use crate::exec::Context;
-use crate::lane::Windows;
+use super::data::{Baseline, Cell, Compared, Comparison, DisputeView, SuiteView, TestRow};
+use super::words;
+use crate::evidence::{CandidateId, Judgement, Pairing, Side, Table};
 use crate::names::LaneName;
-use crate::ops::view::{LaneView, RunView};
+use crate::ops::compare::Report;
+use crate::ops::view::LaneView;
 use crate::runners::TestResult;
-use crate::store::{Contested, Judgement, Run};
-use crate::verdict::{
-    AttemptId, Confidence, Mark, Pairing, Row, Side, Table, TestOutcome, Trust, Verdict, WHOLE_CHECK,
-};
+use crate::verdict::{Decider, Mark, Outcome, Row, Tally, Trust, Verdict, WHOLE_CHECK, facts, findings};
 
 const MOST_ROWS: usize = 200;
+/// In columns: opencode's panel on a small screen.
+const PANEL_WIDTH: usize = 74;
 
-pub(super) struct Subject<'a> {
-    pub run: &'a Run,
-    pub contested: &'a Contested,
-    pub table: &'a Table,
-    pub verdict: Verdict,
+struct Subject<'a> {
+    report: &'a Report,
+    table: &'a Table,
+    verdict: &'a Verdict,
 }
 
-pub fn describe(cx: &Context, run: &Run, contested: &Contested) -> Result<Comparison> {
-    let seen = RunView::observed(cx, run, &Windows::of(cx, run)?)?.lanes;
-    let subject = Subject { run, contested, table: &contested.table, verdict: contested.verdict() };
-    let verdict = &subject.verdict;
-    let name = |attempt: &AttemptId| contested.table.name(*attempt).clone();
-    let guess = remarks::guess(&subject);
-    let mut lanes = subject.lanes(&seen);
+pub(super) fn describe(report @ Report { evidence, verdict, .. }: &Report) -> Comparison {
+    let table = &evidence.table;
+    let subject = Subject { report, table, verdict };
+    let name = |id: CandidateId| table.name(id).clone();
+    let guess = words::guess(table, verdict);
+    let mut lanes = subject.lanes(&report.lanes);
     if let Some(first) = lanes.first_mut() {
         first.reasons.extend(guess.clone());
     }
+    let against = match verdict.outcome {
+        Outcome::Winner { who, by: Decider::Judge } => {
+            verdict.against(who).map(|row| row.test.name.clone()).collect()
+        }
+        _ => Vec::new(),
+    };
+    let found = findings(evidence, verdict).into_iter().map(|finding| words::finding(table, &finding));
     let comparison = Comparison {
-        headline: String::new(),
-        name: run.name.clone(),
-        base: run.basis()?.base.clone(),
-        check: contested.check.clone(),
-        recommended: verdict.confidence.and(verdict.order.first()).map(name),
-        confidence: verdict.confidence,
+        name: report.name.clone(),
+        base: report.base.clone(),
+        check: evidence.check.clone(),
+        setup: evidence.setup.clone(),
+        headline: words::headline(evidence, verdict),
+        brief: String::new(),
+        outcome: verdict.outcome,
+        recommended: verdict.recommended().map(name),
+        confidence: verdict.outcome.confidence(),
+        choice: verdict.outcome.choice().map(name),
         guess,
-        answers: contested.are_answers(),
-        leaders: verdict.leaders.iter().map(name).collect(),
-        choice: verdict.choice.as_ref().map(name),
+        answers: evidence.are_answers(),
+        leaders: verdict.leaders.iter().copied().map(name).collect(),
         disputes: subject.disputes(),
-        measures: contested.measures.clone(),
+        measures: evidence.measures.clone(),
         baseline: subject.baseline(),
         tests: subject.rows(),
         flaky: verdict.flaky.iter().cloned().collect(),
-        unread: contested.unread.clone(),
+        unread: evidence.unread.clone(),
         lanes,
         suites: subject.suites(),
         cells: subject.cells(),
-        judge: contested
-            .judgement
-            .clone()
-            .map(|judgement| Judgement { against: subject.against_judge(), ..judgement }),
-        checks_run: 0,
-        notes: [contested.notes.clone(), remarks::notes(&subject)].concat(),
-        html: None,
-        details: None,
+        judge: evidence.judgement.clone().map(|judgement| Judgement { against, ..judgement }),
+        checks_run: report.checks_run,
+        notes: (report.warnings.iter().cloned())
+            .chain(evidence.circumstances.iter().map(ToString::to_string))
+            .chain(found)
+            .collect(),
+        html: report.page.as_ref().map(|page| page.file.clone()),
+        wants_details: report.wants_details,
     };
-    Ok(Comparison { headline: comparison.in_a_sentence(), ..comparison })
+    Comparison { brief: comparison.in_brief(PANEL_WIDTH), ..comparison }
 }
 
 impl Subject<'_> {
     fn name(&self, side: Side) -> Option<LaneName> {
-        side.map(|attempt| self.table.name(attempt).clone())
+        side.map(|id| self.table.name(id).clone())
     }
 
     /// Best first.
     fn lanes(&self, seen: &[LaneView]) -> Vec<Compared> {
         let view_of = |name: &LaneName| seen.iter().find(|lane| lane.name == *name);
         let mut lanes = Vec::new();
-        for &attempt in &self.verdict.order {
-            lanes.extend(
-                self.table[attempt].lanes.iter().filter_map(view_of).map(|lane| self.compared(attempt, lane)),
-            );
+        for &id in &self.verdict.order {
+            lanes.extend(self.table[id].lanes.iter().filter_map(view_of).map(|lane| self.compared(id, lane)));
         }
-        for (name, problem) in &self.contested.absent {
+        for (name, problem) in &self.report.evidence.absent {
             lanes.extend(view_of(name).map(|lane| Compared {
                 reasons: vec![problem.message.clone()],
                 remarks: vec![problem.message.clone()],
+                facts: vec![problem.message.trim_end_matches('.').into()],
                 error: Some(problem.clone()),
                 ..Compared::unmeasured(lane)
             }));
@@ -92,15 +96,23 @@ impl Subject<'_> {
         lanes
     }
 
-    fn compared(&self, attempt: AttemptId, lane: &LaneView) -> Compared {
-        let facts = &self.contested.facts[attempt.0];
-        let standing = &self.verdict.standings[attempt.0];
-        let first = self.table.name(attempt);
-        let remarks = remarks::of_lane(self, attempt, lane);
+    fn compared(&self, id: CandidateId, lane: &LaneView) -> Compared {
+        let (candidate, standing) = (&self.table[id], self.verdict.standing(id));
+        let first = self.table.name(id);
+        let mut said = Vec::from_iter(words::unfinished(lane, candidate.is_cut_short));
+        if self.report.evidence.are_answers() {
+            said.extend(lane.last_words.is_none().then(|| "has given no answer".into()));
+        } else if lane.name == *first || !candidate.has_changes {
+            said.extend(facts(self.table, self.verdict, id).iter().map(ToString::to_string));
+        }
+        let remarks: Vec<_> = said.iter().map(|fact| format!("It {fact}.")).collect();
         Compared {
-            files: Some(facts.files),
-            added: Some(facts.added),
-            removed: Some(facts.removed),
+            files: Some(candidate.changes.files),
+            added: Some(candidate.changes.added),
+            removed: Some(candidate.changes.removed),
+            your_tests: standing.yours.map(|tally| tally.to_string()),
+            own_tests: standing.own.map(|tally| tally.to_string()),
+            facts: said,
             check: standing.ending,
             fixes: standing.fixes.clone(),
             breaks: standing.breaks.clone(),
@@ -108,11 +120,12 @@ impl Subject<'_> {
             removes: standing.removes.clone(),
             same_as: (*first != lane.name).then(|| first.clone()),
             opinion: self
-                .contested
+                .report
+                .evidence
                 .judgement
                 .as_ref()
-                .and_then(|judgement| judgement.remarks.get(first).cloned()),
-            reasons: tests_in_words(standing).chain(remarks.clone()).collect(),
+                .and_then(|said| said.remarks.get(first).cloned()),
+            reasons: remarks.clone(),
             remarks,
             ..Compared::unmeasured(lane)
         }
@@ -128,24 +141,20 @@ impl Subject<'_> {
             .collect();
         failing.sort();
         let tests = self.table.names_tests().then_some(base.results.tests.len());
-        Some(Baseline { check: base.ending, tests, failing })
+        Some(Baseline { check: base.ending, tests, failing, tally: Tally::of(base) })
     }
 
     fn disputes(&self) -> Vec<DisputeView> {
-        let docket = self.contested.docket.by_test(self.table);
-        let lanes = |attempts: &[AttemptId]| {
-            let mut names: Vec<_> =
-                attempts.iter().flat_map(|&attempt| self.table[attempt].lanes.clone()).collect();
+        let docket = self.report.evidence.docket.by_test(self.table);
+        let lanes = |attempts: &[CandidateId]| {
+            let mut names: Vec<_> = attempts.iter().flat_map(|&id| self.table[id].lanes.clone()).collect();
             names.sort();
             names
         };
         let mut views: Vec<DisputeView> = Vec::new();
         for dispute in &self.verdict.disputes {
-            let (Some((number, entry)), Some(row)) =
-                (docket.get(&dispute.test), self.verdict.row(&dispute.test))
-            else {
-                continue;
-            };
+            let Some((number, entry)) = docket.get(&dispute.test) else { continue };
+            let cases: Vec<_> = self.verdict.cases(dispute).collect();
             let passing = lanes(&dispute.passing);
             let failing = lanes(&dispute.failing);
             let group = match views.last() {
@@ -153,18 +162,24 @@ impl Subject<'_> {
                 last => last.map_or(1, |last| last.group + 1),
             };
             let mut messages = BTreeMap::new();
-            for &attempt in &dispute.failing {
-                let Some(message) = row.message(self.table, attempt) else { continue };
-                messages
-                    .extend(self.table[attempt].lanes.iter().map(|lane| (lane.clone(), message.to_owned())));
+            for &id in &dispute.failing {
+                let Some(message) = cases.iter().find_map(|row| row.message(self.table, id)) else {
+                    continue;
+                };
+                messages.extend(self.table[id].lanes.iter().map(|lane| (lane.clone(), message.to_owned())));
             }
             let view = DisputeView {
                 number: *number,
-                test: dispute.test.name.clone(),
+                test: if let [only] = cases[..] { &only.test } else { &dispute.test }.name.clone(),
+                cases: cases.len(),
                 author: self.name(dispute.test.author),
                 passing,
                 failing,
-                not_comparable: lanes(&Vec::from_iter(row.those(TestOutcome::Unknown))),
+                not_comparable: lanes(&Vec::from_iter(
+                    self.table
+                        .ids()
+                        .filter(|id| !dispute.passing.contains(id) && !dispute.failing.contains(id)),
+                )),
                 messages,
                 ruling: dispute.ruling.clone(),
                 reason: entry.reason.clone(),
@@ -188,29 +203,29 @@ impl Subject<'_> {
         };
         let mut rows: Vec<_> = self.verdict.rows.iter().filter(is_shown).collect();
         rows.sort_by_cached_key(|row| {
-            let leaders: Vec<_> =
-                self.verdict.order.iter().take(2).map(|&attempt| row.of(attempt).mark).collect();
-            let is_plain = |mark| matches!(mark, Mark::Passed | Mark::NotRun | Mark::Unknown);
+            let leaders: Vec<_> = self.verdict.order.iter().take(2).map(|&id| row.of(id).mark).collect();
+            let is_plain =
+                |mark| matches!(mark, Mark::Passed | Mark::NotRun | Mark::NotComparable | Mark::Unknown);
             let says_little =
                 row.base.mark != Mark::Failed && row.results.iter().all(|square| is_plain(square.mark));
             (says_little, leaders.first() == leaders.last(), row.test.author.is_some())
         });
         let shown = |row: &Row| {
-            let name = |attempt| self.table.name(attempt).clone();
-            let message = |attempt| Some((name(attempt), row.message(self.table, attempt)?.to_owned()));
+            let name = |id| self.table.name(id).clone();
+            let message = |id| Some((name(id), row.message(self.table, id)?.to_owned()));
             TestRow {
                 name: row.test.name.clone(),
                 author: self.name(row.test.author),
                 counts: row.trust == Trust::Trusted,
                 base: row.base.mark,
-                lanes: self.table.ids().map(|attempt| (name(attempt), row.of(attempt).mark)).collect(),
+                lanes: self.table.ids().map(|id| (name(id), row.of(id).mark)).collect(),
                 messages: self.table.ids().filter_map(message).collect(),
             }
         };
         rows.into_iter().take(MOST_ROWS).map(shown).collect()
     }
 
-    fn authors(&self) -> impl Iterator<Item = AttemptId> {
+    fn authors(&self) -> impl Iterator<Item = CandidateId> {
         self.verdict.order.iter().copied().filter(|&author| self.table.suite_scope(author).is_some())
     }
 
@@ -225,7 +240,7 @@ impl Subject<'_> {
     fn cells(&self) -> Vec<Cell> {
         let cell = |pairing: Pairing| {
             let ran = self.table.run(pairing)?;
-            let log = self.run.checks_folder().join(&ran.log);
+            let log = self.report.logs.join(&ran.log);
             Some(Cell {
                 code: self.name(pairing.code),
                 tests: self.name(pairing.tests),
@@ -234,14 +249,14 @@ impl Subject<'_> {
             })
         };
         let mut cells = Vec::from_iter(cell(Pairing::BASE));
-        for attempt in self.table.ids() {
-            cells.extend(cell(Pairing::trusted(Some(attempt))));
+        for id in self.table.ids() {
+            cells.extend(cell(Pairing::trusted(Some(id))));
             // Where the lane fails only among the tests that it left alone, that is the log to read.
-            let own = self.table.as_it_stands(attempt);
-            let ending = self.verdict.standings[attempt.0].ending;
+            let own = self.table.as_it_stands(id);
+            let ending = self.verdict.standings[id.0].ending;
             let telling = cell(own)
                 .filter(|own| Some(own.verdict) == ending)
-                .or_else(|| cell(Pairing::trusted(Some(attempt))));
+                .or_else(|| cell(Pairing::trusted(Some(id))));
             cells.extend(telling.map(|telling| Cell { tests: telling.code.clone(), ..telling }));
         }
         for author in self.authors() {
@@ -250,19 +265,5 @@ impl Subject<'_> {
             cells.extend(others.filter_map(|code| cell(Pairing { code, tests: Some(author), scope })));
         }
         cells
-    }
-
-    /// The trusted tests that the judge's choice fails, and that the base or a rival passes.
-    fn against_judge(&self) -> Vec<String> {
-        let Some(choice) =
-            self.verdict.choice.filter(|_| self.verdict.confidence == Some(Confidence::Judged))
-        else {
-            return Vec::new();
-        };
-        let speaks = |row: &&Row| {
-            let is_expected = row.base.outcome == TestOutcome::Passed || row.splits();
-            row.trust == Trust::Trusted && row.of(choice).outcome == TestOutcome::Failed && is_expected
-        };
-        self.verdict.rows.iter().filter(speaks).map(|row| row.test.name.clone()).collect()
     }
 }

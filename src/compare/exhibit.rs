@@ -1,13 +1,14 @@
 //! What the judge is shown of a comparison, without what would give a result's author away.
 
-use super::attempt::{Attempt, Attempts, Role};
-use super::feedback::tests_in_words;
+use super::answers_of;
+use super::base::Base;
 use crate::error::Result;
+use crate::evidence::{Authority, Candidate, CandidateId, Evidence, Measure, Pairing, Role};
 use crate::exec::Context;
 use crate::git::{DiffLimits, Git, Patch};
 use crate::judge::{Exhibit, Hearing, OpenDispute};
-use crate::store::{Contested, Run};
-use crate::verdict::{AttemptId, Authority, Pairing, Verdict};
+use crate::store::Run;
+use crate::verdict::{self, Verdict};
 
 /// In bytes, of one file's diff and of a result's. The question shortens them further.
 const READ: DiffLimits = DiffLimits { each: 100_000, all: 2_000_000 };
@@ -17,67 +18,70 @@ const MOST_DISPUTES: usize = 20;
 const MOST_MESSAGES: usize = 6;
 
 /// Of the best results by the tests. `mask` hides the user's secrets.
-pub(super) fn case(
+pub(super) fn hearing(
     cx: &Context,
-    attempts: &Attempts,
-    contested: &Contested,
+    base: &Base,
+    evidence: &Evidence,
     mask: &dyn Fn(&str) -> String,
 ) -> Result<Hearing> {
-    let git = Git::of(cx, &attempts.run)?;
-    let table = &contested.table;
+    let git = Git::of(cx, &base.run)?;
+    let table = &evidence.table;
     // Its own earlier rulings must not change what it is asked.
-    let mut rulings = contested.docket.rulings(table);
+    let mut rulings = evidence.rulings();
     rulings.retain(|_, ruling| ruling.by == Authority::User);
-    let verdict = crate::verdict::decide(table, &rulings, &Default::default());
-    let tells = tells(&attempts.run);
+    let verdict = verdict::decide(table, &rulings, &Default::default());
+    let tells = tells(&base.run);
     let anonymous = |text: &str| tells.iter().fold(mask(text), |text, tell| text.replace(tell, "[hidden]"));
 
-    let has_result = |attempt: &AttemptId| {
-        table[*attempt].has_changes || attempts.answers.contains_key(table.name(*attempt))
-    };
+    let has_result =
+        |id: &CandidateId| table[*id].has_changes || evidence.answers.contains_key(table.name(*id));
     let mut best: Vec<_> = verdict.order.iter().copied().filter(has_result).take(MOST_RESULTS).collect();
     best.sort();
+    let answers = answers_of(base.run.each_lane());
     let mut exhibits = Vec::new();
-    for attempt in best {
-        let lane = table.name(attempt).clone();
+    for id in best {
+        let lane = table.name(id).clone();
         let mut exhibit = Exhibit {
-            attempt,
+            id,
             lane,
             facts: String::new(),
             parts: Vec::new(),
             left_out: Vec::new(),
             is_cut: false,
         };
-        match attempts.answers.get(&exhibit.lane) {
+        match answers.get(&exhibit.lane).filter(|_| evidence.are_answers()) {
             Some(answer) => exhibit.parts.push(answer.clone()),
             None => {
-                exhibit.facts = anonymous(&facts(contested, &verdict, attempt));
-                add_diffs(&git, &attempts[attempt], &mut exhibit)?;
+                exhibit.facts = anonymous(&facts(evidence, &verdict, id));
+                add_diffs(&git, &table[id], &mut exhibit)?;
             }
         }
         exhibit.parts = exhibit.parts.iter().map(|part| anonymous(part)).collect();
         exhibits.push(exhibit);
     }
 
-    let docket = contested.docket.by_test(table);
+    let docket = evidence.docket.by_test(table);
     let mut disputes = Vec::new();
-    for row in verdict.disputes.iter().filter(|dispute| dispute.ruling.is_none()).take(MOST_DISPUTES) {
-        let (Some((number, entry)), Some(found)) = (docket.get(&row.test), verdict.row(&row.test)) else {
-            continue;
-        };
-        let failure = |&attempt: &AttemptId| {
-            (attempt, anonymous(found.message(table, attempt).unwrap_or("no message")))
+    for dispute in verdict.disputes.iter().filter(|dispute| dispute.ruling.is_none()).take(MOST_DISPUTES) {
+        let Some((number, entry)) = docket.get(&dispute.test) else { continue };
+        let failure = |&id: &CandidateId| {
+            (
+                id,
+                anonymous(
+                    verdict.cases(dispute).find_map(|row| row.message(table, id)).unwrap_or("no message"),
+                ),
+            )
         };
         disputes.push(OpenDispute {
             number: *number,
-            author: row.test.author,
+            author: dispute.test.author,
             test: anonymous(&format!("{}\n{}", entry.test, entry.source.as_deref().unwrap_or(""))),
-            passing: row.passing.clone(),
-            failing: row.failing.iter().map(failure).collect(),
+            passing: dispute.passing.clone(),
+            failing: dispute.failing.iter().map(failure).collect(),
             objections: entry.objections.values().map(|objection| anonymous(objection)).collect(),
         });
     }
-    Ok(Hearing { task: attempts.task.clone(), are_answers: contested.are_answers(), exhibits, disputes })
+    Ok(Hearing { task: base.task.clone(), are_answers: evidence.are_answers(), exhibits, disputes })
 }
 
 fn tells(run: &Run) -> Vec<String> {
@@ -92,13 +96,13 @@ fn tells(run: &Run) -> Vec<String> {
     tells
 }
 
-fn add_diffs(git: &Git, attempt: &Attempt, exhibit: &mut Exhibit) -> Result<()> {
-    let mut patches = git.patches(&attempt.from, &attempt.to, READ, Some(LINES_OF_CONTEXT))?;
-    patches.sort_by_key(|patch| attempt.role_of(patch));
+fn add_diffs(git: &Git, candidate: &Candidate, exhibit: &mut Exhibit) -> Result<()> {
+    let mut patches = git.patches(&candidate.from, &candidate.to, READ, Some(LINES_OF_CONTEXT))?;
+    patches.sort_by_key(|patch| candidate.role_of(&patch.file.path));
     // Whatever its files are called, a result must not be judged unseen.
-    let has_source = patches.iter().any(|patch| attempt.role_of(patch) == Role::Source);
+    let has_source = patches.iter().any(|patch| candidate.role_of(&patch.file.path) == Role::Source);
     for patch @ Patch { file, hunks, .. } in &patches {
-        let is_left_out = attempt.role_of(patch) == Role::Generated && has_source;
+        let is_left_out = candidate.role_of(&patch.file.path) == Role::Generated && has_source;
         let body = match file.lines {
             _ if is_left_out => "[generated, and left out]",
             None => "[binary]",
@@ -115,33 +119,31 @@ fn add_diffs(git: &Git, attempt: &Attempt, exhibit: &mut Exhibit) -> Result<()> 
     Ok(())
 }
 
-fn facts(contested: &Contested, verdict: &Verdict, attempt: AttemptId) -> String {
-    let table = &contested.table;
-    let standing = &verdict.standings[attempt.0];
+fn facts(evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> String {
+    let table = &evidence.table;
+    let standing = &verdict.standings[id.0];
     let mut lines = vec![match standing.ending.zip(table.run(Pairing::BASE)) {
         Some((ending, base)) => format!("The test command {ending}. Before any change, it {}.", base.ending),
         None => "No tests were run.".into(),
     }];
-    lines.extend(tests_in_words(standing));
+    lines.extend(verdict::facts(table, verdict, id).iter().map(|fact| format!("It {fact}.")));
     let failures = verdict
         .rows
         .iter()
-        .filter(|row| !row.is_dispute)
-        .filter_map(|row| Some((row, row.message(table, attempt)?)));
+        .filter(|row| row.dispute.is_none())
+        .filter_map(|row| Some((row, row.message(table, id)?)));
     for (row, message) in failures.take(MOST_MESSAGES) {
         let whose = match row.test.author {
             None => "the project's",
-            Some(author) if author == attempt => "its own",
+            Some(author) if author == id => "its own",
             Some(_) => "another candidate's",
         };
         lines.push(format!("It fails {whose} test {}: {message}", row.test.name));
     }
-    lines.extend(contested.facts[attempt.0].cautions.iter().cloned());
-    if let Some(measures) = &contested.measures {
-        let shown = |measure: Option<crate::store::Measure>| {
-            measure.map_or("nothing".into(), |measure| measure.to_string())
-        };
-        let own = measures.lanes.get(table.name(attempt)).copied().flatten();
+    if let Some(measures) = &evidence.measures {
+        let shown =
+            |measure: Option<Measure>| measure.map_or("nothing".into(), |measure| measure.to_string());
+        let own = measures.lanes.get(table.name(id)).copied().flatten();
         lines.push(format!(
             "The user's measure, `{}`, gives {}; before any change, {}.",
             measures.command,

@@ -4,14 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::attempt::Attempts;
+use super::base::Base;
 use super::blend::Blender;
-use crate::check::Checker;
+use crate::check::{Checker, Job};
 use crate::error::Result;
+use crate::evidence::{Measure, Measures, Pairing, Side, Table};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::store::{Measure, Measures};
-use crate::verdict::{AttemptId, Pairing, Side, Want};
+use crate::runners::Ending;
+use crate::verdict::Want;
 
 const RUNS: usize = 3;
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,19 +21,26 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Under the user's tests, so that a benchmark among them is the same for all.
-pub(super) fn measure(cx: &Context, checker: &Checker, attempts: &Attempts) -> Result<Option<Measures>> {
+pub(super) fn measure(
+    cx: &Context,
+    checker: &Checker,
+    base: &Base,
+    table: &Table,
+) -> Result<Option<Measures>> {
     let Some(command) = &checker.spec().measure else { return Ok(None) };
-    let blender = Blender { git: Git::of(cx, &attempts.run)?, attempts, spec: checker.spec() };
+    let blender = Blender { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
     let of = |side: Side, name: &str| -> Result<Option<Measure>> {
-        cx.progress(format!("Measuring {name}"));
         let job = blender.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false)?;
-        Ok(checker.measure(cx, &job, command, RUNS)?.and_then(|printed| summarise(&printed)))
+        let jobs: Vec<_> = (1..=RUNS).map(|repeat| Job { repeat, ..job.clone() }).collect();
+        let runs = checker.run_command(cx, &jobs, command, None, &format!("Measuring {name}"))?;
+        let ends =
+            runs.into_iter().map(|run| run.filter(|run| run.ending == Ending::Passed).map(|run| run.end));
+        Ok(ends.collect::<Option<Vec<_>>>().and_then(|printed| summarise(&printed)))
     };
     let mut measures =
         Measures { command: command.line.clone(), base: of(None, "the base")?, lanes: Default::default() };
-    for (place, attempt) in attempts.distinct.iter().enumerate() {
-        let lane = &attempt.lanes[0];
-        measures.lanes.insert(lane.clone(), of(Some(AttemptId(place)), lane)?);
+    for id in table.ids() {
+        measures.lanes.insert(table.name(id).clone(), of(Some(id), table.name(id))?);
     }
     Ok(Some(measures))
 }

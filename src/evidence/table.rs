@@ -1,18 +1,40 @@
 //! All that a verdict rests on: the different results, and every run of the check.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::names::{LaneName, TreeId};
+use super::{Candidate, CandidateId, Side};
+use crate::names::LaneName;
 use crate::runners::{Ending, Results};
 
-/// A place among a table's results.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct AttemptId(pub usize);
+/// One version of a test: a candidate's, or the one that is run on them all.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestId {
+    pub author: Side,
+    pub name: String,
+}
 
-/// Whose code, or whose tests. `None` is the base's, which are the user's.
-pub type Side = Option<AttemptId>;
+/// Who wrote a test.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Base,
+    /// Since the base. It was written for this task unless they have changed code too, which it may be about.
+    User {
+        is_for_task: bool,
+    },
+    /// In a file of `--test`.
+    Hidden,
+    /// In this run, or in one from which it was picked and not yet committed.
+    Lane(LaneName),
+}
+
+impl Source {
+    pub fn is_for_task(&self) -> bool {
+        matches!(self, Self::Hidden | Self::User { is_for_task: true })
+    }
+}
 
 /// How much of a lane's suite is run, from the least to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,13 +63,14 @@ impl Pairing {
         Self { code, tests: None, scope: Scope::All }
     }
 
-    pub fn own(attempt: AttemptId, scope: Scope) -> Self {
-        Self { code: Some(attempt), tests: Some(attempt), scope }
+    pub fn own(id: CandidateId, scope: Scope) -> Self {
+        Self { code: Some(id), tests: Some(id), scope }
     }
 }
 
 /// One run of the check on one tree.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TestRun {
     pub ending: Ending,
     pub results: Results,
@@ -56,65 +79,26 @@ pub struct TestRun {
     /// For a repeat, the tests that it was to confirm. Others may have been left out of it.
     #[serde(default)]
     pub asked: BTreeSet<String>,
-}
-
-/// What a lane did to the tests.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Suite {
-    #[default]
-    Untouched,
-    /// It changed files of test cases, which can be run by themselves.
-    Cases,
-    /// It changed helpers, data or settings, which any test may read.
-    Shared,
-}
-
-/// One distinct result.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Entrant {
-    /// The lanes that have exactly this result, by name. The first speaks for them all.
-    pub lanes: Vec<LaneName>,
-    /// The base with its work.
-    pub tree: TreeId,
-    pub has_changes: bool,
-    /// Its agent was stopped in the middle of a turn, so it might have done better.
-    pub is_cut_short: bool,
-    /// Other than tests, lock files and prose.
-    pub changes_code: bool,
-    pub suite: Suite,
-    /// The user's tests that are in files from which it has removed lines.
-    pub replaced: BTreeSet<String>,
-    /// In thousandths: how often the user has picked its model, and how like the other results it is.
-    pub record: u32,
-    pub agreement: u32,
-    /// The lines of code that it adds and removes.
-    pub size: u64,
-}
-
-impl Entrant {
-    /// Of which no more is known.
-    pub fn new(lanes: Vec<LaneName>, tree: TreeId) -> Self {
-        Self {
-            lanes,
-            tree,
-            has_changes: true,
-            is_cut_short: false,
-            changes_code: true,
-            suite: Suite::Untouched,
-            replaced: BTreeSet::new(),
-            record: 0,
-            agreement: 0,
-            size: 0,
-        }
-    }
+    /// It ran on a set-up or a build that was made for other code.
+    #[serde(default)]
+    pub is_second_hand: bool,
+    /// What the check printed about a failure that is no test's.
+    #[serde(default)]
+    pub complaint: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Table {
-    pub attempts: Vec<Entrant>,
+    /// In the order of their trees, which says nothing about who made them.
+    #[serde(alias = "attempts")]
+    pub candidates: Vec<Candidate>,
+    /// Of the tests that are run on every result and are not the base's. Only those that fail somewhere are sure to be here.
+    #[serde(default)]
+    pub sources: BTreeMap<String, Source>,
+    /// The functions whose parameters the task spells out.
+    #[serde(default)]
+    pub given_signatures: BTreeSet<String>,
     /// Whether every lane has finished, so that no rival can still do better.
     pub is_final: bool,
     /// For each pairing its first run, and then any repeats, each of which ran alone.
@@ -122,20 +106,42 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(attempts: Vec<Entrant>, is_final: bool) -> Self {
-        Self { attempts, is_final, runs: Vec::new() }
+    pub fn new(candidates: Vec<Candidate>, is_final: bool) -> Self {
+        Self { candidates, is_final, ..Self::default() }
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = AttemptId> + use<> {
-        (0..self.attempts.len()).map(AttemptId)
+    /// The base, then each result.
+    pub fn sides(&self) -> impl Iterator<Item = Side> + use<> {
+        [None].into_iter().chain(self.ids().map(Some))
     }
 
-    pub fn name(&self, attempt: AttemptId) -> &LaneName {
-        &self[attempt].lanes[0]
+    /// Each of those under the user's tests.
+    pub fn trusted_runs(&self) -> impl Iterator<Item = &TestRun> {
+        self.sides().filter_map(|side| self.run(Pairing::trusted(side)))
     }
 
-    pub fn attempt_of(&self, lane: &LaneName) -> Option<AttemptId> {
-        self.ids().find(|&attempt| self[attempt].lanes.contains(lane))
+    pub fn source(&self, test: &TestId) -> Source {
+        match test.author {
+            Some(author) => Source::Lane(self.name(author).clone()),
+            None => self.sources.get(&test.name).cloned().unwrap_or(Source::Base),
+        }
+    }
+
+    /// How many more runs of the check are worth it where no winner is at stake: each suite on each side, once.
+    pub fn spare_runs(&self) -> usize {
+        (self.candidates.len() + 1).pow(2).saturating_sub(self.all_runs().count())
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = CandidateId> + use<> {
+        (0..self.candidates.len()).map(CandidateId)
+    }
+
+    pub fn name(&self, id: CandidateId) -> &LaneName {
+        &self[id].lanes[0]
+    }
+
+    pub fn candidate_of(&self, lane: &LaneName) -> Option<CandidateId> {
+        self.ids().find(|&id| self[id].lanes.contains(lane))
     }
 
     pub fn add(&mut self, pairing: Pairing, run: TestRun) {
@@ -172,13 +178,13 @@ impl Table {
     }
 
     /// The widest run of a result under its own tests.
-    pub fn as_it_stands(&self, attempt: AttemptId) -> Pairing {
-        let own = [Scope::All, Scope::Files, Scope::Tests].map(|scope| Pairing::own(attempt, scope));
-        own.into_iter().find(|&own| self.run(own).is_some()).unwrap_or(Pairing::trusted(Some(attempt)))
+    pub fn as_it_stands(&self, id: CandidateId) -> Pairing {
+        let own = [Scope::All, Scope::Files, Scope::Tests].map(|scope| Pairing::own(id, scope));
+        own.into_iter().find(|&own| self.run(own).is_some()).unwrap_or(Pairing::trusted(Some(id)))
     }
 
     /// The least of a lane's suite that has been seen to end as it does among all the tests.
-    pub fn suite_scope(&self, author: AttemptId) -> Option<Scope> {
+    pub fn suite_scope(&self, author: CandidateId) -> Option<Scope> {
         let all = self.run(Pairing::own(author, Scope::All));
         let is_sound = |scope: &Scope| {
             let Some(TestRun { ending, results, .. }) = self.run(Pairing::own(author, *scope)) else {
@@ -199,16 +205,16 @@ impl Table {
     }
 }
 
-impl std::ops::IndexMut<AttemptId> for Table {
-    fn index_mut(&mut self, attempt: AttemptId) -> &mut Entrant {
-        &mut self.attempts[attempt.0]
+impl std::ops::IndexMut<CandidateId> for Table {
+    fn index_mut(&mut self, id: CandidateId) -> &mut Candidate {
+        &mut self.candidates[id.0]
     }
 }
 
-impl std::ops::Index<AttemptId> for Table {
-    type Output = Entrant;
+impl std::ops::Index<CandidateId> for Table {
+    type Output = Candidate;
 
-    fn index(&self, attempt: AttemptId) -> &Entrant {
-        &self.attempts[attempt.0]
+    fn index(&self, id: CandidateId) -> &Candidate {
+        &self.candidates[id.0]
     }
 }

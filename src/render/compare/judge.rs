@@ -1,11 +1,15 @@
 //! What the judge said, in sentences.
 
-use super::figures;
-use crate::ops::compare::Comparison;
+use super::Comparison;
+use crate::render::figures;
 use crate::text::{listed, some_of, some_paths};
 
 impl Comparison {
-    pub(super) fn judges_sentences(&self) -> Vec<String> {
+    pub(super) fn judges_line(&self) -> Option<String> {
+        self.judges_sentences().into_iter().next()
+    }
+
+    pub(in crate::render) fn judges_sentences(&self) -> Vec<String> {
         let Some(judge) = &self.judge else { return Vec::new() };
         let Some(last) = judge.rulings.last() else {
             return vec!["The judge was not asked, since there is no result to weigh.".into()];

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::evidence::{CandidateId, Evidence, Pairing, Source};
 use crate::files;
-use crate::store::{Contested, Run};
-use crate::text::{last_lines, some_of};
-use crate::verdict::{
-    AttemptId, Mark, Pairing, Row, Standing, Table, TestOutcome, Trust, Verdict, WHOLE_CHECK,
-};
+use crate::store::Run;
+use crate::text::last_lines;
+use crate::verdict::{Mark, Row, TestOutcome, Trust, Verdict, WHOLE_CHECK};
 
 const MOST_DEMANDS: usize = 20;
 const MOST_QUESTIONS: usize = 8;
@@ -32,24 +31,30 @@ pub struct Shortfall {
 }
 
 impl Feedback {
-    pub fn of(run: &Run, contested: &Contested, verdict: &Verdict, attempt: AttemptId) -> Self {
-        let table = &contested.table;
-        let docket = contested.docket.by_test(table);
+    pub fn of(run: &Run, evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> Self {
+        let table = &evidence.table;
+        let docket = evidence.docket.by_test(table);
         let mut feedback = Self::default();
         let mut said = BTreeSet::new();
-        for row in verdict.rows.iter().filter(|row| !contested.held_out.contains(&row.test.name)) {
-            let square = row.of(attempt);
+        // Where tests have no names, any failure may be a hidden test's.
+        if evidence.has_hidden_tests() && !table.names_tests() {
+            return feedback;
+        }
+        for row in
+            verdict.rows.iter().filter(|row| table.sources.get(&row.test.name) != Some(&Source::Hidden))
+        {
+            let square = row.of(id);
             let test = row.test.name.clone();
             if square.outcome != TestOutcome::Failed {
                 continue;
             }
             let why = match square.mark {
                 Mark::Failed => row
-                    .message(table, attempt)
-                    .map_or_else(|| end_of_log(run, table, square.pairing), String::from),
+                    .message(table, id)
+                    .map_or_else(|| end_of_log(run, evidence, square.pairing), String::from),
                 _ => "You changed, skipped or removed it, and your code fails it as it was.".into(),
             };
-            let entry = docket.get(&row.test);
+            let entry = row.dispute.as_ref().and_then(|test| docket.get(test));
             let source = entry
                 .and_then(|(_, entry)| entry.source.as_ref())
                 .map(|source| format!("\n{source}"))
@@ -60,7 +65,8 @@ impl Feedback {
                 let why = if said.insert(why.clone()) { why } else { "As above.".into() };
                 feedback.demands.push(Shortfall { words: format!("- {test}{source}\n  {why}"), test });
             } else if let Some((number, _)) = entry
-                && is_worth_asking(row, verdict, attempt)
+                && is_worth_asking(row, verdict, id)
+                && said.insert(number.to_string())
             {
                 feedback.questions.push(Shortfall {
                     words: format!("Dispute {number}: {test}{source}\nYour result: {why}"),
@@ -68,11 +74,11 @@ impl Feedback {
                 });
             }
         }
-        if verdict.standings[attempt.0].has_failed_check
+        if verdict.standings[id.0].has_failed_check
             && !feedback.demands.iter().any(|demand| demand.test == WHOLE_CHECK)
         {
             let words =
-                format!("- {WHOLE_CHECK}\n  {}", end_of_log(run, table, Pairing::trusted(Some(attempt))));
+                format!("- {WHOLE_CHECK}\n  {}", end_of_log(run, evidence, Pairing::trusted(Some(id))));
             feedback.demands.push(Shortfall { test: WHOLE_CHECK.into(), words });
         }
         feedback.demands.truncate(MOST_DEMANDS);
@@ -97,26 +103,16 @@ impl Feedback {
 }
 
 /// A lane that rewrote a test has given its answer, and a claim by a lane that cannot win is not worth a turn.
-fn is_worth_asking(row: &Row, verdict: &Verdict, attempt: AttemptId) -> bool {
-    let is_sound_rivals = |author: AttemptId| author != attempt && verdict.standings[author.0].is_sound();
-    row.is_open() && row.of(attempt).mark != Mark::Changed && row.test.author.is_none_or(is_sound_rivals)
+fn is_worth_asking(row: &Row, verdict: &Verdict, id: CandidateId) -> bool {
+    let is_sound_rivals = |author: CandidateId| author != id && verdict.standings[author.0].is_sound();
+    row.is_open() && row.of(id).mark != Mark::Changed && row.test.author.is_none_or(is_sound_rivals)
 }
 
-fn end_of_log(run: &Run, table: &Table, pairing: Pairing) -> String {
-    let log = table.run(pairing).and_then(|ran| files::read(&run.checks_folder().join(&ran.log)).ok()?);
+fn end_of_log(run: &Run, evidence: &Evidence, pairing: Pairing) -> String {
+    if evidence.has_hidden_tests() {
+        return "Run the tests to see why.".into();
+    }
+    let log =
+        evidence.table.run(pairing).and_then(|ran| files::read(&run.checks_folder().join(&ran.log)).ok()?);
     last_lines(&log.unwrap_or_default())
-}
-
-/// What the table shows of a result, for those who read no table.
-pub fn tests_in_words(standing: &Standing) -> impl Iterator<Item = String> {
-    let lists = [
-        ("Fixes", &standing.fixes),
-        ("Breaks", &standing.breaks),
-        ("Changes", &standing.changes),
-        ("Removes or skips", &standing.removes),
-    ];
-    lists
-        .into_iter()
-        .filter(|(_, tests)| !tests.is_empty())
-        .map(|(verb, tests)| format!("{verb}: {}.", some_of(tests)))
 }

@@ -1,0 +1,156 @@
+//! The tests that the user has written or changed since the base, committed or not, and those of `--test`.
+//! What a pick or a branch brought into the checkout is a lane's, and is taken out of them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::check::CheckSpec;
+use crate::error::{Error, Result};
+use crate::exec::Context;
+use crate::files::{self, Shelf};
+use crate::git::Git;
+use crate::names::{CommitId, LaneName};
+use crate::project::{is_generated, without_tests_of};
+use crate::secrets::is_source;
+use crate::store::{Pick, Run};
+
+/// In bytes.
+const LARGEST: u64 = 4 << 20;
+
+#[derive(Default)]
+pub(super) struct UsersTests {
+    /// By their paths in the checkout.
+    pub texts: BTreeMap<PathBuf, String>,
+    /// The user has changed code too, which the tests may be about.
+    pub come_with_code: bool,
+    /// What lanes brought to those files.
+    pub brought: BTreeMap<PathBuf, Vec<Import>>,
+}
+
+/// A lane's change to a file of the checkout.
+pub(super) struct Import {
+    pub lane: LaneName,
+    pub before: Option<String>,
+    pub after: String,
+}
+
+/// The same for a whole tree. A pick stays the lane's only until it is committed.
+struct Arrival {
+    lane: LaneName,
+    before: String,
+    after: CommitId,
+    paths: Vec<PathBuf>,
+}
+
+impl UsersTests {
+    /// `picks` are those of every run into this checkout, oldest first.
+    pub fn of(cx: &Context, run: &Run, spec: &CheckSpec, picks: &[Pick]) -> Result<Self> {
+        let git = Git::new(cx, run.checkout());
+        let [written, given] = ["uncommitted", "given"].map(|name| Shelf(run.tests_folder().join(name)));
+        let mut found = Self::default();
+
+        // On another line of history the checkout has another task's tests. The copies then stand.
+        let base = if run.checkout().join(".git").exists() { git.committed_base(run)? } else { None };
+        let head = base.as_ref().map(|_| git.commit("HEAD")).transpose()?.flatten();
+        let mut changed = Vec::new();
+        let mut arrivals = Vec::new();
+        if let Some((base, head)) = base.zip(head)
+            && (base == head || git.is_ancestor(&base, &head)?)
+        {
+            let uncommitted = git.uncommitted()?;
+            arrivals = self::arrivals(&git, run, picks, &uncommitted)?;
+            changed =
+                if base == head { uncommitted } else { [git.touched_by_user(&base)?, uncommitted].concat() };
+            files::remove(&written.0)?;
+        }
+        let is_test = |file: &Path| spec.tests.contains(file) && !is_generated(file);
+        let has_arrived = |file: &PathBuf| arrivals.iter().any(|arrival| arrival.paths.contains(file));
+        found.come_with_code = changed.iter().any(|file| {
+            is_source(file) && !is_test(file) && !spec.held_out.contains(file) && !has_arrived(file)
+        });
+
+        let own = changed.iter().filter(|file| is_test(file) && !spec.held_out.contains(file));
+        for (shelf, file) in
+            own.map(|file| (&written, file)).chain(spec.held_out.iter().map(|file| (&given, file)))
+        {
+            // A file that is not text is data, which is of no use without its test.
+            let now = files::read_at_most(&run.checkout().join(file), LARGEST).ok().flatten();
+            if let Some(text) =
+                now.map(|text| found.less_imports(&git, run, file, text, &arrivals)).transpose()?.flatten()
+            {
+                files::create_private_folder(&shelf.path(file).with_file_name(""))?;
+                files::write(&shelf.path(file), text)?;
+            }
+        }
+
+        for (file, _) in files::below(&written.0) {
+            found.texts.extend(files::read(&written.path(&file)).ok().flatten().map(|text| (file, text)));
+        }
+        for file in &spec.held_out {
+            let text =
+                files::read_at_most(&given.path(file), LARGEST)?.ok_or_else(|| Error::BadArgument {
+                    what: "The test",
+                    problem: format!("{} is not there", file.display()),
+                    hint: "Give --test a file in your checkout.",
+                })?;
+            found.texts.insert(file.clone(), text);
+        }
+        Ok(found)
+    }
+
+    /// What the run's base has stays, since the lanes began with it. `None` if the whole file is a lane's.
+    fn less_imports(
+        &mut self,
+        git: &Git,
+        run: &Run,
+        file: &Path,
+        mut text: String,
+        arrivals: &[Arrival],
+    ) -> Result<Option<String>> {
+        for Arrival { lane, before, after, .. } in
+            arrivals.iter().rev().filter(|one| one.paths.iter().any(|path| path == file))
+        {
+            let Some(after) = git.file_at(after, file)? else { continue };
+            let import = Import { lane: lane.clone(), before: git.file_at(before, file)?, after };
+            let at_base = git.file_at(&run.basis()?.base, file)?;
+            let is_same = |other: &str| text.trim_end().lines().eq(other.lines());
+            if !at_base.as_deref().is_some_and(is_same) {
+                if is_same(&import.after) {
+                    let Some(before) = &import.before else { return Ok(None) };
+                    text = format!("{before}\n");
+                } else {
+                    let is_branchs = run.find_lane(lane).is_ok_and(|lane| is_branch(&lane.model));
+                    let committed = if is_branchs { None } else { git.file_at("HEAD", file)? };
+                    let kept =
+                        [import.before.clone(), at_base, committed].map(Option::unwrap_or_default).join("\n");
+                    text = without_tests_of(&text, &import.after, &kept);
+                }
+            }
+            self.brought.entry(file.to_owned()).or_default().push(import);
+        }
+        Ok(Some(text))
+    }
+}
+
+fn is_branch(model: &str) -> bool {
+    model.starts_with("branch:")
+}
+
+fn arrivals(git: &Git, run: &Run, picks: &[Pick], uncommitted: &[PathBuf]) -> Result<Vec<Arrival>> {
+    let arrival = |lane: &LaneName, after: &CommitId, before: String| {
+        let paths = git.edits(&before, after, &[])?.into_iter().map(|edit| edit.path).collect();
+        Ok::<_, Error>(Arrival { lane: lane.clone(), before, after: after.clone(), paths })
+    };
+    let mut all = Vec::new();
+    for lane in run.each_lane().filter(|lane| is_branch(&lane.model)) {
+        all.extend(lane.start().map(|start| arrival(&lane.name, start, format!("{start}^"))).transpose()?);
+    }
+    // A pick's commit may have gone with its run.
+    for pick in picks.iter().filter(|_| !uncommitted.is_empty()) {
+        if let Ok(mut picked) = arrival(&pick.lane, &pick.commit, format!("{}^", pick.commit)) {
+            picked.paths.retain(|path| uncommitted.contains(path));
+            all.push(picked);
+        }
+    }
+    Ok(all)
+}

@@ -1,0 +1,188 @@
+//! What the user should know besides the outcome: of each result, and of the comparison as a whole.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::decide::Verdict;
+use super::reader::TestOutcome::{Failed, Passed};
+use super::reader::WHOLE_CHECK;
+use super::rows::{Mark, Row, Trust};
+use crate::evidence::{CandidateId, Evidence, Pairing, Role, Suite, Table, TestRun};
+use crate::runners::{Ending, Gap, TestResult, lack};
+
+/// About one result. The weightiest come first.
+#[derive(Debug, PartialEq)]
+pub enum Fact {
+    ChangesNothing,
+    ChangesOnlyLockFiles,
+    Trouble(Trouble),
+    /// It gets past a failing test by changing, skipping or removing it.
+    HidesFailure,
+    Breaks(Vec<String>),
+    /// The base fails these tests of the user's too, and a rival passes them.
+    StillFails(Vec<String>),
+    ChangesTests(Vec<String>),
+    RemovesTests(Vec<String>),
+    EditsRunner(Vec<PathBuf>),
+    Unverified(Vec<String>),
+    Untested(Vec<PathBuf>),
+    ChangesNoCode,
+    AddsDependencies(Vec<String>),
+    PassOnBase {
+        tests: usize,
+        of: usize,
+    },
+    StrayFiles(Vec<PathBuf>),
+    WasShown(Vec<String>),
+    /// A rival may then fail its tests only for want of a package.
+    DependenciesMoveWithTests,
+}
+
+/// What went wrong with a run, other than that tests failed.
+#[derive(Debug, PartialEq)]
+pub enum Trouble {
+    TimedOut,
+    Unloaded { files: Vec<String>, cause: String },
+    RanNoTests,
+    FailedBeforeTests(String),
+    FailedBesideTests(String),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Finding {
+    /// Tests of the base's that every result fails.
+    BrokenByAll(Vec<String>),
+    /// How many of these results' tests could not be tried on some rival, and for want of which names.
+    NotComparable {
+        authors: Vec<CandidateId>,
+        tests: usize,
+        names: Vec<String>,
+    },
+    FailingEverywhere(Vec<String>),
+    Flaky(Vec<String>),
+    Unread(Vec<PathBuf>),
+    OnlyTestsChanged,
+    OnBase(Trouble),
+    NamesNoTests,
+    Gap(Gap),
+}
+
+/// `make` of the items, if there are any.
+fn any<T, F>(make: fn(Vec<T>) -> F, items: impl IntoIterator<Item = T>) -> Option<F> {
+    Some(Vec::from_iter(items)).filter(|items| !items.is_empty()).map(make)
+}
+
+fn names<'r>(rows: impl Iterator<Item = &'r Row>) -> impl Iterator<Item = String> {
+    rows.map(|row| row.test.name.clone()).filter(|test| test != WHOLE_CHECK)
+}
+
+pub fn facts(table: &Table, verdict: &Verdict, id: CandidateId) -> Vec<Fact> {
+    let (candidate, standing) = (&table[id], verdict.standing(id));
+    if !candidate.has_changes {
+        return vec![if candidate.changes.files == 0 {
+            Fact::ChangesNothing
+        } else {
+            Fact::ChangesOnlyLockFiles
+        }];
+    }
+    let with_role = |role| candidate.paths(move |file| file.role == role).cloned();
+    let own = table.run(table.as_it_stands(id));
+    let still_fails = verdict.rows.iter().filter(|row| {
+        row.trust == Trust::Trusted && row.base_fails && row.splits() && row.of(id).mark == Mark::Failed
+    });
+    let new: Vec<_> = verdict.rows.iter().filter(|row| row.test.author == Some(id) && row.is_new).collect();
+    let on_base = new.iter().filter(|row| row.base.outcome == Passed).count();
+    let moves_packages = candidate.files.iter().any(|file| file.is_in_suite && file.needs_set_up);
+    [
+        own.and_then(|run| Trouble::of(table, run)).map(Fact::Trouble),
+        standing.hides_a_failure.then_some(Fact::HidesFailure),
+        any(Fact::Breaks, standing.breaks.iter().filter(|test| *test != WHOLE_CHECK).cloned()),
+        any(Fact::StillFails, names(still_fails)),
+        any(Fact::ChangesTests, standing.changes.clone()),
+        any(Fact::RemovesTests, standing.removes.clone()),
+        any(Fact::EditsRunner, with_role(Role::Runner)),
+        any(Fact::Unverified, standing.unverified.iter().filter(|_| !standing.has_failed_check).cloned()),
+        any(Fact::Untested, candidate.untested.clone()),
+        (!candidate.changes_code).then_some(Fact::ChangesNoCode),
+        any(Fact::AddsDependencies, candidate.dependencies.clone()),
+        (on_base > 0).then_some(Fact::PassOnBase { tests: on_base, of: new.len() }),
+        any(Fact::StrayFiles, with_role(Role::Stray)),
+        any(Fact::WasShown, standing.fixes.iter().filter(|test| candidate.shown.contains(*test)).cloned()),
+        moves_packages.then_some(Fact::DependenciesMoveWithTests),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+pub fn findings(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
+    let table = &evidence.table;
+    let Some(base) = table.run(Pairing::BASE) else { return Vec::new() };
+    let by_all = verdict.rows.iter().filter(|row| row.trust == Trust::Doubted && row.dispute.is_none());
+    let said = verdict.standings.iter().flat_map(|standing| &standing.fixes);
+    let said: BTreeSet<&str> = said.chain(&verdict.flaky).chain(&verdict.unmet).map(String::as_str).collect();
+    let failures = base.results.tests.failures().filter(|(_, result)| **result != TestResult::KnownFailure);
+    let failing: BTreeSet<_> = failures.map(|(test, _)| test).filter(|test| !said.contains(test)).collect();
+    let only_tests = table.candidates.iter().all(|one| !one.changes_code && one.suite != Suite::Untouched);
+    let gaps = BTreeSet::from_iter(table.all_runs().flat_map(|run| &run.results.gaps));
+    [
+        any(Finding::BrokenByAll, by_all.map(|row| row.test.name.clone())),
+        not_comparable(table, verdict),
+        any(Finding::FailingEverywhere, failing.into_iter().map(String::from)),
+        any(Finding::Flaky, verdict.flaky.clone()),
+        any(Finding::Unread, evidence.unread.clone()),
+        only_tests.then_some(Finding::OnlyTestsChanged),
+        Trouble::of(table, base).map(Finding::OnBase),
+        (!table.names_tests() && !base.results.found_none).then_some(Finding::NamesNoTests),
+    ]
+    .into_iter()
+    .flatten()
+    .chain(gaps.into_iter().cloned().map(Finding::Gap))
+    .collect()
+}
+
+fn not_comparable(table: &Table, verdict: &Verdict) -> Option<Finding> {
+    let (mut authors, mut names, mut tests) = (BTreeSet::new(), BTreeSet::new(), 0);
+    for row in verdict.rows.iter().filter(|row| row.trust != Trust::Dropped) {
+        let lacking =
+            table.ids().filter(|&id| table[id].has_changes && row.of(id).mark == Mark::NotComparable);
+        let lacking: Vec<_> = lacking.collect();
+        let Some(author) = row.test.author.filter(|_| !lacking.is_empty()) else { continue };
+        authors.insert(author);
+        tests += 1;
+        let lacks = lacking.into_iter().filter_map(|id| lack(row.words_of(table, id)?));
+        names.extend(lacks.filter_map(|lack| lack.word().map(String::from)));
+    }
+    let mut authors = Vec::from_iter(authors);
+    authors.sort_by_key(|&author| table.name(author));
+    (tests > 0).then(|| Finding::NotComparable { authors, tests, names: Vec::from_iter(names) })
+}
+
+impl Trouble {
+    fn of(table: &Table, run: &TestRun) -> Option<Self> {
+        let results = &run.results;
+        let complaint = || run.complaint.clone();
+        Some(match (run.ending, results.unloaded.first_key_value()) {
+            (Ending::TimedOut, _) => Self::TimedOut,
+            (_, Some((_, cause))) => {
+                Self::Unloaded { files: results.unloaded.keys().cloned().collect(), cause: cause.clone() }
+            }
+            _ if results.tests.is_empty() && results.found_none => Self::RanNoTests,
+            _ if !table.names_tests() => return None,
+            (Ending::Passed, None) if results.tests.is_empty() => Self::RanNoTests,
+            (Ending::Failed, None) if results.tests.is_empty() => Self::FailedBeforeTests(complaint()),
+            (Ending::Failed, None) if !results.has_failure() => Self::FailedBesideTests(complaint()),
+            _ => return None,
+        })
+    }
+}
+
+impl Verdict {
+    /// The trusted tests that a result fails, and that the base or a rival passes.
+    pub fn against(&self, id: CandidateId) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(move |row| {
+            let is_expected = row.base.outcome == Passed || row.splits();
+            row.trust == Trust::Trusted && row.of(id).outcome == Failed && is_expected
+        })
+    }
+}
