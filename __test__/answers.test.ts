@@ -26,7 +26,7 @@ test.each(MAINLY_2)(
     );
     const judged = await box.call("compare", { judge: "scripted/zeta", html: "../page.html" }, { knownModels: MODELS });
     expect(judged.output).toMatch(
-      /^Recommended: beta.*They agree: On much.*They disagree: On the cause.*multi-model read run beta/s,
+      /^beta wins.*They agree: On much.*They disagree: On the cause.*multi-model read run beta/s,
     );
     expect(box.read("../page.html")).toContain("<strong>long</strong> finding. &lt;img src=x&gt; The end.");
 

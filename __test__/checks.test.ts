@@ -108,7 +108,7 @@ test("ignored files that tests need are brought and named, and a scratch tree's 
   box.write("version.txt", "1");
   const result = await box.call("compare", { check });
   expect([result.baseline.failing, result.lanes[0].breaks]).toEqual([[], [`${TESTS} > env`]]);
-  expect(result.output).toMatch(/checks got them: version.txt.*\.worktreeinclude/);
+  expect(result.notes[0]).toMatch(/checks got them: version.txt.*\.worktreeinclude/);
 });
 
 test("a lane is set up afresh before it is blamed for what set-up generates", async () => {

@@ -27,7 +27,16 @@ test.each([
   expect(await compare(box, { check })).toMatchObject({ ok: true, partial: true });
   fs.renameSync(`${box.lane("zeta")}.away`, box.lane("zeta"));
 
-  const { status, stdout } = await box.cli(["compare", "run", "--check", check, "--timeout", "1", "--json"]);
+  const { status, stdout } = await box.cli([
+    "compare",
+    "run",
+    "--check",
+    check,
+    "--timeout",
+    "1",
+    "--json",
+    "--details",
+  ]);
   const result = JSON.parse(stdout);
   const [first, second, third] = result.leaders;
   expect([status, result.confidence, [first, second].sort(), third]).toEqual([0, "tie", ["delta", "epsilon"], "beta"]);
@@ -41,8 +50,8 @@ test.each([
     ["gamma", "failed", 0, 0],
   ]);
   expect(reasons(result, first)).toContain(`ahead of ${second} on a guess`);
-  expect(reasons(result, "alpha")).toMatch(/Removes or skips: .*by.value/);
-  expect(box.read(result.output.match(/zeta: .*Log: (.*)/)[1])).toContain("ended after 1s");
+  expect(reasons(result, "alpha")).toMatch(/removes or skips .*by.value/);
+  expect(box.read(result.output.match(/zeta: .*\n {2}Log: (.*)/)[1])).toContain("ended after 1s");
   expect([everything(), box.leftovers()]).toEqual([before, leftovers]);
   expect(box.processes().filter(({ command }) => /--test|unittest|\.test\.js/.test(command))).toEqual([]);
 });
@@ -55,7 +64,7 @@ test("without a check nothing is recommended, and identical lanes are grouped", 
     recommended: null,
     lanes: [{ name: "alpha", added: 1, removed: 0, check: null }, { name: "gamma", sameAs: "alpha" }, { name: "beta" }],
   });
-  expect(result.output).toMatch(/^No lane is recommended.*gamma +as alpha .*--check/s);
+  expect(result.output).toMatch(/^Your call: nothing was checked.*gamma +same as alpha.*--check/s);
   expect(await compare(box, { check: "false" })).toMatchObject({ ok: true, recommended: null });
 });
 
@@ -68,7 +77,7 @@ test("a lane that makes the check run nothing is pointed out, and held to the ba
   box.settings({ check: "npm test", setup: 'echo >>"$HOME/setups" ran' });
   const result = await compare(box, { jobs: 1 });
   expect(result).toMatchObject({ recommended: "beta", lanes: [{}, { check: "passed", fixes: [] }] });
-  expect(reasons(result, "alpha")).toContain("Edits what the check runs: package.json");
+  expect(reasons(result, "alpha")).toContain("edits what the check runs (package.json)");
   expect(lines(box, "setups")).toHaveLength(1);
 });
 
@@ -147,7 +156,7 @@ test("what set-up wrote is nobody's work, and is there for every check", async (
   expect(verdicts(result)).toEqual(["passed"]);
   expect([result.lanes.at(-1).name, reasons(result, "alpha")]).toEqual([
     "alpha",
-    expect.stringContaining("nothing but lock files"),
+    expect.stringContaining("only lock files"),
   ]);
   box.settings({ setup: "echo >made", check: "rm made" });
   expect(verdicts(await compare(box, { jobs: 1 }))).toEqual(["passed"]);
@@ -163,7 +172,7 @@ test("a manifest that moves with the tests takes its lock file along, and testPa
   const locked = await compare(box, { check: "npm test && cmp package.json package-lock.json" });
   expect([verdicts(locked), reasons(locked, "alpha")]).toEqual([
     ["passed"],
-    expect.stringContaining("dependencies moved"),
+    expect.stringContaining("its own dependencies"),
   ]);
   box.settings({ check: "sh main.sh", testPaths: ["tests/", "!main.sh"] });
   expect((await compare(box)).lanes[0]).toMatchObject({ name: "beta", fixes: ["the check"] });

@@ -60,13 +60,11 @@ test("on a terminal a race ends by asking, and each new set of results gets a ve
   box.type("user", `${box.command} race '${TASK}' -m alpha -m beta --check 'node --test'`);
   await box.sees("user", "Does the task ask for what this test demands?");
   box.type("user", "");
-  await box.sees("user", "Have scripted/alpha judge it, for roughly $0.");
-  box.type("user", "n");
-  await box.sees("user", "Settle a dispute");
+  await box.sees("user", "multi-model rule");
   box.type("user", `clear; ${box.command} race --continue`);
   await box.until(() => /\[y\]es.*\s*$/.test(box.screen("user")));
   box.type("user", "y");
-  await box.sees("user", "Recommended: beta");
+  await box.sees("user", "beta wins");
   expect(box.provider.turns.filter(({ prompt }) => prompt !== TASK)).toEqual([]);
 });
 

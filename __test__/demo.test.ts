@@ -4,7 +4,7 @@ import { join } from "node:path";
 test("the demo goes from race through a ruling to clean, and brings the whole fix home", async () => {
   const demo = Bun.spawn([process.execPath, join(import.meta.dirname, "demo.ts")]);
   expect(await demo.stdout.text()).toMatch(
-    /A tie on trusted tests.*Dispute 1, beta.s test.*Recommended: beta.*You ruled it right.*gamma: cleaned.* M median.js\n M test\/median.test.js\n$/s,
+    /Your call.*Dispute 1: .*beta wins.*gamma: cleaned.* M median.js\n M test\/median.test.js\n$/s,
   );
   expect(await demo.exited).toBe(0);
 });

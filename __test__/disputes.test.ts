@@ -11,7 +11,7 @@ const check = "node --test";
 const app = (fields: string) => ({ "app.js": `module.exports = { ${fields} };\n` });
 const BASE = { ...app("n: 1"), [TESTS]: cases({ kept: "true" }) };
 
-test("a dispute keeps its number, a ruling runs no check, and it lasts until the test's file changes", async () => {
+test("a dispute keeps its number, a ruling is confirmed, and it lasts until the test's file changes", async () => {
   const { base, half, right } = JAVASCRIPT;
   await using box = await editedRun(base, [half, right]);
   const file = "test/median.test.js";
@@ -24,21 +24,21 @@ test("a dispute keeps its number, a ruling runs no check, and it lasts until the
     failing: ["alpha"],
   };
   expect(first).toMatchObject({ confidence: "tie", disputes: [{ ...dispute, ruling: null }] });
-  expect(first.output.replace(/run \d+ times/, "run N times")).toMatchSnapshot();
-  expect((await box.call("pick", { dryRun: true })).output).toMatch(
-    /It leads on these tests.*averages the middle pair/s,
-  );
+  expect(first.output).toMatchSnapshot();
+  expect((await box.call("pick")).error.message).toContain("has no winner. The lanes are alpha, beta");
 
-  const ran = box.read(join(box.home, "ran"));
+  const runs = () => box.read(join(box.home, "ran")).length;
+  const before = runs();
   const rule = async (...args: string[]) => JSON.parse((await box.cli(["rule", ...args, "--json"])).stdout);
-  expect(await rule("1", "--wrong")).toMatchObject({ confidence: "tie", choice: null });
+  expect(await rule("1", "--wrong")).toMatchObject({ confidence: "tie", choice: null, checksRun: 0 });
   expect(await rule("run", "1", "--right")).toMatchObject({
     recommended: "beta",
     confidence: "clear",
     disputes: [{ ...dispute, ruling: { isRight: true, by: "user" } }],
   });
   expect([(await rule("2", "--right")).error.code, (await rule("1")).ok]).toEqual(["unknown-dispute", false]);
-  expect([(await box.call("compare")).confidence, box.read(join(box.home, "ran"))]).toEqual(["clear", ran]);
+  expect(runs()).toBeGreaterThan(before);
+  expect(await box.call("compare")).toMatchObject({ confidence: "clear", checksRun: 0 });
 
   box.write(box.lane("beta", file), right[file].replace("[1, 2, 3, 4]", "[4, 3, 2, 1]"));
   expect((await box.call("pick")).error.message).toContain("verdict is old");
@@ -50,7 +50,7 @@ test("a model's ruling is a judge's, and cannot undo the user's", async () => {
   box.settings({ check });
   const ask = (args) =>
     createRunsTool({ env: box.env }).execute(args, { directory: box.repo, metadata() {}, async ask() {} });
-  expect(await ask({ action: "compare" })).toContain("Dispute 1, beta's test");
+  expect(await ask({ action: "compare" })).toContain("Dispute 1: alpha fails beta's test");
   await ask({ action: "rule", number: 1, right: true });
   expect(await box.call("compare")).toMatchObject({ confidence: "judged", disputes: [{ ruling: { by: "judge" } }] });
   await box.call("rule", { number: 1, wrong: true });
@@ -99,7 +99,7 @@ test("a test that the user has not committed counts, and one given by --test is 
   expect((await box.call("compare")).confidence).toBe("unproven");
   box.write(box.lane("alpha", "test/hidden.test.js"), cases({ task: "true" }));
   const { stdout } = await box.cli(["compare", "--test", "test/hidden.test.js"]);
-  expect(stdout).toStartWith("Recommended: beta");
+  expect(stdout).toStartWith("beta wins");
   expect((await box.cli(["revise"])).stdout).toContain("alpha: nothing to revise");
   expect(box.exists(box.lane("beta", "test/hidden.test.js"))).toBe(false);
 });

@@ -27,5 +27,5 @@ test("a local git URL builds the addon as it installs, and races", async () => {
     "-m",
     "beta",
   ]);
-  expect(stdout).toStartWith("A tie on trusted tests between beta, alpha. beta (scripted/beta) leads");
+  expect(stdout).toStartWith("Your call: your tests do not choose between alpha, beta.");
 }, 1_800_000);

@@ -21,7 +21,7 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
   const texts = (selector: string) =>
     browser.ask(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((found) => found.textContent)`);
   expect(await texts("h2")).toEqual([
-    "A tie on trusted tests between beta, alpha. beta (scripted/beta) leads on a disputed one.",
+    "Your call: your tests do not choose between alpha, beta.",
     "How the lanes differ",
     "Disputes",
     "The tests that tell them apart",

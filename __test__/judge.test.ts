@@ -43,7 +43,9 @@ test.each(VERSIONS)(
     });
     const { turns, billed } = box.provider;
     expect([turns.length, billed.length, result.judge.cost]).toEqual([7, 7, expect.closeTo(7 * COST)]);
-    expect(result.output).toMatch(/beta: The best.*alpha: Worse than beta.*beta is neater.*Is short.*Take it/s);
+    expect((await box.call("compare", { details: true })).output).toMatch(
+      /beta: The best.*alpha: Worse than beta.*beta is neater.*Is short.*Take it/s,
+    );
     const [found, ...refused] = turns[4].results;
     expect([found, refused.join()]).toEqual([
       expect.stringContaining("the base's"),
@@ -80,17 +82,17 @@ test("it may prefer a lane that breaks a test, and says so; otherwise the tests'
   const edits = [{ "app.js": "exports.n = 1; // plain\n" }, { "app.js": "exports.n = 2; // fine\n" }];
   await using box = await editedRun(base, edits, { version: 2, script: favouring("// fine") });
   box.settings({ judge: "scripted/zeta", check: "node --test" });
-  const result = await judge(box, { judge: null });
+  const result = await judge(box, { judge: null, details: true });
   expect(result).toMatchObject({
     recommended: "beta",
     confidence: "judged",
     judge: { against: ["test/a.test.js > old"] },
   });
-  expect(result.output).toMatch(/^Recommended: beta.*against the tests.*goes against these tests: .*old/s);
-  expect(box.provider.turns[0].prompt).toMatch(/Breaks: .*old.\nIt fails the project's test .*old: .*app.n === 1/);
+  expect(result.output).toMatch(/^beta wins.*though it fails a test.*goes against these tests: .*old/s);
+  expect(box.provider.turns[0].prompt).toMatch(/It breaks "old".\nIt fails the project's test .*old: .*app.n === 1/);
 
   const outcome = (args = {}) =>
-    judge(box, { rerun: true, ...args }).then(
+    judge(box, { rerun: true, details: true, ...args }).then(
       (result) => `${result.recommended} ${result.confidence} ${result.output}`,
     );
   box.provider.script = () => ({ say: '{"ranking": [1, 2]}' });
@@ -102,6 +104,8 @@ test("it may prefer a lane that breaks a test, and says so; otherwise the tests'
   expect(await outcome()).toStartWith("beta judged");
   box.provider.script = favouring("// fine", { candidates: { 1: { doesTask: false }, 2: { doesTask: false } } });
   expect(await outcome()).toMatch(/^alpha unproven .*no lane does the task/s);
+  box.provider.script = favouring("// fine", { candidates: { 1: { doesTask: "partially" }, 2: {} } });
+  expect(await outcome()).toStartWith("alpha unproven");
   expect((await judge(box, { judge: "none" })).judge).toBe(null);
 });
 
@@ -109,7 +113,7 @@ test("auto is one of the lanes' models; it settles a dispute, the user overrules
   const disputes = { 1: { right: true, reason: "The task names even lists." } };
   const { base, check, half, right } = JAVASCRIPT;
   await using box = await editedRun(base, [half, right], { version: 2, script: favouring("middle", { disputes }) });
-  const result = await judge(box, { check, judge: "auto" });
+  const result = await judge(box, { check, judge: "auto", details: true });
   expect(result).toMatchObject({
     recommended: "beta",
     confidence: "judged",
@@ -135,7 +139,7 @@ test("the best eight are judged, a huge diff is shortened, and code in a folder 
     box.lane("alpha-7"),
   );
   box.write(box.lane("alpha-3", "code"), "");
-  const { recommended, judge: found, output } = await judge(box);
+  const { recommended, judge: found, output } = await judge(box, { details: true });
   expect([recommended, found.rulings[0].lanes.length, found.shortened, found.leftOut]).toEqual([
     "alpha-7",
     8,

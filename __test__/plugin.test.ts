@@ -54,7 +54,7 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
       expect(box.read("code")).toBe(code);
       box.tmux("send-keys", "-t", box.pane("user"), "Enter");
     }
-    expect((await hostResults(box, 4)).join("\n")).toMatch(/1 stopped.*Recommended: alpha.*Picked alpha.*Took back/s);
+    expect((await hostResults(box, 4)).join("\n")).toMatch(/1 stopped.*alpha wins.*Picked alpha.*Took back/s);
     expect(box.read("code")).toBe("");
   });
 

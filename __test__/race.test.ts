@@ -48,6 +48,7 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
       "alph",
       "-m",
       "beta",
+      "--details",
       "--rounds",
       "3",
     ]);
@@ -58,7 +59,7 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
     expect([status, stdout]).toEqual([
       0,
       expect.stringMatching(
-        /^A tie.* alpha .* leads.*beta objects: nobody needs a left.*was shown these tests before it passed them: .*right/s,
+        /^Your call.*was shown these tests before it passed them: .*right.*beta objects: nobody needs a left/s,
       ),
     ]);
     expect(box.provider.turns.findLast((turn) => turn.model === "alpha").prompt).toMatch(

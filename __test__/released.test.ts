@@ -2,7 +2,9 @@
 
 import { describe, expect, test } from "bun:test";
 import { VERSIONS } from "./rig/programs.ts";
+import { JAVASCRIPT } from "./rig/projects.ts";
 import { Released, worktreesOf } from "./rig/released.ts";
+import { editedRun } from "./rig/state.ts";
 
 const LANES = ["alpha", "beta"];
 /** What each lane's agent committed and then edited, and what it left untracked. */
@@ -230,5 +232,15 @@ describe("what release 0.2 stored", () => {
     for (const lane of LANES) expect(box.worktree(`cleaned/${lane}`)).toEqual(WORKTREES[`cleaned/${lane}`]);
     await succeed(box, "undo", { run: "cleaned" });
     expect(box.worktree("repo").unstaged).toEqual({ "notes.txt": "first\ncarried in\n" });
+  });
+});
+
+test("a table of 0.3 opens with its ruling, and its winner is picked", async () => {
+  await using box = await editedRun(JAVASCRIPT.base, [JAVASCRIPT.half, JAVASCRIPT.right]);
+  box.write(`${box.data}/run/.run/table.json`, box.read(`${import.meta.dirname}/fixtures/release-0.3/table.json`));
+  expect((await succeed(box, "pick", { dryRun: true })).lane).toBe("beta");
+  expect(await succeed(box, "compare")).toMatchObject({
+    confidence: "clear",
+    disputes: [{ number: 1, ruling: { isRight: true, by: "user" } }],
   });
 });

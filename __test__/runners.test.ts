@@ -42,14 +42,17 @@ test.each([
   const short = (names: string[]) =>
     names.map((name) => name.match(/value|even|pair/)?.[0].replace("pair", "even") ?? name);
   expect(
-    result.lanes?.map((lane) => [lane.name, short(lane.fixes), short(lane.removes), lane.breaks]),
+    result.lanes
+      ?.map((lane) => [lane.name, short(lane.fixes), short(lane.removes), lane.breaks])
+      .toSorted()
+      .reverse(),
     result.output,
   ).toEqual([
     ["gamma", ["value", "even"], [], []],
     ["beta", ["value"], [], []],
     ["alpha", [], ["value"], []],
   ]);
-  expect([result.confidence, result.choice, short(result.baseline.failing)]).toEqual(["tie", "gamma", ["value"]]);
+  expect([result.confidence, result.choice, short(result.baseline.failing)]).toEqual(["tie", null, ["value"]]);
   expect(result.disputes).toMatchObject([
     {
       author: "gamma",
@@ -57,7 +60,7 @@ test.each([
       source: expect.stringContaining("[1, 2, 3, 4]"),
     },
   ]);
-  expect(await box.call("rule", { number: 1, right: true })).toMatchObject({ confidence: "clear", checksRun: 0 });
+  expect(await box.call("rule", { number: 1, right: true })).toMatchObject({ confidence: "clear", choice: "gamma" });
 });
 
 test("a threshold of coverage that only the base's tests miss breaks no test", async () => {

@@ -72,12 +72,12 @@ test.each([
     if (columns > 120) await user.sees("$0.0090 · 1 file +1 -1");
 
     await user.command("/lanes", "See and finish");
+    await user.sees("Your call");
+    expect(box.screen("user")).toMatch(/beta +pass +pass.*Dispute 1: alpha fails beta's test "averages/s);
+    await user.use("s", "settle");
     await user.sees("Does the task ask");
-    expect(box.screen("user")).toMatch(
-      /✓ beta +fixes 2.*│ test\("averages the middle pair".*passes beta.*fails +alpha/s,
-    );
     await user.use("r", "right");
-    await user.sees("★ beta");
+    await user.sees("beta wins");
     await user.use("d", "diff with alpha");
     await user.sees("const middle");
     user.press("Escape");
@@ -112,7 +112,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
     return user.sees("[Image 1]");
   });
   await user.use("enter", "launch");
-  await user.sees("No lane is recommended");
+  await user.sees("None will do");
   await box.until(() => box.panes("#{window_name} #{window_bell_flag}").includes("user 1"));
   expect(JSON.stringify(box.provider.turns[0].body)).toContain("data:image/png;base64,");
 
@@ -134,7 +134,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
   await user.use("1", "Red");
   await user.use("r", "raise the cap");
   await user.reply("Dollars", "3");
-  await user.sees("Unproven: no test");
+  await user.sees("Your call: no test");
   expect(JSON.stringify(box.provider.turns.at(-1).body.messages)).toMatch(/Roof\?.{3,6}Blue.*Door\?.{3,6}Red/);
 
   await openLane("Verdict");

@@ -83,7 +83,7 @@ describe.each(VERSIONS)("opencode %i", (version) => {
       "--check",
       check,
     ]);
-    expect([stdout, theirs()]).toEqual([expect.stringMatching(/^Recommended: alpha/), before]);
+    expect([stdout, theirs()]).toEqual([expect.stringMatching(/^alpha wins/), before]);
     expect(new Set(box.read(join(box.home, "log")).trim().split("\n"))).toEqual(new Set(["tried", "connected"]));
     expect([box.git("log", "-1", "--format=%s", "opencode/run/alpha"), box.provider.turns.at(-1).results]).toEqual([
       "Work",

@@ -22,14 +22,14 @@ test("a test that most lanes break is in dispute, and a lane that avoids it is n
   ]);
   const result = await compare(box);
   expect([result.confidence, result.choice]).toEqual(["tie", null]);
-  expect(result.lanes.slice(0, 3)).toMatchObject([
+  expect(result.lanes).toMatchObject([
     { changes: named("greets") },
     { changes: named("greets") },
+    { name: "alpha" },
     { breaks: named("greets") },
   ]);
-  expect(result.output).toMatch(
-    /greets +ok .*changed +changed +FAILS.*Dispute \d, your test.*multi-model rule run \d.*--judge auto/s,
-  );
+  expect(result.output).toMatch(/Dispute \d: beta, delta, gamma fail your test "greets".*multi-model rule run \d/s);
+  expect((await box.call("compare", { details: true })).output).toMatch(/greets +ok .*changed +changed +ok +FAILS/);
   expect(result.output).not.toContain("Take it");
 });
 
@@ -44,11 +44,11 @@ test("what fails on the base counts against nobody, and deleting it is no fix", 
   expect(result).toMatchObject({
     recommended: "beta",
     confidence: "tie",
-    choice: "beta",
+    choice: null,
     baseline: { failing: named("old"), tests: 2 },
   });
   expect(result.suites.filter((suite) => suite.counts)).toEqual([{ author: "beta", counts: true }]);
-  expect(result.output).toMatch(/beta .* as the base +fixes 1.*held against nobody: .*old/s);
+  expect(result.output).toMatch(/beta +as the base +pass.*held against nobody: .*old/s);
 
   box.sh("git checkout .", box.lane("beta"));
   expect(await compare(box)).toMatchObject({ choice: null, confidence: "unproven" });
@@ -60,7 +60,9 @@ test("where the check never loads the changed file, the verdict is unproven and 
   await using box = await editedRun(base, [{ "other.js": "1;\n" }]);
   const result = await compare(box);
   expect(result).toMatchObject({ recommended: "alpha", confidence: "unproven", unread: ["other.js"] });
-  expect(result.output).toMatch(/^Unproven.*does not read these changed files: other.js.*multi-model diff run alpha/s);
+  expect(result.output).toMatch(
+    /^Your call: no test of yours.*does not read these changed files: other.js.*multi-model diff run alpha/s,
+  );
   box.write(box.lane("alpha", "app.js"), app("n: 2")["app.js"]);
   expect((await compare(box)).unread).toEqual(["other.js"]);
 });

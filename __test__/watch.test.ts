@@ -55,10 +55,10 @@ test("it shows diffs, follows a resize, answers during a compare, and picks only
   press("Down");
   await box.sees("user", "+second");
   box.write(join(box.home, "go"), "");
-  await box.sees("user", "Recommended: beta");
+  await box.sees("user", "beta wins");
 
   box.tmux("resize-window", "-t", box.pane("user"), "-x", "170", "-y", "10");
-  await box.until(() => /alpha .*Recommended: beta/.test(box.screen("user")));
+  await box.until(() => /alpha .*beta wins/.test(box.screen("user")));
   box.tmux("resize-window", "-t", box.pane("user"), "-x", "3", "-y", "2");
   press("j");
   box.tmux("resize-window", "-t", box.pane("user"), "-x", "80", "-y", "24");
