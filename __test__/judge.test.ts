@@ -42,7 +42,7 @@ test.each(VERSIONS)(
       },
     });
     const { turns, billed } = box.provider;
-    expect([turns.length, billed.length, result.judge.cost]).toEqual([7, 7, expect.closeTo(7 * COST)]);
+    expect([turns.length, billed.length, result.judge.cost]).toEqual([8, 8, expect.closeTo(8 * COST)]);
     expect((await box.call("compare", { details: true })).output).toMatch(
       /beta: The best.*alpha: Worse than beta.*beta is neater.*Is short.*Take it/s,
     );
@@ -63,7 +63,7 @@ test.each(VERSIONS)(
     for (const again of [{}, { judge: null }, { judge: null, html: "../page.html" }]) {
       expect((await judge(box, again)).confidence).toBe("judged");
     }
-    expect([billed.length, box.leftovers(), (await box.call("pick")).lane]).toEqual([7, leftovers, "beta"]);
+    expect([billed.length, box.leftovers(), (await box.call("pick")).lane]).toEqual([8, leftovers, "beta"]);
     expect(await box.call("stats")).toMatchObject({ judged: 1, agreed: 1 });
 
     box.provider.script = () => ({ fail: [401, "Key refused"] });
@@ -89,7 +89,7 @@ test("it may prefer a lane that breaks a test, and says so; otherwise the tests'
     judge: { against: ["test/a.test.js > old"] },
   });
   expect(result.output).toMatch(/^beta wins.*though it fails a test.*goes against these tests: .*old/s);
-  expect(box.provider.turns[0].prompt).toMatch(/It breaks "old".\nIt fails the project's test .*old: .*app.n === 1/);
+  expect(box.provider.turns[1].prompt).toMatch(/It breaks "old".\nIt fails the project's test .*old: .*app.n === 1/);
 
   const outcome = (args = {}) =>
     judge(box, { rerun: true, details: true, ...args }).then(
@@ -121,7 +121,7 @@ test("auto is one of the lanes' models; it settles a dispute, the user overrules
     disputes: [{ ruling: { isRight: true, by: "judge" }, reason: disputes[1].reason }],
   });
   expect(result.output).toMatch(/The judge ruled it right: The task names.*its own model's work/s);
-  expect(box.provider.turns[0].prompt).toMatch(/<dispute number="1">.*\[1, 2, 3, 4\].*Candidate \d fails it/s);
+  expect(box.provider.turns[1].prompt).toMatch(/<dispute number="1">.*\[1, 2, 3, 4\].*Candidate \d fails it/s);
 
   expect((await box.call("rule", { number: 1, right: true })).confidence).toBe("clear");
   const paid = box.provider.billed.length;

@@ -82,6 +82,20 @@ pub fn some_paths<'a>(paths: impl IntoIterator<Item = &'a std::path::PathBuf>) -
     some_of(paths.into_iter().map(|path| path.display()))
 }
 
+/// The greatest length to which all can be cut and fit: the short stay whole, and the long share the rest evenly.
+pub fn fair_share(sizes: impl Iterator<Item = usize>, mut room: usize) -> usize {
+    let mut sizes: Vec<_> = sizes.collect();
+    sizes.sort_unstable();
+    for (done, size) in sizes.iter().enumerate() {
+        let share = room / (sizes.len() - done);
+        if *size > share {
+            return share;
+        }
+        room -= size;
+    }
+    usize::MAX
+}
+
 pub fn yes_or_no(reply: &str) -> Option<bool> {
     match &*reply.to_lowercase() {
         "y" | "yes" | "r" | "right" => Some(true),

@@ -77,6 +77,7 @@ export const favouring =
   ({ prompt }) => {
     const shown = prompt.split("<candidate number=").slice(1);
     if (shown.length === 0) return { say: '{"cause": "It is in the code.", "checklist": ["Is fine", "Is short"]}' };
+    if (prompt.includes("Write a probe")) return { say: '{"probe": null}' };
     const best =
       1 +
       Math.max(

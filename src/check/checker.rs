@@ -18,7 +18,7 @@ use crate::lane::ScratchFolder;
 use crate::names::TreeId;
 use crate::runners::Ending;
 use crate::store::{CacheEntry, Store};
-use crate::text::{duration, excerpt, last_lines};
+use crate::text::{duration, last_lines};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Job {
@@ -67,9 +67,8 @@ impl Checker {
     pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
         let run = &scratch.run;
         let place = scratch.workplace("none");
-        let has_work = spec.check.is_some() || spec.measure.is_some();
-        let copied = if has_work { place.files_to_copy(cx)? } else { Vec::new() };
-        let left_behind = if has_work { crate::lane::left_behind(cx, run, &copied) } else { Vec::new() };
+        let copied = place.files_to_copy(cx)?;
+        let left_behind = crate::lane::left_behind(cx, run, &copied);
         let secrets = place.secrets(cx, &[&*copied, &left_behind].concat())?;
         Ok(Self {
             base: Git::of(cx, run)?.tree_of(&run.basis()?.base)?,
@@ -175,7 +174,8 @@ impl Checker {
                 if let Some((_, rest)) =
                     marker.and_then(|marker| line.split_once(marker)).filter(|_| marked.len() < MOST_LINES)
                 {
-                    marked.push(excerpt(&self.mask(&console::strip_ansi_codes(rest)), LONGEST_LINE));
+                    let rest = self.mask(console::strip_ansi_codes(rest).trim());
+                    marked.push(rest[..rest.floor_char_boundary(LONGEST_LINE)].to_owned());
                 }
             };
             let Ran { ending, log, end, .. } =

@@ -10,7 +10,7 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use checker::{Checker, Job};
+pub use checker::{Checker, Job, Printed};
 pub use trouble::{cannot_run, hangs_as_a_watcher, is_dead};
 
 use crate::config::ShellLine;
@@ -34,6 +34,8 @@ pub struct CheckSpec {
     pub jobs: usize,
     pub time_limit: Duration,
     pub rerun: bool,
+    /// Whether a judge is asked for a probe.
+    pub probes: bool,
 }
 
 impl CheckSpec {

@@ -8,10 +8,13 @@ use crate::exec::Context;
 use crate::git::{DiffLimits, Git, Patch};
 use crate::judge::{Exhibit, Hearing, OpenDispute};
 use crate::store::Run;
+use crate::text::excerpt;
 use crate::verdict::{self, Verdict};
 
 /// In bytes, of one file's diff and of a result's. The question shortens them further.
 const READ: DiffLimits = DiffLimits { each: 100_000, all: 2_000_000 };
+/// In characters.
+const LONGEST_ANSWER: usize = 1_500;
 const LINES_OF_CONTEXT: u8 = 12;
 const MOST_RESULTS: usize = 8;
 const MOST_DISPUTES: usize = 20;
@@ -53,6 +56,10 @@ pub(super) fn hearing(
             Some(answer) => exhibit.parts.push(answer.clone()),
             None => {
                 exhibit.facts = anonymous(&facts(evidence, &verdict, id));
+                let said = answers.get(&exhibit.lane).map(|answer| excerpt(answer, LONGEST_ANSWER));
+                exhibit
+                    .facts
+                    .extend(said.map(|said| anonymous(&format!("\nIts author's last words: {said}"))));
                 add_diffs(&git, &table[id], &mut exhibit)?;
             }
         }
@@ -81,7 +88,13 @@ pub(super) fn hearing(
             objections: entry.objections.values().map(|objection| anonymous(objection)).collect(),
         });
     }
-    Ok(Hearing { task: base.task.clone(), are_answers: evidence.are_answers(), exhibits, disputes })
+    Ok(Hearing {
+        task: base.task.clone(),
+        check: evidence.check.as_deref().map(mask),
+        are_answers: evidence.are_answers(),
+        exhibits,
+        disputes,
+    })
 }
 
 fn tells(run: &Run) -> Vec<String> {
@@ -126,7 +139,7 @@ fn facts(evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> String {
         Some((ending, base)) => format!("The test command {ending}. Before any change, it {}.", base.ending),
         None => "No tests were run.".into(),
     }];
-    lines.extend(verdict::facts(table, verdict, id).iter().map(|fact| format!("It {fact}.")));
+    lines.extend(verdict::facts(evidence, verdict, id).iter().map(|fact| format!("It {fact}.")));
     let failures = verdict
         .rows
         .iter()

@@ -9,6 +9,7 @@ mod feedback;
 mod fill;
 mod guesses;
 mod measure;
+mod probe;
 mod sources;
 mod unread;
 mod users_tests;
@@ -25,7 +26,7 @@ use crate::agent::AgentReport;
 use crate::check::{CheckSpec, Checker};
 use crate::digest;
 use crate::error::Result;
-use crate::evidence::{Circumstance, Docket, Evidence, Pairing};
+use crate::evidence::{Circumstance, Defect, Docket, Evidence, Pairing};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::judge::Judge;
@@ -33,6 +34,7 @@ use crate::lane::{ScratchFolder, Work};
 use crate::names::{LaneName, ModelId};
 use crate::runners::Ending;
 use crate::store::{Lane, Pick, Run, Summary};
+use crate::verdict::Verdict;
 
 pub struct Comparer {
     checker: Checker,
@@ -104,6 +106,13 @@ impl Comparer {
         }
         docket::add_disputes(&Git::of(cx, run)?, &base, &mut evidence)?;
         evidence.unread = unread::unread(cx, &self.checker, &base, &evidence)?;
+        if let Some(mut probe) = earlier.probe.filter(|_| is_worth_probing(&evidence)) {
+            // One that could not be run would be no better on other work.
+            if !matches!(probe.defect, Some(Defect::BadPath(_))) {
+                probe::run(cx, &self.checker, &base, &evidence.table, &mut probe)?;
+            }
+            evidence.probe = Some(probe);
+        }
         self.base = Some(base);
         Ok(evidence)
     }
@@ -119,9 +128,27 @@ impl Comparer {
     /// On what [`Comparer::compare`] returned. Whatever goes wrong with the judge is reported there, not raised.
     pub fn consult(&mut self, cx: &Context, model: &ModelId, evidence: &mut Evidence) -> Result<()> {
         let Some(base) = &self.base else { return Ok(()) };
+        let is_asked_anew =
+            self.checker.spec().rerun || evidence.judgement.as_ref().is_some_and(|last| last.model != *model);
         evidence.dismiss_judge();
-        let hearing = exhibit::hearing(cx, base, evidence, &|text| self.checker.mask(text))?;
-        let finding = self.judge(cx, model).hear(&hearing);
+        let mut stored = evidence.probe.take().filter(|_| !is_asked_anew);
+        let mask = |text: &str| self.checker.mask(text);
+        let hearing = exhibit::hearing(cx, base, evidence, &mask)?;
+        let finding = self.judge(cx, model).hear(&hearing, &mut stored, |judge, checklist| {
+            let probes = self.checker.spec().probes;
+            let mut probe = if probes { judge.write_probe(&hearing, checklist, None)? } else { None };
+            if let Some(first) = &mut probe {
+                let outputs = probe::run(cx, &self.checker, base, &evidence.table, first)?;
+                if first.defect.is_some()
+                    && let Some(repaired) = judge.write_probe(&hearing, checklist, Some((first, &outputs)))?
+                {
+                    *first = repaired;
+                    probe::run(cx, &self.checker, base, &evidence.table, first)?;
+                }
+            }
+            Ok(probe)
+        });
+        evidence.probe = stored;
         cx.check_cancelled()?;
         for (number, (ruling, reason)) in finding.rulings {
             if let Some(entry) = evidence.docket.entry_mut(number) {
@@ -140,6 +167,10 @@ impl Comparer {
     fn judge<'a>(&'a self, cx: &'a Context, model: &'a ModelId) -> Judge<'a> {
         Judge::new(cx, self.checker.scratch(), model, self.checker.spec().rerun)
     }
+}
+
+fn is_worth_probing(evidence: &Evidence) -> bool {
+    !evidence.are_answers() && !Verdict::of(evidence).outcome.is_clear()
 }
 
 /// What [`Evidence::results`] would be, were the lanes compared now.

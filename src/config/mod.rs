@@ -73,6 +73,9 @@ pub struct Settings {
     /// Named lists of models. The one called default is used when a launch names none.
     #[schemars(example = json!({ "default": ["provider/model"] }))]
     pub presets: BTreeMap<String, Vec<String>>,
+    /// Whether the judge writes a probe, which is run on each result; true by default.
+    #[schemars(example = false)]
+    pub probe: Option<bool>,
     /// How many times a race sends the lanes their failures, at most.
     #[schemars(example = 1)]
     pub rounds: Option<u8>,

@@ -17,6 +17,8 @@ pub struct Opinion {
     pub ranks: Vec<Vec<CandidateId>>,
     /// Those that it found to do the task.
     pub does_the_task: BTreeSet<CandidateId>,
+    /// It found the best of them equally good, so that its order is only a preference.
+    pub is_taste: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,6 +39,9 @@ pub struct Judgement {
     pub meets: BTreeMap<LaneName, Vec<usize>>,
     /// Whether it found, in both orders, that no result does the task.
     pub none_does: bool,
+    /// What its first choice would gain from the others.
+    #[serde(default)]
+    pub bring_over: Vec<Borrowing>,
     /// The tests that speak against the lane that it put first.
     pub against: Vec<String>,
     /// Of answers: what they agree on, and where they do not.
@@ -59,6 +64,13 @@ pub struct JudgeRound {
     pub error: Option<Problem>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Borrowing {
+    pub from: LaneName,
+    pub what: String,
+}
+
 impl Judgement {
     pub fn new(model: ModelId) -> Self {
         Self {
@@ -70,6 +82,7 @@ impl Judgement {
             remarks: BTreeMap::new(),
             meets: BTreeMap::new(),
             none_does: false,
+            bring_over: Vec::new(),
             against: Vec::new(),
             agree: None,
             disagree: None,

@@ -4,6 +4,7 @@
 mod candidate;
 mod docket;
 mod judgement;
+mod probe;
 mod table;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,8 @@ use std::path::PathBuf;
 
 pub use candidate::{Candidate, CandidateId, ChangedFile, Changes, Edited, Role, Side, Suite};
 pub use docket::{Authority, Docket, DocketEntry, Ruling, Rulings};
-pub use judgement::{JudgeRound, Judgement, Opinion};
+pub use judgement::{Borrowing, JudgeRound, Judgement, Opinion};
+pub use probe::{Case, Defect, Probe, ProbeFiles, Values};
 use serde::{Deserialize, Serialize};
 pub use table::{Pairing, Scope, Source, Table, TestId, TestRun};
 
@@ -40,6 +42,8 @@ pub struct Evidence {
     pub docket: Docket,
     pub opinion: Opinion,
     pub judgement: Option<Judgement>,
+    /// It outlasts the judgement, and is run again when a lane changes.
+    pub probe: Option<Probe>,
     pub circumstances: Vec<Circumstance>,
 }
 

@@ -11,7 +11,7 @@ use crate::text::printable;
 const KILLED_BY_CLOSED_PIPE: i32 = 128 + 13;
 
 /// Two trees, and whether only their statistics are wanted.
-pub struct Difference {
+pub struct DiffRange {
     pub from: TreeId,
     pub to: TreeId,
     pub stat: bool,
@@ -42,7 +42,7 @@ pub struct Patch {
 
 impl Git<'_> {
     /// Hands the terminal to `git diff`, and so to the user's pager, colours and diff program.
-    pub fn show_diff(&self, difference: &Difference) -> Result<()> {
+    pub fn show_diff(&self, difference: &DiffRange) -> Result<()> {
         let plain = self.cx.host.var("NO_COLOR").map(|_| "--no-color");
         self.show(self.users_diff(difference, plain.as_slice()))
     }
@@ -55,7 +55,7 @@ impl Git<'_> {
     }
 
     /// What [`Git::show_diff`] shows, without colour, up to `limit` bytes.
-    pub fn diff_text(&self, difference: &Difference, limit: usize) -> Result<DiffText> {
+    pub fn diff_text(&self, difference: &DiffRange, limit: usize) -> Result<DiffText> {
         let mut diff = DiffText { text: String::new(), is_cut: false, is_active: false };
         let command = self.users_diff(difference, &["--no-color", "--no-ext-diff"]);
         let ended = self.cx.run_lines(command, |line| {
@@ -88,7 +88,7 @@ impl Git<'_> {
         Ok(reader.patches)
     }
 
-    fn users_diff<'c>(&self, Difference { from, to, stat }: &Difference, flags: &[&str]) -> Command<'c> {
+    fn users_diff<'c>(&self, DiffRange { from, to, stat }: &DiffRange, flags: &[&str]) -> Command<'c> {
         self.diff_command("diff")
             .args(flags)
             .args(stat.then_some("--stat"))

@@ -28,7 +28,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use changes::FileChange;
-pub use diff::{DiffLimits, DiffText, Difference, Patch};
+pub use diff::{DiffLimits, DiffRange, DiffText, Patch};
 pub use ignored::{STATUS_ARGUMENTS, parse_status};
 pub use repository::Repository;
 pub use retain::retained_bytes;

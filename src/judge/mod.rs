@@ -1,7 +1,8 @@
-//! A model that reads the project, and then weighs the results and the disputes, in two opposite orders.
+//! A model that reads the project, writes a probe, and then weighs the results and the disputes, in two opposite orders.
 
 mod agreement;
 mod asking;
+mod probing;
 mod question;
 mod reply;
 
@@ -14,7 +15,7 @@ use self::question::{first_question, second_question};
 use self::reply::{Assessment, Checklist};
 use crate::error::{Problem, Result};
 use crate::evidence::{Authority, CandidateId, Opinion, Ruling};
-use crate::evidence::{JudgeRound, Judgement};
+use crate::evidence::{Borrowing, JudgeRound, Judgement, Probe};
 use crate::exec::Context;
 use crate::lane::ScratchFolder;
 use crate::names::{LaneName, ModelId};
@@ -77,15 +78,21 @@ impl<'a> Judge<'a> {
         self.ask(&first_question(task), Checklist::parse)
     }
 
-    /// A failure ends the hearing, and is in the judgement's last round.
-    pub fn hear(mut self, hearing: &Hearing) -> JudgeFinding {
+    /// Where there is no `probe` yet, `obtain` has one written and run. A failure ends the hearing, and is in the
+    /// judgement's last round.
+    pub fn hear(
+        mut self,
+        hearing: &Hearing,
+        probe: &mut Option<Probe>,
+        obtain: impl FnOnce(&mut Self, &Checklist) -> Result<Option<Probe>, Problem>,
+    ) -> JudgeFinding {
         let mut finding = JudgeFinding {
             opinion: Opinion::default(),
             rulings: BTreeMap::new(),
             judgement: Judgement::new(self.model.clone()),
         };
         if !hearing.exhibits.is_empty()
-            && let Err(error) = self.weigh(hearing, &mut finding)
+            && let Err(error) = self.weigh(hearing, probe, obtain, &mut finding)
         {
             let lanes = hearing.exhibits.iter().map(|exhibit| exhibit.lane.clone()).collect();
             finding.judgement.rulings.push(JudgeRound {
@@ -103,7 +110,13 @@ impl<'a> Judge<'a> {
         finding
     }
 
-    fn weigh(&mut self, hearing: &Hearing, finding: &mut JudgeFinding) -> Result<(), Problem> {
+    fn weigh(
+        &mut self,
+        hearing: &Hearing,
+        probe: &mut Option<Probe>,
+        obtain: impl FnOnce(&mut Self, &Checklist) -> Result<Option<Probe>, Problem>,
+        finding: &mut JudgeFinding,
+    ) -> Result<(), Problem> {
         // A checklist helps, and is no reason to give up: results can be ranked without one.
         let checklist = match self.checklist(hearing.task.as_deref().filter(|_| !hearing.are_answers)) {
             Err(unread) if unread.code == "no-ranking" => Checklist::default(),
@@ -112,18 +125,26 @@ impl<'a> Judge<'a> {
         finding.judgement.cause = checklist.cause.clone();
         finding.judgement.checklist = checklist.points.clone();
 
+        if probe.is_none() && !hearing.are_answers {
+            *probe = obtain(self, &checklist)?;
+        }
+        let written = probe.clone();
+        let known = (&checklist, written.as_ref());
+
         let all = Vec::from_iter(&hearing.exhibits);
-        let passes =
-            self.in_both_orders(hearing, &checklist, &all, &hearing.disputes, &mut finding.judgement)?;
+        let passes = self.in_both_orders(hearing, known, &all, &hearing.disputes, &mut finding.judgement)?;
         finding.take_in(hearing, &passes);
+        for case in probe.iter_mut().flat_map(|probe| &mut probe.cases) {
+            case.expected.take_if(|_| passes.iter().all(|pass| pass.assessment.retracts(&case.label)));
+        }
 
         let leaders = passes.each_ref().map(|pass| pass.ranking()[0]);
-        if leaders[0] != leaders[1] && !finding.judgement.none_does {
+        if leaders[0] != leaders[1] && !finding.judgement.none_does && !finding.opinion.is_taste {
             let pair: Vec<_> = all.iter().copied().filter(|exhibit| leaders.contains(&exhibit.id)).collect();
             // With only two, that would be the same question again.
             if pair.len() < all.len() {
                 let [forward, backward] =
-                    self.in_both_orders(hearing, &checklist, &pair, &[], &mut finding.judgement)?;
+                    self.in_both_orders(hearing, known, &pair, &[], &mut finding.judgement)?;
                 if forward.ranking() == backward.ranking() {
                     agreement::promote(&mut finding.opinion.ranks, forward.ranking()[0]);
                 }
@@ -136,14 +157,14 @@ impl<'a> Judge<'a> {
     fn in_both_orders<'e>(
         &mut self,
         hearing: &Hearing,
-        checklist: &Checklist,
+        (checklist, probe): (&Checklist, Option<&Probe>),
         exhibits: &[&'e Exhibit],
         disputes: &[OpenDispute],
         judgement: &mut Judgement,
     ) -> Result<[Pass<'e>; 2], Problem> {
         let mut pass = |exhibits: Vec<&'e Exhibit>, number: u8| {
             self.cx.progress(format!("Asking the judge, {number} of 2"));
-            let (question, shortened) = second_question(hearing, checklist, &exhibits, disputes);
+            let (question, shortened) = second_question(hearing, checklist, &exhibits, disputes, probe);
             judgement.shortened.extend(shortened);
             let assessment = self.ask(&question, |reply| Assessment::parse(reply, exhibits.len()))?;
             Ok::<_, Problem>(Pass { exhibits, assessment })
@@ -173,6 +194,17 @@ impl JudgeFinding {
     fn take_in(&mut self, hearing: &Hearing, passes @ [forward, backward]: &[Pass; 2]) {
         let judgement = &mut self.judgement;
         self.opinion.ranks = agreement::ranks(&forward.ranking(), &backward.ranking());
+        self.opinion.is_taste = passes.iter().all(|pass| pass.assessment.is_taste());
+        if forward.ranking()[0] == backward.ranking()[0] {
+            let borrowing = |(place, what): (usize, String)| {
+                Some(Borrowing {
+                    from: forward.exhibits.get(place)?.lane.clone(),
+                    what: forward.named(Some(what))?,
+                })
+            };
+            judgement.bring_over =
+                forward.assessment.to_bring_over().into_iter().filter_map(borrowing).collect();
+        }
         judgement.none_does = true;
         for exhibit in &hearing.exhibits {
             let does = passes.each_ref().map(|pass| pass.assessment.does_the_task(pass.place_of(exhibit)));

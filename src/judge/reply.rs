@@ -22,13 +22,13 @@ pub(super) struct Assessment {
 }
 
 /// Models wrap JSON in prose and fences, so this tries each object, the last first.
-fn last_object<T>(reply: &str, read: impl Fn(Value) -> Option<T>) -> Option<T> {
+pub(super) fn last_object<T>(reply: &str, read: impl Fn(Value) -> Option<T>) -> Option<T> {
     let at =
         |(start, _)| serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>().next()?.ok();
     reply.rmatch_indices('{').filter_map(at).find_map(read)
 }
 
-fn remark(value: &Value) -> Option<String> {
+pub(super) fn remark(value: &Value) -> Option<String> {
     Some(excerpt(value.as_str()?, LONGEST_REMARK)).filter(|text| !text.is_empty())
 }
 
@@ -50,7 +50,7 @@ fn truth(value: &Value) -> Option<bool> {
 }
 
 /// Of an object whose keys are numbers, or of a list whose members have theirs.
-fn member(all: &Value, wanted: usize) -> Option<&Value> {
+pub(super) fn member(all: &Value, wanted: usize) -> Option<&Value> {
     let own_number =
         |item: &Value| ["number", "candidate", "dispute"].iter().find_map(|key| number(item.get(key)?));
     match all {
@@ -104,6 +104,21 @@ impl Assessment {
 
     pub fn points_met(&self, candidate: usize) -> Vec<usize> {
         self.on(candidate)["meets"].as_array().into_iter().flatten().filter_map(number).collect()
+    }
+
+    pub fn is_taste(&self) -> bool {
+        truth(&self.whole["taste"]) == Some(true)
+    }
+
+    /// Each with the candidate that has it.
+    pub fn to_bring_over(&self) -> Vec<(usize, String)> {
+        let one = |item: &Value| Some((number(&item["from"])?.checked_sub(1)?, remark(&item["what"])?));
+        self.whole["bringOver"].as_array().into_iter().flatten().filter_map(one).take(MOST_POINTS).collect()
+    }
+
+    /// Whether it takes back what it expected of a case of its probe.
+    pub fn retracts(&self, label: &str) -> bool {
+        self.whole["mistaken"].as_array().is_some_and(|labels| labels.iter().any(|other| other == label))
     }
 
     /// Whether the test is right, and why.

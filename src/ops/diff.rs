@@ -8,7 +8,7 @@ use super::outcome::Conclusion;
 use super::runs::Runs;
 use crate::error::Result;
 use crate::exec::Context;
-use crate::git::{DiffText, Difference, Git};
+use crate::git::{DiffRange, DiffText, Git};
 use crate::lane::Work;
 use crate::text::printable;
 
@@ -63,7 +63,7 @@ impl std::fmt::Display for Diff {
     }
 }
 
-fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, Difference)> {
+fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, DiffRange)> {
     let runs = Runs::of(cx)?;
     let [run, lane, other] = runs.sort_words([args.run, args.lane, args.other]);
     let run = runs.find(run.as_deref())?;
@@ -75,5 +75,5 @@ fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, Difference)> {
         Some(other) => (work.on_base, Work::of(&git, other)?.on_base),
         None => (work.from, work.to),
     };
-    Ok((git, Difference { from, to, stat: args.stat.unwrap_or(false) }))
+    Ok((git, DiffRange { from, to, stat: args.stat.unwrap_or(false) }))
 }

@@ -94,7 +94,7 @@ pub(super) fn comparison_of_version_2(run: &Run) -> Option<Evidence> {
     if let Some(winner) = last.winner.and_then(|lane| table.candidate_of(&lane))
         && last.verdict.ends_with("with the judge")
     {
-        opinion = Opinion { ranks: vec![vec![winner]], does_the_task: [winner].into() };
+        opinion = Opinion { ranks: vec![vec![winner]], does_the_task: [winner].into(), is_taste: false };
     }
     let line = |key: &str| check[key]["line"].as_str().map(String::from);
     let evidence = Evidence {

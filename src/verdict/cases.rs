@@ -191,6 +191,7 @@ fn a_ruling_trusts_a_test_or_drops_it_and_the_judges_makes_it_judged() {
 fn the_judge_decides_only_what_trusted_tests_and_the_user_leave_open() {
     let opinion = |ranks: &[&[usize]], does: &[usize]| Opinion {
         ranks: ranks.iter().map(|rank| rank.iter().copied().map(CandidateId).collect()).collect(),
+        is_taste: false,
         does_the_task: does.iter().copied().map(CandidateId).collect(),
     };
     let tie = play("o | task:t", &named(&["otx", "oty", "otu | more:u"]));

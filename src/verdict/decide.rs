@@ -87,6 +87,7 @@ fn apply(opinion: &Opinion, verdict: &mut Verdict) {
 
     if let [who] = best[..]
         && does_the_task(&who)
+        && !(opinion.is_taste && opinion.does_the_task.len() > 1)
     {
         verdict.outcome = Outcome::Winner { who, by: Decider::Judge };
         verdict.guess = None;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::decide::Verdict;
+use super::differences::divergences;
 use super::reader::TestOutcome::{Failed, Passed};
 use super::reader::WHOLE_CHECK;
 use super::rows::{Mark, Row, Trust};
-use crate::evidence::{CandidateId, Evidence, Pairing, Role, Suite, Table, TestRun};
+use crate::evidence::{CandidateId, Defect, Evidence, Pairing, Role, Suite, Table, TestRun};
 use crate::runners::{Ending, Gap, TestResult, lack};
 
 /// About one result. The weightiest come first.
@@ -18,6 +19,8 @@ pub enum Fact {
     Trouble(Trouble),
     /// It gets past a failing test by changing, skipping or removing it.
     HidesFailure,
+    /// It prints what the base does on every case of the probe, and a rival does not.
+    ActsAsTheBase,
     Breaks(Vec<String>),
     /// The base fails these tests of the user's too, and a rival passes them.
     StillFails(Vec<String>),
@@ -65,6 +68,9 @@ pub enum Finding {
     OnBase(Trouble),
     NamesNoTests,
     Gap(Gap),
+    BadProbe(Defect),
+    /// How many cases the probe has.
+    NoDifference(usize),
 }
 
 /// `make` of the items, if there are any.
@@ -76,7 +82,7 @@ fn names<'r>(rows: impl Iterator<Item = &'r Row>) -> impl Iterator<Item = String
     rows.map(|row| row.test.name.clone()).filter(|test| test != WHOLE_CHECK)
 }
 
-pub fn facts(table: &Table, verdict: &Verdict, id: CandidateId) -> Vec<Fact> {
+pub fn facts(Evidence { table, probe, .. }: &Evidence, verdict: &Verdict, id: CandidateId) -> Vec<Fact> {
     let (candidate, standing) = (&table[id], verdict.standing(id));
     if !candidate.has_changes {
         return vec![if candidate.changes.files == 0 {
@@ -96,6 +102,7 @@ pub fn facts(table: &Table, verdict: &Verdict, id: CandidateId) -> Vec<Fact> {
     [
         own.and_then(|run| Trouble::of(table, run)).map(Fact::Trouble),
         standing.hides_a_failure.then_some(Fact::HidesFailure),
+        probe.as_ref().filter(|probe| probe.is_as_the_base(table.name(id))).map(|_| Fact::ActsAsTheBase),
         any(Fact::Breaks, standing.breaks.iter().filter(|test| *test != WHOLE_CHECK).cloned()),
         any(Fact::StillFails, names(still_fails)),
         any(Fact::ChangesTests, standing.changes.clone()),
@@ -116,6 +123,16 @@ pub fn facts(table: &Table, verdict: &Verdict, id: CandidateId) -> Vec<Fact> {
 }
 
 pub fn findings(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
+    let of_probe = evidence.probe.as_ref().and_then(|probe| match &probe.defect {
+        Some(defect) => Some(Finding::BadProbe(defect.clone())),
+        None => {
+            divergences(probe, &evidence.table).is_empty().then_some(Finding::NoDifference(probe.cases.len()))
+        }
+    });
+    of_probe.into_iter().chain(of_checks(evidence, verdict)).collect()
+}
+
+fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
     let table = &evidence.table;
     let Some(base) = table.run(Pairing::BASE) else { return Vec::new() };
     let by_all = verdict.rows.iter().filter(|row| row.trust == Trust::Doubted && row.dispute.is_none());

@@ -7,6 +7,7 @@
 pub(crate) mod cases;
 mod claims;
 mod decide;
+mod differences;
 mod disputes;
 mod findings;
 mod guesses;
@@ -17,6 +18,7 @@ mod standing;
 mod wanted;
 
 pub use decide::{Verdict, decide};
+pub use differences::{Weight, divergences};
 pub use disputes::Dispute;
 pub use findings::{Fact, Finding, Trouble, facts, findings};
 pub use guesses::{Guess, Vocabulary, agreement, pick_rate};

@@ -4,7 +4,7 @@ mod judges;
 mod report;
 mod request;
 
-pub use judges::{JudgeChoice, can_judge};
+pub use judges::{JUDGES_TOKENS, JudgeChoice, can_judge, offer_judge};
 pub use report::{Page, Report};
 pub use request::{CompareArgs, CompareOptions, CompareRequest};
 
@@ -61,6 +61,7 @@ pub fn check(cx: &Context, comparer: &mut Comparer, run: &Run, request: &Compare
     }
     if request.judge == JudgeChoice::Dismissed {
         evidence.dismiss_judge();
+        evidence.probe = None;
     }
     run.write_comparison(&evidence)?;
     Ok(evidence)

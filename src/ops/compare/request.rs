@@ -173,6 +173,7 @@ impl CompareRequest {
             report_patterns,
             jobs,
             time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
+            probes: settings.probe != Some(false),
             rerun: args.rerun.unwrap_or(false),
         };
         Ok(Self {

@@ -61,18 +61,28 @@ impl Comparison {
     /// What does not fit is left out, the least weighty first.
     pub(super) fn in_brief(&self, width: usize) -> String {
         let width = width.clamp(20, WIDEST);
+        let for_a_lane = if self.differences.len() > 3 && width < WIDEST { 1 } else { 2 };
         let mut shown = page([
             wrapped(&self.headline, width, 2),
             table(HEADING, self.rows(), 2, width),
-            paragraph(self.lanes.iter().filter_map(Compared::in_a_line).map(|line| wrapped(&line, width, 2))),
+            paragraph(
+                self.lanes
+                    .iter()
+                    .filter_map(Compared::in_a_line)
+                    .map(|line| wrapped(&line, width, for_a_lane)),
+            ),
         ]);
         let most = MOST_LINES - CLOSING_LINES + 2 * self.lanes.len().saturating_sub(3);
-        let notes = self.judges_line().into_iter().chain(self.notes.iter().cloned());
+        let notes = self.judges_lines().into_iter().chain(self.notes.iter().cloned());
         let notes: Vec<_> = notes.map(|note| wrapped(&note, width, 3)).collect();
-        // Disputes leave room for the first few notes.
+        // The values, or else the disputes, leave room for the first few notes.
         let kept = 1 + notes.iter().take(2).map(|note| note.lines().count()).sum::<usize>();
         let room = most.saturating_sub(shown.lines().count() + 1 + kept);
-        shown = page([shown, self.disputes_in_brief(width, room)]);
+        let evidence = match self.differences[..] {
+            [] => self.disputes_in_brief(width, room),
+            _ => self.differences_in_brief(width, room),
+        };
+        shown = page([shown, evidence]);
 
         let mut left = most.saturating_sub(shown.lines().count() + 1);
         let fits =
@@ -145,6 +155,9 @@ impl Comparison {
                 ("Send them their failures", command("revise", ""))
             }
             (Some(lane), _) => ("Read its change", command("diff", lane)),
+            (None, [first, ..]) if !self.differences.is_empty() => {
+                ("Take the one that you prefer", command("pick", first))
+            }
             _ if (1..=DISPUTES_SHOWN).contains(&open.len()) => {
                 ("Say whether the task asks for that", settle(open[0]))
             }
@@ -165,11 +178,15 @@ impl Comparison {
 impl Compared {
     /// The judge's opinion of it, and the facts.
     pub(super) fn in_a_line(&self) -> Option<String> {
-        let facts = (!self.facts.is_empty()).then(|| format!("{}.", self.facts.join("; ")));
+        let facts = (!self.facts.is_empty()).then(|| {
+            format!("{}{}.", if self.opinion.is_some() { "It " } else { "" }, self.facts.join("; "))
+        });
         let words = self.last_words.as_ref().filter(|_| self.files == Some(0) && self.opinion.is_none());
-        let said = facts
+        let said = self
+            .opinion
+            .clone()
             .into_iter()
-            .chain(self.opinion.clone())
+            .chain(facts)
             .chain(words.map(|words| format!("It said: {words}")));
         let said = Vec::from_iter(said).join(" ");
         (!said.is_empty()).then(|| format!("{}: {said}", self.name))

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::error::Problem;
-use crate::evidence::{Authority, Judgement, Measures, Ruling};
+use crate::evidence::{Authority, Judgement, Measures, Probe, Ruling};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::ops::outcome::{Completion, Conclusion};
 use crate::ops::view::{Asked, Changes, LaneView, RunView, State};
 use crate::runners::Ending;
 use crate::text::{excerpt, listed};
-use crate::verdict::{Confidence, Mark, Outcome, Tally};
+use crate::verdict::{Confidence, Mark, Outcome, Tally, Weight};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -42,6 +42,9 @@ pub struct Comparison {
     pub choice: Option<LaneName>,
     /// Open ones first, and of those the ones that a single lane fails.
     pub disputes: Vec<DisputeView>,
+    /// Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
+    pub differences: Vec<Difference>,
+    pub probe: Option<Probe>,
     pub measures: Option<Measures>,
     /// How the base itself does.
     pub baseline: Option<Baseline>,
@@ -173,6 +176,21 @@ pub struct TestRow {
     pub lanes: BTreeMap<LaneName, Mark>,
     /// Why those that fail it do.
     pub messages: BTreeMap<LaneName, String>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Difference {
+    pub label: String,
+    /// The judge's opinion, as `why`, `kind` and `wrong` are; null for a free choice.
+    pub expected: Option<String>,
+    pub why: Option<String>,
+    pub kind: Weight,
+    pub group: Option<String>,
+    /// What was printed, or null where that is not known.
+    pub base: Option<String>,
+    pub values: BTreeMap<LaneName, Option<String>>,
+    pub wrong: Vec<LaneName>,
 }
 
 /// The tests that one lane wrote or changed.

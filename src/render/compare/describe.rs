@@ -1,15 +1,17 @@
 //! Puts a report into the form that callers see.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::data::{Baseline, Cell, Compared, Comparison, DisputeView, SuiteView, TestRow};
+use super::data::{Baseline, Cell, Compared, Comparison, Difference, DisputeView, SuiteView, TestRow};
 use super::words;
 use crate::evidence::{CandidateId, Judgement, Pairing, Side, Table};
 use crate::names::LaneName;
 use crate::ops::compare::Report;
 use crate::ops::view::LaneView;
 use crate::runners::TestResult;
-use crate::verdict::{Decider, Mark, Outcome, Row, Tally, Trust, Verdict, WHOLE_CHECK, facts, findings};
+use crate::verdict::{
+    Decider, Mark, Outcome, Row, Tally, Trust, Verdict, WHOLE_CHECK, divergences, facts, findings,
+};
 
 const MOST_ROWS: usize = 200;
 /// In columns: opencode's panel on a small screen.
@@ -52,6 +54,8 @@ pub(super) fn describe(report @ Report { evidence, verdict, .. }: &Report) -> Co
         answers: evidence.are_answers(),
         leaders: verdict.leaders.iter().copied().map(name).collect(),
         disputes: subject.disputes(),
+        differences: subject.differences(),
+        probe: evidence.probe.clone(),
         measures: evidence.measures.clone(),
         baseline: subject.baseline(),
         tests: subject.rows(),
@@ -103,7 +107,7 @@ impl Subject<'_> {
         if self.report.evidence.are_answers() {
             said.extend(lane.last_words.is_none().then(|| "has given no answer".into()));
         } else if lane.name == *first || !candidate.has_changes {
-            said.extend(facts(self.table, self.verdict, id).iter().map(ToString::to_string));
+            said.extend(facts(&self.report.evidence, self.verdict, id).iter().map(ToString::to_string));
         }
         let remarks: Vec<_> = said.iter().map(|fact| format!("It {fact}.")).collect();
         Compared {
@@ -142,6 +146,30 @@ impl Subject<'_> {
         failing.sort();
         let tests = self.table.names_tests().then_some(base.results.tests.len());
         Some(Baseline { check: base.ending, tests, failing, tally: Tally::of(base) })
+    }
+
+    fn differences(&self) -> Vec<Difference> {
+        let Some(probe) = &self.report.evidence.probe else { return Vec::new() };
+        let lanes = || {
+            self.table.ids().flat_map(|id| self.table[id].lanes.iter().map(move |lane| (id, lane.clone())))
+        };
+        let described = divergences(probe, self.table).into_iter().map(|one| Difference {
+            label: one.case.label.clone(),
+            expected: one.case.expected.clone(),
+            why: one.case.why.clone(),
+            kind: one.weight,
+            group: one.case.group.clone(),
+            base: probe.on_base.get(&one.case.label).cloned(),
+            values: lanes()
+                .map(|(id, lane)| (lane, probe.value(self.table.name(id), one.case).cloned()))
+                .collect(),
+            wrong: BTreeSet::from_iter(
+                lanes().filter(|(id, _)| one.wrong.contains(id)).map(|(_, lane)| lane),
+            )
+            .into_iter()
+            .collect(),
+        });
+        described.collect()
     }
 
     fn disputes(&self) -> Vec<DisputeView> {

@@ -34,6 +34,7 @@ impl Comparison {
             paragraph([&self.headline].into_iter().chain(&self.guess)),
             table(HEADING, self.rows(), 2, width),
             paragraph(lanes),
+            self.differences_in_detail(),
             self.table_of_tests(width),
             page(self.disputes.iter().map(|dispute| dispute.text.clone())),
             paragraph(self.judges_sentences()),

@@ -4,13 +4,14 @@ mod brief;
 mod data;
 mod describe;
 mod details;
+pub(super) mod differences;
 mod judge;
 #[cfg(test)]
 mod tests;
 mod words;
 
 pub(super) use brief::HEADING;
-pub use data::{Cell, Compared, Comparison, Concluded, DisputeView, Raced, TestRow};
+pub use data::{Cell, Compared, Comparison, Concluded, Difference, DisputeView, Raced, TestRow};
 pub(super) use details::{side, title, whose_tests, word};
 
 use super::{Render, html};

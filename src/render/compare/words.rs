@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use crate::evidence::{Circumstance, Evidence, Measure, Omission, Table};
+use crate::evidence::{Circumstance, Defect, Evidence, Measure, Omission, Table};
 use crate::ops::view::{Detail, LaneView, State};
 use crate::runners::Gap;
 use crate::text::{count, excerpt, listed, some_of, some_paths};
@@ -41,6 +41,7 @@ pub(super) fn headline(evidence: &Evidence, verdict: &Verdict) -> String {
         Outcome::UsersCall { why, .. } => {
             let why = match why {
                 _ if finds_none => "the judge finds that no lane does the task".into(),
+                _ if evidence.opinion.is_taste => "the judge finds it a matter of taste".into(),
                 Doubt::Unchecked if evidence.are_answers() => {
                     "no lane changed a file, so their answers are the results".into()
                 }
@@ -114,6 +115,9 @@ impl Display for Fact {
             }
             Self::Trouble(trouble) => write!(out, "has a check that {trouble}"),
             Self::HidesFailure => write!(out, "gets past a failing test without fixing it"),
+            Self::ActsAsTheBase => {
+                write!(out, "behaves as the base does on every case, so it was not seen to do the task")
+            }
             Self::Breaks(tests) => write!(out, "breaks {}", titles(tests)),
             Self::StillFails(tests) => write!(out, "still fails {}", titles(tests)),
             Self::ChangesTests(tests) => write!(out, "changes {}", of_yours(tests)),
@@ -191,6 +195,16 @@ pub(super) fn finding(table: &Table, finding: &Finding) -> String {
             "The check names no tests, so only its exit status was read. If it writes JUnit XML, set `testReports`; \
              if its tests are in unusual files, `testPaths`."
 .into()
+        }
+        Finding::NoDifference(cases) => format!("The judge's probe found no difference or fault in {}.", count(*cases, "case")),
+        Finding::BadProbe(Defect::BadPath(path)) => {
+            format!("The judge's probe was not run, since {} is not a new file of the project.", path.display())
+        }
+        Finding::BadProbe(Defect::Silent(lanes)) => {
+            format!("The judge's probe printed nothing on {}, which counts against nobody.", listed(lanes))
+        }
+        Finding::BadProbe(Defect::OneError(value)) => {
+            format!("The judge's probe gave one error on every tree, which counts against nobody: {value}")
         }
         Finding::Gap(Gap::MoreThan(most)) => format!("The check has more than {most} tests; the rest were not read."),
         Finding::Gap(Gap::NotRead(why)) => format!("A test report was not read: {why}."),

@@ -6,6 +6,7 @@ mod matrix;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::compare::differences::{LEGEND, word};
 use super::compare::{Compared, Comparison, HEADING};
 use super::figures;
 use crate::error::{At, Result};
@@ -43,6 +44,7 @@ fn page(comparison: &Comparison, report: &Report, details: &Page) -> String {
                     }
                     (verdict(comparison))
                     (table(comparison))
+                    (differences(comparison))
                     (disputes(comparison))
                     (matrix::tests(comparison))
                     @if let Some(text) = &details.task { (task(text)) }
@@ -55,6 +57,45 @@ fn page(comparison: &Comparison, report: &Report, details: &Page) -> String {
         }
     };
     printable(&page.into_string())
+}
+
+fn differences(comparison: &Comparison) -> Markup {
+    html! {
+        @if !comparison.differences.is_empty() {
+            h2 { "Where they behave differently" }
+            (scrolling("Values by lanes", html! {
+                table.values {
+                    thead { tr {
+                        th scope="col" { "case" }
+                        @for lane in comparison.probed() { th scope="col" { (lane) } }
+                        th scope="col" { "the base" }
+                        th scope="col" { "the judge expects" }
+                    } }
+                    tbody { @for difference in &comparison.differences { tr {
+                        th scope="row" { (difference.label) }
+                        @for lane in comparison.probed() {
+                            td.wrong[difference.wrong.contains(lane)] { code { (difference.shown(lane)) } }
+                        }
+                        td.quiet { code { (difference.base.as_deref().unwrap_or("?")) } }
+                        td {
+                            @if let Some(expected) = &difference.expected { code { (expected) } }
+                            small.quiet {
+                                (word(difference.kind))
+                                @if let Some(why) = &difference.why { ": " (why) }
+                            }
+                        }
+                    } } }
+                }
+            }))
+            p.quiet { (LEGEND) }
+        }
+        @if let Some(probe) = &comparison.probe {
+            details {
+                summary { "The probe: " code { (probe.run) } }
+                @for (name, text) in comparison.probes_files() { h3 { (name) } pre { (text) } }
+            }
+        }
+    }
 }
 
 fn disputes(comparison: &Comparison) -> Markup {
