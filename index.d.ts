@@ -242,6 +242,22 @@ export type Baseline = { check: Verdict,
  */
 tests: number | null, failing: Array<string>, };
 
+export type Borrowing = { from: LaneName, what: string, };
+
+export type Case = { label: string,
+/**
+ * The judge's opinion; null for a free choice.
+ */
+expected: string | null, why: string | null,
+/**
+ * Whether the task asks for it, as against a convention or a preference.
+ */
+isAskedFor: boolean,
+/**
+ * Cases that try one thing share this.
+ */
+group: string | null, };
+
 /**
  * One lane's code under one lane's tests. Null stands for the base.
  */
@@ -410,7 +426,11 @@ choice: LaneName | null,
 /**
  * Open ones first, and of those the ones that a single lane fails.
  */
-disputes: Array<Dispute>, measures: Measures | null,
+disputes: Array<Dispute>,
+/**
+ * Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
+ */
+differences: Array<Difference>, probe: Probe | null, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -488,7 +508,11 @@ choice: LaneName | null,
 /**
  * Open ones first, and of those the ones that a single lane fails.
  */
-disputes: Array<Dispute>, measures: Measures | null,
+disputes: Array<Dispute>,
+/**
+ * Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
+ */
+differences: Array<Difference>, probe: Probe | null, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -524,6 +548,8 @@ setup: string | null, };
 
 export type Confidence = "clear" | "judged" | "tie" | "unproven";
 
+export type Defect = { "bad-path": string } | { "silent": Array<LaneName> } | { "one-error": string };
+
 /**
  * What a state does not say by itself.
  */
@@ -550,6 +576,16 @@ other?: string,
  * Only the files, and how many lines changed in each
  */
 stat?: boolean, };
+
+export type Difference = { label: string,
+/**
+ * The judge's opinion, as `why`, `kind` and `wrong` are; null for a free choice.
+ */
+expected: string | null, why: string | null, kind: Weight, group: string | null,
+/**
+ * What was printed, or null where that is not known.
+ */
+base: string | null, values: { [key in LaneName]: string | null }, wrong: Array<LaneName>, };
 
 /**
  * A test on which results differ, and that only someone who reads the task can call right or wrong.
@@ -663,6 +699,10 @@ remarks: { [key in LaneName]: string }, meets: { [key in LaneName]: Array<number
  * Whether it found, in both orders, that no result does the task.
  */
 noneDoes: boolean,
+/**
+ * What its first choice would gain from the others.
+ */
+bringOver: Array<Borrowing>,
 /**
  * The tests that speak against the lane that it put first.
  */
@@ -814,7 +854,15 @@ export type Level = "ok" | "warning" | "failed";
 /**
  * What a race from this folder would be, unless the user says otherwise.
  */
-export type Lineup = { models: Array<string>, judge: string | null, maxCost: number | null, maxMinutes: number | null,
+export type Lineup = { models: Array<string>,
+/**
+ * A model, "auto" or "none".
+ */
+judge: string,
+/**
+ * Roughly what a judge reads and writes, to be multiplied by its prices.
+ */
+judgeTokens: [number, number], maxCost: number | null, maxMinutes: number | null,
 /**
  * The command that would run the tests.
  */
@@ -952,6 +1000,24 @@ files: Array<string>,
  * The files that are left for the user to resolve.
  */
 conflicts: Array<string>, undone: boolean, dryRun: boolean, notes: Array<string>, };
+
+export type Probe = {
+/**
+ * Laid over every tree.
+ */
+files: { [key in string]: string },
+/**
+ * Laid over one lane's alone, to bridge its names.
+ */
+adapters: { [key in LaneName]: { [key in string]: string } }, run: string, cases: Array<Case>, onBase: { [key in string]: string },
+/**
+ * For each different result, under its first lane's name.
+ */
+onLanes: { [key in LaneName]: { [key in string]: string } },
+/**
+ * What was still wrong with it after its one repair.
+ */
+defect: Defect | null, };
 
 /**
  * An error as data: what results carry and records store.
@@ -1134,7 +1200,11 @@ choice: LaneName | null,
 /**
  * Open ones first, and of those the ones that a single lane fails.
  */
-disputes: Array<Dispute>, measures: Measures | null,
+disputes: Array<Dispute>,
+/**
+ * Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
+ */
+differences: Array<Difference>, probe: Probe | null, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -1452,6 +1522,11 @@ timedOutAfter: number | null,
  * As for `status`.
  */
 notes: Array<string>, };
+
+/**
+ * Weightiest first.
+ */
+export type Weight = "fault" | "remark" | "choice";
 
 /**
  * A setting of a project's that holds only once the user has allowed it.

@@ -78,7 +78,8 @@ test("a lane that makes the check run nothing is pointed out, and held to the ba
   const result = await compare(box, { jobs: 1 });
   expect(result).toMatchObject({ recommended: "beta", lanes: [{}, { check: "passed", fixes: [] }] });
   expect(reasons(result, "alpha")).toContain("edits what the check runs (package.json)");
-  expect(lines(box, "setups")).toHaveLength(1);
+  // The second is for the run that confirms alpha's failure.
+  expect(lines(box, "setups")).toHaveLength(2);
 });
 
 test("testPaths replaces the conventions, and evidence that is missing is said to be", async () => {

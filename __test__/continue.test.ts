@@ -47,17 +47,20 @@ test("killed as lanes work, as it checks, in a second round and as it judges, a 
     ["checking", "working", "revising", "judging"],
   ]);
   const asked = (model: string) => box.provider.turns.filter((turn) => turn.model === model).length;
-  // Two turns of two requests for a lane. For the judge a checklist, two orders, and the one that was cut off.
-  expect(["alpha", "beta", "zeta"].map(asked)).toEqual([4, 4, 4]);
+  // Two turns of two requests for a lane. For the judge a checklist, a probe, two orders, and the one that was cut off.
+  expect(["alpha", "beta", "zeta"].map(asked)).toEqual([4, 4, 5]);
   const paid = box.provider.billed.length;
   expect(await box.call("race", { continue: true })).toMatchObject({ confidence: "judged", checksRun: 0 });
   expect(box.provider.billed.length).toBe(paid);
 });
 
-test("on a terminal a race ends by asking, and each new set of results gets a verdict of its own", async () => {
+test("on a terminal a race asks once about a judge, and ends by asking about its dispute", async () => {
   await using box = new Sandbox({ version: 2, files: JAVASCRIPT.base, script: attempting });
   box.terminal("user", 100, 60);
   box.type("user", `${box.command} race '${TASK}' -m alpha -m beta --check 'node --test'`);
+  await box.sees("user", "Have a judge, now and from now on?");
+  expect([box.screen("user"), box.provider.billed]).toEqual([expect.stringContaining("roughly $0."), []]);
+  box.type("user", "n");
   await box.sees("user", "Does the task ask for what this test demands?");
   box.type("user", "");
   await box.sees("user", "multi-model rule");
@@ -66,6 +69,8 @@ test("on a terminal a race ends by asking, and each new set of results gets a ve
   box.type("user", "y");
   await box.sees("user", "beta wins");
   expect(box.provider.turns.filter(({ prompt }) => prompt !== TASK)).toEqual([]);
+  box.type("user", `clear; ${box.command} race Again -m alpha`);
+  await box.sees("user", "The check is `node --test`");
 });
 
 test.each(["stop", "clean"])("%s ends a running check and its race at once", async (verb) => {

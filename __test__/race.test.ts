@@ -27,7 +27,7 @@ const QUESTION = {
 };
 
 describe.each(MAINLY_2)("opencode %i", (version) => {
-  test("with no settings, a race goes through a second round to a winner, which pick takes", async () => {
+  test("with no settings, a race goes through a second round to a verdict", async () => {
     await using box = new Sandbox({
       version,
       files: BASE,
@@ -69,7 +69,7 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
       () => box.panes("#{E:window-status-format}").filter((label) => label.endsWith("(idle)")).length === 2,
     );
     expect(box.tmux("show-options", "-gwv", "window-status-format")).not.toContain("multi-model");
-    expect((await box.cli(["pick"])).stdout).toContain("Picked alpha");
+    expect((await box.cli(["pick", "alpha"])).stdout).toContain("Picked alpha");
 
     const added = await box.call("add", { models: ["gam"], from: "beta" });
     expect(added.run.lanes.map((lane) => lane.name)).toEqual(["gamma"]);
@@ -93,6 +93,8 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
     box.type("user", `${box.command} race Work --name run --check missing-runner`);
     await box.sees("user", "Which models should race?");
     box.type("user", "1");
+    await box.sees("user", "Have a judge");
+    box.type("user", "n");
     await box.sees("user", "multi-model answer run alpha --allow");
     await box.sees("user", "The check cannot run");
     expect(box.screen("user")).toContain("echo");
@@ -162,7 +164,7 @@ test("pick takes no lane by itself unless one is clear and unchanged", async () 
   const refusal = async () => (await box.call("pick")).error?.message;
   expect(await refusal()).toContain("has not been compared");
   await box.call("compare", { check: "test -s code" });
-  expect(await refusal()).toContain("set none apart");
+  expect(await refusal()).toContain("has no winner");
   await box.call("compare", { check: "grep good code" });
   box.write(box.lane("alpha", "code"), "good, then edited");
   expect(await refusal()).toContain("verdict is old");

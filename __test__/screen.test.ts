@@ -61,8 +61,10 @@ test.each([
     await user.reply("Dollars", "2.5");
     await user.sees("$2.5 for each lane");
     expect(box.screen("user")).toMatch(
-      /Files +package.json.*Models +scripted.alpha, scripted.beta.*Check +npm test.*Judge +none/s,
+      /Files +package.json.*Models +scripted.alpha, scripted.beta.*Check +npm test.*Judge +one of these models.*roughly.*\$0\.45/s,
     );
+    await user.use("j", "judge off");
+    await user.sees("only tests compare");
     expect(box.provider.billed).toEqual([]);
     await user.use("enter", "launch");
 
@@ -73,6 +75,7 @@ test.each([
 
     await user.command("/lanes", "See and finish");
     await user.sees("Your call");
+    await user.sees("Dispute 1");
     expect(box.screen("user")).toMatch(/beta +pass +pass.*Dispute 1: alpha fails beta's test "averages/s);
     await user.use("s", "settle");
     await user.sees("Does the task ask");
@@ -104,7 +107,7 @@ test("a pasted image reaches the lane, and each thing that stops it has its next
     { call: ["question", { questions }] },
   ];
   await using box = installed(2, () => steps.shift(), { permission: { bash: "ask" } });
-  box.settings({ presets: { default: [MODELS[0]] }, maxCost: 1.5 * COST });
+  box.settings({ judge: "none", presets: { default: [MODELS[0]] }, maxCost: 1.5 * COST });
   const user = await openScreen(box, 80);
   await user.command("/race", "Race several", "Copy", () => {
     box.tmux("set-buffer", box.write("../shot.png", PICTURE));

@@ -57,7 +57,7 @@ test("what fails on the base counts against nobody, and deleting it is no fix", 
 
 test("where the check never loads the changed file, the verdict is unproven and names it", async () => {
   const base = { ...app("n: 1"), "other.js": "", [TESTS]: cases({ kept: "app.n" }) };
-  await using box = await editedRun(base, [{ "other.js": "1;\n" }]);
+  await using box = await editedRun(base, [{ "other.js": "1;\n" }, {}]);
   const result = await compare(box);
   expect(result).toMatchObject({ recommended: "alpha", confidence: "unproven", unread: ["other.js"] });
   expect(result.output).toMatch(

@@ -54,6 +54,8 @@ export async function race(monitor, prompt = { text: "" }) {
 
 class Plan {
   withConversation = false;
+  /** @type {Model[]} */
+  offered = [];
   /** One that the user typed in place of the project's. @type {string | undefined} */
   check;
 
@@ -63,12 +65,14 @@ class Plan {
     this.surface = monitor.surface;
     this.task = task;
     this.files = files;
-    this.choices = { ...lineup };
+    this.hasJudge = lineup.judge !== "none";
+    this.choices = { ...lineup, judge: this.hasJudge ? lineup.judge : "auto" };
     this.models = new Set(lineup.models);
   }
 
   /** Says whether the user chose to launch. */
   async review() {
+    this.offered = await this.surface.models();
     for (;;) {
       if (this.models.size === 0) await this.chooseModels();
       if (this.models.size === 0) return false;
@@ -79,7 +83,7 @@ class Plan {
   }
 
   lines() {
-    const { check, maxCost, maxMinutes, judge, includeChanges } = this.choices;
+    const { check, maxCost, maxMinutes, includeChanges } = this.choices;
     const caps = [maxCost && `$${maxCost}`, maxMinutes && `${maxMinutes} minutes`].filter(Boolean).join(" and ");
     const start = [
       includeChanges ? "your uncommitted work" : "your last commit",
@@ -91,12 +95,22 @@ class Plan {
       Models: [...this.models].join(", "),
       Check: this.check ?? check ?? "none is known, so no tests will run",
       Caps: caps ? `${caps} for each lane` : "none",
-      Judge: judge ?? "none",
+      Judge: this.hasJudge ? this.judgeInWords() : "none, so only tests compare the results",
       From: start.filter(Boolean).join(" and "),
     };
     return Object.entries(rows)
       .filter(([, text]) => text)
       .map(([name, text]) => [toned("muted", name.padEnd(8)), plain(text)]);
+  }
+
+  /** `auto` is at most the dearest of those that race. */
+  judgeInWords() {
+    const { judge, judgeTokens } = this.choices;
+    const able = this.offered.filter(({ id }) => (judge === "auto" ? this.models.has(id) : id === judge));
+    const costs = able.map(({ price }) => (price ? judgeTokens[0] * price.input + judgeTokens[1] * price.output : 0));
+    const most = Math.max(0, ...costs) / 1e6;
+    const cost = most > 0 ? `roughly $${most.toFixed(2)}` : "its price is not known";
+    return `${judge === "auto" ? "one of these models" : judge}, where tests cannot decide; ${cost}`;
   }
 
   keys() {
@@ -108,7 +122,12 @@ class Plan {
       { key: "c", label: "check", value: () => this.chooseCheck() },
       { key: "l", label: "cost cap", value: () => this.chooseCap("maxCost", "Dollars that each lane may spend") },
       { key: "t", label: "time cap", value: () => this.chooseCap("maxMinutes", "Minutes that each lane may work") },
-      { key: "j", label: "judge", value: () => this.chooseJudge() },
+      {
+        key: "j",
+        label: `judge ${this.hasJudge ? "off" : "on"}`,
+        value: () => Object.assign(this, { hasJudge: !this.hasJudge }),
+      },
+      { key: "g", label: "who judges", value: () => this.chooseJudge() },
       { key: "f", label: "attach a file", value: () => this.attach() },
     ];
     if (choices.includeChanges !== null) {
@@ -166,10 +185,11 @@ class Plan {
   async chooseJudge() {
     const judge = await this.surface.select("Judge", [
       { title: "auto: the best of the models that race", value: "auto" },
-      { title: "No judge", value: "" },
       ...(await entrants(this.monitor, [])),
     ]);
-    if (judge !== undefined) this.choices.judge = judge || null;
+    if (judge === undefined) return;
+    this.choices.judge = judge;
+    this.hasJudge = true;
   }
 
   async attach() {
@@ -183,7 +203,14 @@ class Plan {
     const { judge, maxCost, maxMinutes, includeChanges, noWindows } = this.choices;
     const conversation =
       surface.conversation() ?? (await surface.newConversation(`Race: ${shortened(plain(task), 100)}`));
-    const args = { task, file: this.files, models: [...this.models], check, judge: judge ?? "none", conversation };
+    const args = {
+      task,
+      file: this.files,
+      models: [...this.models],
+      check,
+      judge: this.hasJudge ? judge : "none",
+      conversation,
+    };
 
     let hasBegun = false;
     monitor.racing += 1;

@@ -111,7 +111,7 @@ export class RunActions {
 
   confirmJudge() {
     const text =
-      "The best of the models that raced reads the project and the results, and rules. That costs about as much as a lane.";
+      "One of the models that raced runs the results on inputs of its own, and shows where they differ. That costs about as much as a lane.";
     return confirm(this.surface, "Ask a judge?", text, "ask");
   }
 

@@ -58,6 +58,11 @@ impl Store {
         &self.root
     }
 
+    /// Holds the user's answer to whether races on a terminal are to have a judge.
+    pub fn judge_answer(&self) -> PathBuf {
+        self.root.join(".judge")
+    }
+
     /// Holds a mark for each setting of a project's that the user has allowed.
     pub fn allowed_folder(&self) -> PathBuf {
         self.root.join(".allowed")

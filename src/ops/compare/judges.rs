@@ -1,14 +1,14 @@
 //! Which model judges, if any.
 
-use crate::agent::Price;
 use crate::compare::record_of;
 use crate::config::AUTO;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::names::{ModelId, without_variant};
 use crate::ops::roster::{self, Demands};
-use crate::store::{Run, Summary};
-use crate::{opencode, relay};
+use crate::store::{Run, Store, Summary};
+use crate::text::yes_or_no;
+use crate::{files, opencode, relay};
 
 const NO_JUDGE: &str = "none";
 const JUDGES: &str = "Give --judge one of the models that `opencode models` lists.";
@@ -63,7 +63,7 @@ impl JudgeChoice {
     pub fn model(&self, cx: &Context, run: &Run, history: &[Summary]) -> Result<Option<ModelId>> {
         let model = match self {
             Self::Asked { model: Some(model), .. } => model.clone(),
-            Self::Asked { model: None, .. } => best_of_run(cx, run, history)?.0,
+            Self::Asked { model: None, .. } => best_of_run(cx, run, history)?,
             _ => return Ok(None),
         };
         roster::require_able(
@@ -81,7 +81,7 @@ pub fn can_judge(model: &ModelId) -> bool {
 }
 
 /// The model with the best record, or else the dearest, since price is all that opencode's catalogue says of ability.
-fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<(ModelId, Option<Price>)> {
+fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<ModelId> {
     let catalogue = opencode::installed(cx)?.catalogue(cx)?;
     let price = |model: &ModelId| catalogue.get(without_variant(model))?.price;
     let merit = |model: &&ModelId| {
@@ -101,5 +101,38 @@ fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<(ModelId,
             problem: "cannot be auto, since no lane has a model of opencode's".into(),
             hint: JUDGES,
         })?;
-    Ok((best.clone(), price(best)))
+    Ok(best.clone())
+}
+
+/// In tokens: reading the project, three questions that each hold the diffs, and the replies with the probe.
+pub const JUDGES_TOKENS: [f64; 2] = [110_000.0, 8_000.0];
+
+/// For a user at a terminal who has not said: `auto` or nothing. They are asked once, before anything is spent.
+pub fn offer_judge(cx: &Context, models: &[String]) -> Result<Option<String>> {
+    if !cx.can_ask() {
+        return Ok(None);
+    }
+    let able: Vec<_> = roster::resolve(cx, models)?.into_iter().filter(can_judge).collect();
+    let file = Store::of(&cx.host)?.judge_answer();
+    let mut answer = files::read_json::<bool>(&file);
+    if answer.is_none() && !able.is_empty() {
+        let catalogue = opencode::installed(cx)?.catalogue(cx)?;
+        let prices = able.iter().filter_map(|model| catalogue.get(without_variant(model))?.price);
+        let [input, output] = JUDGES_TOKENS;
+        let cost = prices.map(|price| (input * price.input + output * price.output) / 1e6).reduce(f64::max);
+        let cost =
+            cost.map_or("at a cost that is not known".into(), |dollars| format!("for roughly ${dollars:.2}"));
+        let question = format!(
+            "Where tests cannot decide, one of the models can judge: it runs the results on inputs of its own and shows \
+             where they differ, {cost} a race.\nHave a judge, now and from now on? [Y/n]"
+        );
+        answer = cx
+            .ask(&question)?
+            .and_then(|reply| if reply.is_empty() { Some(true) } else { yes_or_no(&reply) });
+        if let Some(answer) = answer {
+            files::create_private_folder(&file.with_file_name(""))?;
+            files::write_json(&file, &answer)?;
+        }
+    }
+    Ok((answer == Some(true) && !able.is_empty()).then(|| AUTO.into()))
 }

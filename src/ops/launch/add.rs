@@ -10,7 +10,7 @@ use super::{Launched, attach_line};
 use crate::compare::Feedback;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::git::{Difference, Git};
+use crate::git::{DiffRange, Git};
 use crate::lane::{Opener, Place, Programs, Windows, Work};
 use crate::names::CommitId;
 use crate::ops::roster::{self, Demands};
@@ -162,7 +162,7 @@ fn briefing(cx: &Context, run: &Run, parent: Lane) -> Result<String> {
         else {
             continue;
         };
-        let diff = git.diff_text(&Difference { from, to, stat: false }, FOR_DIFFS / run.lanes.len())?;
+        let diff = git.diff_text(&DiffRange { from, to, stat: false }, FOR_DIFFS / run.lanes.len())?;
         let rest = if diff.is_cut {
             format!("[The rest is in {}]\n", rival.path().display())
         } else {

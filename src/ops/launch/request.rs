@@ -73,7 +73,7 @@ pub struct LaneOptions {
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub sandbox: Option<bool>,
     /// On opencode 2, do without tmux: lanes get no windows
-    #[arg(long, action = SetTrue)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub no_windows: Option<bool>,
     /// The id of the conversation in opencode that is to hear the verdict
     #[arg(skip)]

@@ -44,6 +44,11 @@ pub(super) fn last_judge(runs: &Runs) -> Result<Option<String>> {
     Ok(judge.filter(|judge| judge != "none"))
 }
 
+/// The check that this repository's latest race was given, if that began in the same folder.
+pub(super) fn last_check(runs: &Runs, cwd: &std::path::Path) -> Result<Option<String>> {
+    Ok(latest(runs)?.filter(|run| run.cwd == cwd).and_then(|run| run.race.as_ref()?.given.check.clone()))
+}
+
 fn latest(runs: &Runs) -> Result<Option<Run>> {
     let cleaned = runs.store.archived()?.into_iter().map(|entry| runs.load_cleaned(&entry));
     let own = runs.live()?.into_iter().chain(cleaned).flatten().filter(|run| runs.caller.owns(run));

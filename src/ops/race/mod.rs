@@ -11,10 +11,11 @@ use clap::builder::TypedValueParser;
 use serde::Deserialize;
 
 pub use self::screen::{Lineup, Overview, RunOverview, VerdictInShort, conclude, lineup, overview};
-use super::compare::{CompareArgs, CompareOptions, CompareRequest, Report};
+use super::compare::{CompareArgs, CompareOptions, CompareRequest, JudgeChoice, Report, offer_judge};
 use super::launch::{LaneOptions, LaunchArgs, Launched, launch_with};
 use super::runs::{Runs, under_a_free_name};
 use super::view::RunView;
+use crate::config::AUTO;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::lane::Windows;
@@ -110,7 +111,17 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Finished> {
     let models = lineup::models(cx, &runs, &args.lanes, &settings, &available)?;
 
     let details = args.comparing.details;
-    let comparing = CompareArgs { options: args.comparing, ..CompareArgs::default() };
+    let mut options = args.comparing;
+    if options.judge.is_none() && settings.judge.is_none() {
+        let preset = args.lanes.preset.as_deref().or(models.is_empty().then_some("default"));
+        let of_preset =
+            preset.and_then(|name| settings.presets.get(name)).map(|all| crate::models::normalize(all));
+        options.judge = offer_judge(cx, &[models.clone(), of_preset.unwrap_or_default()].concat())?;
+    }
+    if options.check.is_none() && settings.check().is_none_or(|check| check.line == AUTO) {
+        options.check = lineup::last_check(&runs, &cx.host.cwd)?;
+    }
+    let comparing = CompareArgs { options, ..CompareArgs::default() };
     let CompareRequest { spec, judge, html, given, .. } =
         CompareRequest::ahead_of_launch(cx, comparing, settings)?;
     let race = Race { given, judge: Some(judge.name()), html, rounds, ..Race::default() };
@@ -123,6 +134,9 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Finished> {
         None => under_a_free_name(&task, launch)?,
     };
     announce(cx, &launched, spec.check.map(|check| check.line));
+    if judge != JudgeChoice::Nobody && judge != JudgeChoice::Dismissed {
+        cx.announce(format!("The judge is {}; --judge none turns it off.", judge.name()));
+    }
 
     let finished = finish(cx, &runs.find(Some(&launched.run.id))?, false, details)?;
     Ok(Finished { launch_notes: launched.notes, ..finished })

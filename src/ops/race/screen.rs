@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::driver::drive;
-use super::lineup::{last_judge, last_used};
+use super::lineup::{last_check, last_judge, last_used};
 use crate::compare::present_results;
 use crate::config::AUTO;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::Windows;
 use crate::names::{LaneName, RunName};
-use crate::ops::compare::{Report, compare_again};
+use crate::ops::compare::{JUDGES_TOKENS, Report, compare_again};
 use crate::ops::outcome::Conclusion;
 use crate::ops::runs::Runs;
 use crate::ops::view::{RunView, State};
@@ -28,7 +28,10 @@ use crate::{files, models, opencode, relay};
 #[serde(rename_all = "camelCase")]
 pub struct Lineup {
     pub models: Vec<String>,
-    pub judge: Option<String>,
+    /// A model, "auto" or "none".
+    pub judge: String,
+    /// Roughly what a judge reads and writes, to be multiplied by its prices.
+    pub judge_tokens: [f64; 2],
     pub max_cost: Option<f64>,
     pub max_minutes: Option<f64>,
     /// The command that would run the tests.
@@ -109,17 +112,19 @@ pub fn lineup(cx: &Context) -> Result<Lineup> {
     let git = Git::new(cx, &cx.host.cwd);
     git.require_work_tree()?;
     let settings = settings_for(cx, &cx.host.cwd, &["presets", "judge", "check"])?;
-    let check =
-        settings.check().filter(|check| check.line != AUTO).or_else(|| settings.usual_check(&cx.host.cwd));
+    let given = settings.check().map(|check| check.line).filter(|line| line != AUTO);
+    let check = given.or(last_check(&Runs::of(cx)?, &cx.host.cwd)?).filter(|line| line != AUTO);
+    let check = check.or_else(|| Some(settings.usual_check(&cx.host.cwd)?.line));
     Ok(Lineup {
         models: match settings.presets.get("default") {
             Some(preset) => models::normalize(preset),
             None => last_used(&Runs::of(cx)?, &opencode::models(cx)?)?,
         },
-        check: check.map(|check| check.line),
+        check,
         agents: relay::installed(&cx.host),
         max_minutes: settings.max_minutes,
-        judge: settings.judge.or(last_judge(&Runs::of(cx)?)?),
+        judge: settings.judge.or(last_judge(&Runs::of(cx)?)?).unwrap_or(AUTO.into()),
+        judge_tokens: JUDGES_TOKENS,
         max_cost: settings.max_cost,
         include_changes: git.is_dirty()?.then_some(settings.include_changes),
         no_windows: cx.find("tmux").is_err(),
