@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 
-test("the demo goes from race through a ruling to clean, and brings the whole fix home", async () => {
+test("the demo goes from race through the table of differences to clean, and brings the winner home", async () => {
   const demo = Bun.spawn([process.execPath, join(import.meta.dirname, "demo.ts")]);
   expect(await demo.stdout.text()).toMatch(
-    /Your call.*Dispute 1: .*beta wins.*gamma: cleaned.* M median.js\n M test\/median.test.js\n$/s,
+    /beta wins.*WHERE THEY DIFFER.*gamma: cleaned.* M posts.js\n\?\? test\/slug.test.js\n$/s,
   );
   expect(await demo.exited).toBe(0);
 });

@@ -22,10 +22,12 @@ test("a judge that is always right, always wrong, or always for the first scores
     box.provider.script = favouring(favourite);
     scores.push(summary([await attempt(task, "scripted/zeta", box.env)]));
   }
+  const rest =
+    "\nProbes: 0 of 1 ran; 0 faults, 0 remarks, 0 free choices; 0 changed the choice\nCost with probes: $0.0180";
   expect(scores).toEqual([
-    "Right in 1 of 1 (21% to 100%); chance gives 0.5.\njudged: right in 1 of 1\nCost: $0.0135",
-    "Right in 0 of 1 (0% to 79%); chance gives 0.5.\njudged: right in 0 of 1\nCost: $0.0135",
-    "Right in 0.5 of 1 (5% to 95%); chance gives 0.5.\nnone: right in 0.5 of 1\nCost: $0.0135",
+    `Right in 1 of 1 (21% to 100%); chance gives 0.5.\njudged: right in 1 of 1\nWithout probes: right in 1${rest}`,
+    `Right in 0 of 1 (0% to 79%); chance gives 0.5.\njudged: right in 0 of 1\nWithout probes: right in 0${rest}`,
+    `Right in 0.5 of 1 (5% to 95%); chance gives 0.5.\nnone: right in 0.5 of 1\nWithout probes: right in 0.5${rest}`,
   ]);
   expect(box.exists(box.data)).toBe(false);
 });

@@ -3,19 +3,23 @@
 import fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { add, compare } from "../../index.js";
+import { add, allow, compare } from "../../index.js";
 
 export interface Task {
   repo: string;
   base_commit: string;
   task: string;
+  setup?: string;
   check?: string;
-  lanes: { patch: string; resolved: boolean }[];
+  lanes: { patch: string; resolved?: boolean }[];
 }
 
 export interface Trial {
   /** The chance that the choice is right: 0 or 1, or the share of right ones among the lanes that were left level. */
   right: number;
+  isLabelled: boolean;
+  /** With a judge: what came of its probe, and of the same judge without one. */
+  probe?: { hasRun: boolean; kinds: string[]; rightWithout: number; hasChangedChoice: boolean };
   chance: number;
   confidence: string;
   cost: number | null;
@@ -63,13 +67,31 @@ export async function attempt(task: Task, judge: string, callers: Env): Promise<
       fs.writeFileSync(patch, task.lanes[index].patch);
       await call(add, index === 0 ? { patch, prompt: task.task } : { patch });
     }
-    const { lanes, leaders, confidence, output, judge: judged } = await call(compare, { check: task.check, judge });
-    const label = (name: string) => task.lanes[Number(name.replace("lane-", ""))].resolved;
-    const level = lanes.filter((lane) => leaders.includes(lane.sameAs ?? lane.name));
-    const isDraw = judge !== "none" && !["clear", "judged"].includes(confidence) && level.length > 0;
+    const label = (name: string) => Boolean(task.lanes[Number(name.replace("lane-", ""))].resolved);
+    const score = ({ lanes, leaders, confidence }) => {
+      const level = lanes.filter((lane) => leaders.includes(lane.sameAs ?? lane.name));
+      const isDraw = judge !== "none" && !["clear", "judged"].includes(confidence) && level.length > 0;
+      return share((isDraw ? level : lanes.slice(0, 1)).map((lane) => label(lane.name)));
+    };
+    const compareWith = async (probe: boolean) => {
+      await Bun.write(join(cwd, ".opencode/multi-model.jsonc"), JSON.stringify({ probe, setup: task.setup }));
+      await call(allow, {});
+      await call(compare, { check: task.check, judge: "none" });
+      return call(compare, { judge });
+    };
+    const without = await compareWith(false);
+    const result = judge === "none" ? without : await compareWith(true);
+    const { confidence, output, differences, probe, judge: judged } = result;
     return {
-      right: share((isDraw ? level : lanes.slice(0, 1)).map((lane) => label(lane.name))),
-      chance: share(task.lanes.map((lane) => lane.resolved)),
+      right: score(result),
+      isLabelled: task.lanes.every((lane) => "resolved" in lane),
+      probe: judged && {
+        hasRun: Boolean(probe && !probe.defect),
+        kinds: differences.map(({ kind }) => kind),
+        rightWithout: score(without),
+        hasChangedChoice: without.choice !== result.choice,
+      },
+      chance: share(task.lanes.map((lane) => Boolean(lane.resolved))),
       confidence: confidence ?? "none",
       cost: judged ? judged.cost : 0,
       output,
@@ -79,18 +101,36 @@ export async function attempt(task: Task, judge: string, callers: Env): Promise<
   }
 }
 
-export function summary(trials: Trial[]) {
-  const figure = (values: number[]) => Number(sum(values).toFixed(1));
+const figure = (values: number[]) => Number(sum(values).toFixed(1));
+
+function accuracy(trials: Trial[]) {
+  if (trials.length === 0) return [];
   const rights = (some: Trial[]) => some.map((trial) => trial.right);
   const [least, most] = interval(sum(rights(trials)), trials.length).map((bound) => Math.round(100 * bound));
-  const costs = trials.map((trial) => trial.cost);
   const byConfidence = [...Map.groupBy(trials, (trial) => trial.confidence)].map(
     ([confidence, some]) => `${confidence}: right in ${figure(rights(some))} of ${some.length}`,
   );
+  const without = trials.map((trial) => trial.probe?.rightWithout ?? trial.right);
   return [
     `Right in ${figure(rights(trials))} of ${trials.length} (${least}% to ${most}%); chance gives ${figure(trials.map((trial) => trial.chance))}.`,
     ...byConfidence.sort(),
-    `Cost: ${costs.includes(null) ? "not known" : `$${sum(costs).toFixed(4)}`}`,
+    ...(trials.some((trial) => trial.probe) ? [`Without probes: right in ${figure(without)}`] : []),
+  ];
+}
+
+export function summary(trials: Trial[]) {
+  const probes = trials.flatMap((trial) => trial.probe ?? []);
+  const found = (kind: string) => probes.flatMap(({ kinds }) => kinds).filter((other) => other === kind).length;
+  const ofProbes = [
+    `Probes: ${probes.filter(({ hasRun }) => hasRun).length} of ${probes.length} ran`,
+    `${found("fault")} faults, ${found("remark")} remarks, ${found("choice")} free choices`,
+    `${probes.filter(({ hasChangedChoice }) => hasChangedChoice).length} changed the choice`,
+  ];
+  const costs = trials.map((trial) => trial.cost);
+  return [
+    ...accuracy(trials.filter((trial) => trial.isLabelled)),
+    ...(probes.length > 0 ? [ofProbes.join("; ")] : []),
+    `Cost with probes: ${costs.includes(null) ? "not known" : `$${sum(costs).toFixed(4)}`}`,
   ].join("\n");
 }
 
