@@ -4,6 +4,7 @@ mod blocks;
 mod check_files;
 mod inline_tests;
 mod manifests;
+mod preview;
 mod python;
 mod test_files;
 mod usual;
@@ -16,6 +17,7 @@ pub use blocks::{
 pub use check_files::CheckFiles;
 pub use inline_tests::RustSource;
 pub use manifests::{dependencies, installs_the_same, is_lock_file, is_manifest};
+pub use preview::{is_visual, usual_preview};
 use serde_json::Value;
 pub use test_files::{TestFiles, holds_test_cases};
 pub use usual::{Usual, usual_commands};
