@@ -97,6 +97,9 @@ export function diff(args?: DiffArgs, options?: Options): Promise<Result<Diff>>;
 /** Check the lanes, rank them and say why */
 export function compare(args?: CompareArgs, options?: Options): Promise<Result<Comparison>>;
 
+/** Run each lane's dev server, and show them side by side */
+export function preview(args?: PreviewArgs, options?: Options): Promise<Result<Previewed>>;
+
 /** Say whether a disputed test is right, and get the verdict that follows */
 export function rule(args: RuleArgs, options?: Options): Promise<Result<Comparison>>;
 
@@ -132,6 +135,9 @@ export function overview(args?: NoArgs, options?: Options): Promise<Result<Overv
 
 /** For a screen: compare as the run's race would, and say which conversation to tell */
 export function conclude(args?: RunArgs, options?: Options): Promise<Result<Concluded>>;
+
+/** For a screen: write the last comparison as a page, and open it on a desktop */
+export function openPage(args?: RunArgs, options?: Options): Promise<Result<Comparison>>;
 
 /** Check git, tmux, opencode, the data folder and the settings */
 export function doctor(args?: NoArgs, options?: Options): Promise<Result<Diagnosis>>;
@@ -324,6 +330,10 @@ test?: Array<string>,
  */
 measure?: string,
 /**
+ * Take pictures of this page of a web project, such as /, on the base and on each result
+ */
+screenshot?: Array<string>,
+/**
  * A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
  */
 judge?: string,
@@ -430,7 +440,11 @@ disputes: Array<Dispute>,
 /**
  * Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
  */
-differences: Array<Difference>, probe: Probe | null, measures: Measures | null,
+differences: Array<Difference>, probe: Probe | null, screenshots: Array<Screenshot>,
+/**
+ * Whether the lanes changed components or styles of a project that can be served.
+ */
+isVisual: boolean, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -512,7 +526,11 @@ disputes: Array<Dispute>,
 /**
  * Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
  */
-differences: Array<Difference>, probe: Probe | null, measures: Measures | null,
+differences: Array<Difference>, probe: Probe | null, screenshots: Array<Screenshot>,
+/**
+ * Whether the lanes changed components or styles of a project that can be served.
+ */
+isVisual: boolean, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -1001,6 +1019,36 @@ files: Array<string>,
  */
 conflicts: Array<string>, undone: boolean, dryRun: boolean, notes: Array<string>, };
 
+export type Preview = {
+/**
+ * Null for the base.
+ */
+lane: LaneName | null, url: string, };
+
+export type PreviewArgs = {
+/**
+ * The run's name or id; may be left out where there is only one
+ */
+run?: string,
+/**
+ * Only these lanes; all of them by default
+ */
+lanes?: Array<string>,
+/**
+ * End the servers
+ */
+stop?: boolean, };
+
+export type Previewed = { name: RunName,
+/**
+ * All that are running, the base's first.
+ */
+previews: Array<Preview>, failures: Array<Unserved>,
+/**
+ * The page that has them side by side.
+ */
+page: string | null, };
+
 export type Probe = {
 /**
  * Laid over every tree.
@@ -1144,6 +1192,10 @@ test?: Array<string>,
  */
 measure?: string,
 /**
+ * Take pictures of this page of a web project, such as /, on the base and on each result
+ */
+screenshot?: Array<string>,
+/**
  * A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
  */
 judge?: string,
@@ -1204,7 +1256,11 @@ disputes: Array<Dispute>,
 /**
  * Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
  */
-differences: Array<Difference>, probe: Probe | null, measures: Measures | null,
+differences: Array<Difference>, probe: Probe | null, screenshots: Array<Screenshot>,
+/**
+ * Whether the lanes changed components or styles of a project that can be served.
+ */
+isVisual: boolean, measures: Measures | null,
 /**
  * How the base itself does.
  */
@@ -1403,6 +1459,28 @@ results: string | null,
  */
 isDue: boolean, };
 
+export type Screenshot = {
+/**
+ * Null for the base.
+ */
+lane: LaneName | null, path: string,
+/**
+ * A PNG file.
+ */
+file: string,
+/**
+ * Of the screen, in pixels.
+ */
+width: number,
+/**
+ * A dark one is listed only where it differs from the light.
+ */
+isDark: boolean,
+/**
+ * What the page's console reported.
+ */
+errors: Array<string>, };
+
 export type ScriptAnswer = { ok: boolean, stdout?: string, stderr?: string, };
 
 export type SendArgs = {
@@ -1442,6 +1520,10 @@ export type StatsArgs = {
 all?: boolean, };
 
 export type Status = { run: Run,
+/**
+ * The dev servers that are running.
+ */
+previews: Array<Preview>,
 /**
  * What lanes have done to the hooks and the stash that they share with the user.
  */
@@ -1497,6 +1579,12 @@ conflicts?: boolean,
  * Say what would change, and change nothing
  */
 dryRun?: boolean, };
+
+export type Unserved = {
+/**
+ * Null for the base.
+ */
+lane: LaneName | null, error: Problem, };
 
 /**
  * How one run of the check ended.

@@ -134,6 +134,12 @@ pub enum Error {
     CheckCannotRun { log: String, remedy: String },
     #[error("No usual check is known for this project.")]
     NoUsualCheck,
+    #[error("No command is known that serves this project.")]
+    NoPreview,
+    #[error("The server {how}.{}", quoted(.log))]
+    ServerFailed { how: String, log: String },
+    #[error("Screenshots need Chrome, Chromium or Edge, and none was found.")]
+    NoBrowser,
     #[error("Its reply could not be read: {0:?}")]
     NoRanking(String),
     #[error("It failed in every lane.")]
@@ -324,6 +330,11 @@ impl Error {
             CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
             CheckCannotRun { remedy, .. } => ("check-cannot-run", remedy),
             NoUsualCheck => ("no-check", "Give --check COMMAND, or set `check` in the settings."),
+            NoPreview => ("no-preview", "Set `preview` in the settings to a command that listens on $PORT."),
+            ServerFailed { .. } => {
+                ("server-failed", "If the command is at fault, set `preview` in the settings.")
+            }
+            NoBrowser => ("no-browser", "Install one, or name it in CHROME_PATH, or leave --screenshot out."),
             NoRanking(_) => ("no-ranking", "Compare again, or choose another judge."),
             EveryLaneFailed => ("every-lane-failed", ""),
             BranchInTheWay { obstacle, .. } => {

@@ -6,6 +6,7 @@ pub mod node;
 
 mod cli;
 
+mod browser;
 mod call;
 
 mod render;

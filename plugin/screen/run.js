@@ -1,6 +1,6 @@
 // What the screen can do to a run. Whatever ends or removes something asks first, and then offers the way back.
 
-import { confirm, linesOf, showText } from "./lines.js";
+import { confirm, linesOf, plain, showText } from "./lines.js";
 import { chooseModel } from "./race.js";
 
 /** An action returns "done" where the user has no more use for the dialog that led to it. */
@@ -34,6 +34,20 @@ export class RunActions {
   async read(title, verb, args) {
     const { ok, output } = await this.work(verb, args);
     if (ok) await showText(this.surface, title, output || "There is no difference.");
+  }
+
+  async preview() {
+    const { previews, output } = await this.work("preview");
+    if (!previews?.length) return;
+    await this.afterwards("Previews", output.split("\nEnd them:")[0], [
+      { key: "s", label: "end the servers", value: () => this.act("preview", { stop: true }) },
+    ]);
+  }
+
+  /** With no desktop to open it on, the user still learns where it is. */
+  async openPage() {
+    const { ok, html } = await this.work("openPage");
+    if (ok) this.surface.toast(`The page is ${plain(html)}`, "info");
   }
 
   /** @param {string} lane */

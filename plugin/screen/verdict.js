@@ -65,6 +65,8 @@ export async function showVerdict(actions) {
       });
       keys.push({ key: "p", label: `pick ${first}`, value: () => actions.pick(first) });
     }
+    if (comparison.isVisual) keys.push({ key: "v", label: "previews", value: () => actions.preview() });
+    keys.push({ key: "o", label: "open the page", value: () => actions.openPage() });
     if (!judge && !isSure(comparison) && second) {
       keys.push({
         key: "j",

@@ -12,6 +12,7 @@ use crate::ops::{
     visit, wait,
 };
 use crate::render::compare::{comparison, concluded, raced};
+use crate::render::preview::previewed;
 
 /// A fault names its field. serde forgets that of a shared group of options, so there it is found by leaving each out.
 fn read<Args: DeserializeOwned>(args: Value) -> Result<Args, String> {
@@ -67,7 +68,7 @@ macro_rules! verbs {
 verbs! {
     /// Give a task to several models, wait, and say which did it best
     #[command(skip)]
-    Race as race(race::RaceArgs) = |cx, args| race::race(cx, args).and_then(raced);
+    Race as race(race::RaceArgs) = |cx, args| raced(cx, race::race(cx, args)?);
     /// Give each model its own git worktree, tmux window and agent
     #[command(skip)]
     Launch as execute(launch::LaunchArgs) = launch::launch;
@@ -98,9 +99,14 @@ verbs! {
     /// Show a lane's changes, or how two lanes differ
     Diff as diff(diff::DiffArgs) = diff::diff;
     /// Check the lanes, rank them and say why
-    Compare as compare(compare::CompareArgs) = |cx, args| compare::compare(cx, args).and_then(comparison);
+    Compare as compare(compare::CompareArgs) = |cx, args| comparison(cx, compare::compare(cx, args)?);
+    /// Run each lane's dev server, and show them side by side
+    Preview as preview(ops::preview::PreviewArgs) = |cx, args| {
+        let is_starting = args.stop != Some(true);
+        previewed(cx, ops::preview::preview(cx, args)?, is_starting)
+    };
     /// Say whether a disputed test is right, and get the verdict that follows
-    Rule as rule(ops::rule::RuleArgs) = |cx, args| ops::rule::rule(cx, args).and_then(comparison);
+    Rule as rule(ops::rule::RuleArgs) = |cx, args| comparison(cx, ops::rule::rule(cx, args)?);
     /// Merge the winner, or any lane, into your checkout as uncommitted changes
     Pick as pick(pick::PickArgs) = pick::pick;
     /// Take the last pick back, and keep what you have edited since
@@ -125,7 +131,10 @@ verbs! {
     Overview as overview(NoArgs) = |cx, _| race::overview(cx);
     /// For a screen: compare as the run's race would, and say which conversation to tell
     #[command(skip)]
-    Conclude as conclude(RunArgs) = |cx, args| race::conclude(cx, args).and_then(concluded);
+    Conclude as conclude(RunArgs) = |cx, args| concluded(cx, race::conclude(cx, args)?);
+    /// For a screen: write the last comparison as a page, and open it on a desktop
+    #[command(skip)]
+    OpenPage as openPage(RunArgs) = |cx, args| comparison(cx, compare::page(cx, args)?);
     /// Check git, tmux, opencode, the data folder and the settings
     Doctor as doctor(NoArgs) = |cx, _| doctor::doctor(cx);
 }

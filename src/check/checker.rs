@@ -11,7 +11,7 @@ use super::worker::{Ran, Worker, Workshop};
 use super::{CheckSpec, circumstances, is_dead, trouble};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
-use crate::evidence::TestRun;
+use crate::evidence::{Look, TestRun};
 use crate::exec::{Cancel, Context};
 use crate::git::Git;
 use crate::lane::ScratchFolder;
@@ -56,7 +56,6 @@ pub struct Checker {
     shop: Workshop,
     /// The tree that set-up runs on.
     base: TreeId,
-    circumstances: String,
     /// By the name of their place in the cache. Those that passed nothing may not be there yet.
     known: Mutex<BTreeMap<PathBuf, (CacheEntry, Checked)>>,
     /// How many checks ran, as against being known from before.
@@ -66,21 +65,9 @@ pub struct Checker {
 impl Checker {
     pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
         let run = &scratch.run;
-        let place = scratch.workplace("none");
-        let copied = place.files_to_copy(cx)?;
-        let left_behind = crate::lane::left_behind(cx, run, &copied);
-        let secrets = place.secrets(cx, &[&*copied, &left_behind].concat())?;
         Ok(Self {
             base: Git::of(cx, run)?.tree_of(&run.basis()?.base)?,
-            circumstances: circumstances::of(cx.host.env(), run.checkout(), &copied),
-            shop: Workshop {
-                scratch,
-                spec,
-                secrets,
-                left_behind,
-                with_reporters: true,
-                with_left_behind: false,
-            },
+            shop: Workshop::new(cx, scratch, spec)?,
             idle: Mutex::default(),
             known: Mutex::default(),
             ran: Mutex::default(),
@@ -191,6 +178,40 @@ impl Checker {
         })
     }
 
+    /// Serves each tree for as long as `look` takes, which is given the address. `paths` are what it looks at.
+    /// Where the server or the page fails, the answer is why.
+    pub fn visit(
+        &self,
+        cx: &Context,
+        jobs: &[Job],
+        paths: &[String],
+        look: &(dyn Fn(&Context, &str) -> Result<Vec<Look>> + Sync),
+    ) -> Result<Vec<Result<Vec<Look>, String>>> {
+        let shop = &self.shop;
+        let entry = |job: &Job| {
+            CacheEntry::of(&shop.scratch.run, &(self.entry(job).log(), &shop.spec.preview, paths))
+        };
+        let fresh = Mutex::new(BTreeMap::new());
+        let stored = |job: &Job| entry(job).read().filter(|_| !shop.spec.rerun).map(Ok);
+        let recall = |job: &Job| fresh.lock().get(&entry(job).log()).cloned().or_else(|| stored(job));
+        let seen =
+            self.run_all(cx, jobs, "Taking screenshots", &recall, &|cx, worker, job, failed_setup| {
+                shop.scratch.workplace(&worker.name).bring(&cx.host, &shop.left_behind)?;
+                let seen = match failed_setup {
+                    Some(Ran { end, .. }) => {
+                        Err(Error::ServerFailed { how: "could not be set up".into(), log: end })
+                    }
+                    None => worker.serve(cx, shop, false).and_then(|origin| look(cx, &origin)),
+                };
+                worker.end_leftovers(shop)?;
+                cx.check_cancelled()?;
+                seen.as_ref().map_or(Ok(()), |looks| entry(job).write(looks))?;
+                fresh.lock().insert(entry(job).log(), seen.map_err(|error| error.to_string()));
+                Ok(Ending::Passed)
+            })?;
+        Ok(seen.into_iter().flatten().collect())
+    }
+
     /// Has a worker do `work` for each job that `recall` has no answer for.
     fn run_all<T>(
         &self,
@@ -225,7 +246,7 @@ impl Checker {
         let commands = (&spec.check, &spec.setup, &spec.report_patterns, with_reporters);
         CacheEntry::of(
             &scratch.run,
-            &(&job.tree, &job.packages, job.repeat, commands, &self.circumstances, brought),
+            &(&job.tree, &job.packages, job.repeat, commands, &self.shop.circumstances, brought),
         )
     }
 
@@ -289,7 +310,12 @@ impl Checker {
         let mut idle = self.idle.lock();
         if idle.is_empty() {
             let ports = Store::of(&cx.host)?.lend_ports(cx, &self.shop.scratch.run, self.shop.spec.jobs)?;
-            idle.extend(ports.into_iter().zip(1..).map(|(port, number)| Worker::new(number, port)));
+            idle.extend(
+                ports
+                    .into_iter()
+                    .zip(1..)
+                    .map(|(port, number)| Worker::new(format!("check-{number:02}"), port)),
+            );
         }
         let packages = job.packages.as_ref().unwrap_or(&self.base);
         let suited = idle.iter().position(|worker| worker.packages.as_ref() == Some(packages));

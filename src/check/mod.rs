@@ -1,9 +1,11 @@
-//! Runs the check on trees, in scratch worktrees.
+//! Runs one command on one tree, in a scratch worktree: the check, a measure, a probe or a server.
 
 mod checker;
 mod circumstances;
+mod preview;
 mod pristine;
 mod reporters;
+mod server;
 mod trouble;
 mod worker;
 
@@ -11,9 +13,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use checker::{Checker, Job, Printed};
+pub use preview::{Packages, Previewer};
+pub use server::can_serve;
 pub use trouble::{cannot_run, hangs_as_a_watcher, is_dead};
 
-use crate::config::ShellLine;
+use crate::config::{Settings, ShellLine};
+use crate::error::Result;
 use crate::project::TestFiles;
 
 /// How a run is checked, with the arguments and the settings resolved.
@@ -21,10 +26,14 @@ use crate::project::TestFiles;
 pub struct CheckSpec {
     pub check: Option<ShellLine>,
     pub setup: Option<ShellLine>,
-    /// With `auto` for the check and no set-up, the one to try if the check cannot run without.
+    /// Where there is no set-up, the one to try if a command cannot run without.
     pub spare_setup: Option<ShellLine>,
     pub teardown: Option<ShellLine>,
     pub measure: Option<ShellLine>,
+    /// With none, each tree is served by its usual command.
+    pub preview: Option<ShellLine>,
+    /// The paths of the pages to take pictures of.
+    pub screenshots: Vec<String>,
     pub tests: TestFiles,
     /// The user's own tests, relative to the checkout, that lanes are not to hear of.
     pub held_out: Vec<PathBuf>,
@@ -38,7 +47,38 @@ pub struct CheckSpec {
     pub probes: bool,
 }
 
+/// Test runners use several processors each.
+const MOST_DEFAULT_JOBS: usize = 4;
+const DEFAULT_SECONDS: u32 = 600;
+
 impl CheckSpec {
+    /// With no check yet, and all else as the settings have it. `cwd` is the folder of the launch.
+    pub fn of(settings: &Settings, cwd: &Path) -> Result<Self> {
+        let report_patterns = settings.test_reports.clone().unwrap_or_default();
+        Ok(Self {
+            check: None,
+            setup: settings.setup(cwd, &mut Vec::new()),
+            spare_setup: None,
+            teardown: settings.teardown(),
+            measure: settings.measure(),
+            preview: settings.preview(),
+            screenshots: Vec::new(),
+            tests: TestFiles::new(settings.test_paths.as_deref())?,
+            held_out: Vec::new(),
+            reports: TestFiles::reports(&report_patterns)?,
+            report_patterns,
+            jobs: std::thread::available_parallelism().map_or(1, usize::from).min(MOST_DEFAULT_JOBS),
+            time_limit: Duration::from_secs(settings.check_timeout.map_or(DEFAULT_SECONDS, u32::from).into()),
+            rerun: false,
+            probes: settings.probe != Some(false),
+        })
+    }
+
+    /// For a command of our own finding, which may need the set-up that goes with it.
+    pub fn with_spare_setup(self, settings: &Settings, cwd: &Path) -> Self {
+        Self { spare_setup: settings.usual_setup(cwd).filter(|_| self.setup.is_none()), ..self }
+    }
+
     pub fn is_test(&self, file: &Path) -> bool {
         self.tests.contains(file) || self.held_out.iter().any(|test| test == file)
     }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::CheckSpec;
 use super::pristine::Pristine;
 use super::reporters::{Reporters, collect_own, relative, with_hook, without_hook};
+use super::{CheckSpec, circumstances};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
 use crate::exec::{Claim, Command, Context, processes};
@@ -28,17 +28,38 @@ pub(super) struct Workshop {
     pub scratch: ScratchFolder,
     pub spec: CheckSpec,
     pub secrets: Secrets,
+    /// Stands for what an outcome depends on besides the tree and the commands.
+    pub circumstances: String,
     pub left_behind: Vec<PathBuf>,
     pub with_left_behind: bool,
     pub with_reporters: bool,
 }
 
+impl Workshop {
+    pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
+        let place = scratch.workplace("none");
+        let copied = place.files_to_copy(cx)?;
+        let left_behind = crate::lane::left_behind(cx, &scratch.run, &copied);
+        let secrets = place.secrets(cx, &[&*copied, &left_behind].concat())?;
+        let circumstances = circumstances::of(cx.host.env(), scratch.run.checkout(), &copied);
+        Ok(Self {
+            scratch,
+            spec,
+            secrets,
+            circumstances,
+            left_behind,
+            with_reporters: true,
+            with_left_behind: false,
+        })
+    }
+}
+
 pub(super) struct Worker {
-    name: String,
-    port: u16,
+    pub name: String,
+    pub port: u16,
     /// Stands for the packages that are installed; `None` until a set-up has succeeded.
     pub packages: Option<TreeId>,
-    env: Env,
+    pub env: Env,
     pristine: Option<Pristine>,
     /// The tracked files before and after set-up, where it changed any.
     edited: Option<[TreeId; 2]>,
@@ -62,25 +83,19 @@ struct WorkerCommand<'a> {
 }
 
 impl Worker {
-    pub fn new(number: usize, port: u16) -> Self {
-        Self {
-            name: format!("check-{number:02}"),
-            port,
-            packages: None,
-            env: Env::new(),
-            pristine: None,
-            edited: None,
-        }
+    pub fn new(name: String, port: u16) -> Self {
+        Self { name, port, packages: None, env: Env::new(), pristine: None, edited: None }
     }
 
-    /// Starts afresh, and runs `setup` on `tree`. Returns its run only if that fails.
-    pub fn set_up(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<Option<Ran>> {
+    /// Starts afresh, with `tree` and what a lane is given besides.
+    pub fn furnish(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<()> {
         let scratch = &shop.scratch;
         let place = shop.scratch.workplace(&self.name);
         self.packages = None;
         self.pristine = None;
-        scratch.tear_down(&self.name)?;
-        scratch.end(&scratch.claim(&self.name, None))?;
+        if place.top.exists() {
+            scratch.discard(&self.name)?;
+        }
         let git = Git::new(cx, scratch.add(cx, &self.name)?);
         let mut copied = place.furnish(cx, |_| Ok(()))?;
         self.env = cx.host.env().clone();
@@ -100,15 +115,25 @@ impl Worker {
                 sandbox: scratch.run.is_sandboxed.then(|| self.beside(shop, "sandbox")),
             })?;
         }
-        if let Some(command) = &shop.spec.setup {
-            let call =
-                WorkerCommand { command, role: "setup", time_limit: TIME_TO_SET_UP, variables: Env::new() };
-            let ran = self.shell(cx, shop, call, |_| ())?;
-            if ran.ending != Ending::Passed {
-                return Ok(Some(ran));
-            }
-        }
+        Ok(())
+    }
 
+    /// Returns its run only if it fails.
+    pub fn run_setup(&self, cx: &Context, shop: &Workshop, setup: Option<&ShellLine>) -> Result<Option<Ran>> {
+        let Some(command) = setup else { return Ok(None) };
+        let call =
+            WorkerCommand { command, role: "setup", time_limit: TIME_TO_SET_UP, variables: Env::new() };
+        Ok(Some(self.shell(cx, shop, call, |_| ())?).filter(|ran| ran.ending != Ending::Passed))
+    }
+
+    /// Both of those, after which it notes what set-up left, to put that back between checks.
+    pub fn set_up(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<Option<Ran>> {
+        self.furnish(cx, shop, tree)?;
+        if let Some(failed) = self.run_setup(cx, shop, shop.spec.setup.as_ref())? {
+            return Ok(Some(failed));
+        }
+        let (scratch, place) = (&shop.scratch, shop.scratch.workplace(&self.name));
+        let git = Git::new(cx, &place.top);
         let untracked = git.untracked()?;
         self.edited = None;
         if shop.spec.setup.is_some() {
@@ -197,40 +222,46 @@ impl Worker {
     }
 
     /// A daemon in the worktree may be set-up's, which later checks need.
-    fn end_leftovers(&self, shop: &Workshop) -> Result<()> {
+    pub fn end_leftovers(&self, shop: &Workshop) -> Result<()> {
         shop.scratch.end(&Claim { folder: None, ..shop.scratch.claim(&self.name, Some("check")) })
     }
 
-    fn beside(&self, shop: &Workshop, what: &str) -> PathBuf {
+    pub fn beside(&self, shop: &Workshop, what: &str) -> PathBuf {
         shop.scratch.workplace(&format!("{}-{what}", self.name)).top
+    }
+
+    /// Completes `start`, which runs its further arguments, so that it runs this line in the worktree and its sandbox.
+    pub fn confined<'c>(&self, shop: &Workshop, start: Command<'c>, command: &ShellLine) -> Command<'c> {
+        let place = shop.scratch.workplace(&self.name);
+        let trusted = with_path(self.env.get("MISE_TRUSTED_CONFIG_PATHS"), &place.top);
+        (start.args(place.run.is_sandboxed.then(|| self.beside(shop, "sandbox").join("run"))))
+            .args(["/bin/sh", "-c", &command.line])
+            .cwd(place.folder(&command.folder))
+            .envs(self.env.clone())
+            .env("PWD", place.folder(&command.folder))
+            .envs(place.run.variables(&self.name, self.port))
+            // mise distrusts the project's settings at any new path.
+            .env("MISE_TRUSTED_CONFIG_PATHS", trusted)
+            // Python takes a compiled file for current if the source has the same size and second.
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+    }
+
+    /// Output without the user's secrets, or the worktree's path.
+    pub fn shown(&self, shop: &Workshop, output: &str) -> String {
+        let top = files::resolved(&shop.scratch.workplace(&self.name).top);
+        shop.secrets.mask(&relative(output.trim_end(), &top))
     }
 
     fn shell(
         &self,
         cx: &Context,
         shop: &Workshop,
-        call: WorkerCommand,
+        WorkerCommand { command, role, time_limit, variables }: WorkerCommand,
         on_line: impl FnMut(&str) + Send,
     ) -> Result<Ran> {
-        let scratch = &shop.scratch;
-        let place = shop.scratch.workplace(&self.name);
-        let WorkerCommand { command: ShellLine { line, folder }, role, time_limit, variables } = call;
-        let command = Command::new("/bin/sh")
-            .args(["-c", TETHER, &scratch.claim(&self.name, Some(role)).mark])
-            .args(scratch.run.is_sandboxed.then(|| self.beside(shop, "sandbox").join("run")))
-            .args(["/bin/sh", "-c", line])
-            .cwd(place.folder(folder))
-            .envs(self.env.clone())
-            .env("PWD", place.folder(folder))
-            .envs(variables)
-            .envs(scratch.run.variables(&self.name, self.port))
-            // mise distrusts the project's settings at any new path.
-            .env(
-                "MISE_TRUSTED_CONFIG_PATHS",
-                with_path(self.env.get("MISE_TRUSTED_CONFIG_PATHS"), &place.top),
-            )
-            // Python takes a compiled file for current if the source has the same size and second.
-            .env("PYTHONDONTWRITEBYTECODE", "1");
+        let start =
+            Command::new("/bin/sh").args(["-c", TETHER, &shop.scratch.claim(&self.name, Some(role)).mark]);
+        let (line, command) = (&command.line, self.confined(shop, start, command).envs(variables));
         let (ended, output) = cx.run_clipped_lines(command.time_limit(time_limit), on_line);
         let (ending, last_line) = match ended {
             Ok(ended) if ended.ok() => (Ending::Passed, "exit status 0".to_owned()),
@@ -238,7 +269,7 @@ impl Worker {
             Err(Error::TimedOut { .. }) => (Ending::TimedOut, format!("ended after {time_limit:?}")),
             Err(error) => return Err(error),
         };
-        let output = shop.secrets.mask(&relative(output.trim_end(), &files::resolved(&place.top)));
+        let output = self.shown(shop, &output);
         let log = format!("$ {line}\n{output}\n[{last_line}]\n");
         Ok(Ran { ending, results: Results::default(), log, end: last_lines(&output) })
     }

@@ -6,7 +6,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["race", "pick", "clean"]),
     ("Follow the lanes", &["watch", "status", "attach", "read", "wait", "list"]),
     ("Steer them", &["send", "answer", "stop", "resume"]),
-    ("Choose between them", &["compare", "diff", "rule", "revise"]),
+    ("Choose between them", &["compare", "diff", "preview", "rule", "revise"]),
     ("Set up a run step by step", &["launch", "add", "exec", "path"]),
     ("Go back", &["undo", "restore", "recover"]),
     ("Maintain", &["doctor", "allow", "stats", "prune", "completions"]),

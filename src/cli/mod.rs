@@ -73,7 +73,7 @@ impl Door {
         match request {
             Request::Launch(flags) => self.launch(flags),
             Request::Race(flags) => self.run(|cx| {
-                let raced = raced(ops::race::race(cx, flags.into_args())?)?;
+                let raced = raced(cx, ops::race::race(cx, flags.into_args())?)?;
                 Ok(Box::new(questions::settle(cx, raced)?))
             }),
             Request::Verb(Verb::Exec(args)) if !self.console.json => self.exec(args),

@@ -32,7 +32,7 @@ pub(super) fn settle(cx: &Context, mut raced: Raced) -> Result<Raced> {
                 let mut report = rule(cx, args)?;
                 report.checks_run += raced.comparison.checks_run;
                 report.wants_details = raced.comparison.wants_details;
-                raced.comparison = comparison(report.with_page(cx, raced.comparison.html.clone())?)?;
+                raced.comparison = comparison(cx, report.with_page(cx, raced.comparison.html.clone())?)?;
             }
             None => skipped.push((dispute.passing.clone(), dispute.failing.clone())),
         }

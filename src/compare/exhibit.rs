@@ -1,12 +1,15 @@
 //! What the judge is shown of a comparison, without what would give a result's author away.
 
+use std::path::PathBuf;
+
 use super::answers_of;
 use super::base::Base;
 use crate::error::Result;
-use crate::evidence::{Authority, Candidate, CandidateId, Evidence, Measure, Pairing, Role};
+use crate::evidence::{Authority, Candidate, CandidateId, Evidence, Measure, Pairing, Picture, Role};
 use crate::exec::Context;
 use crate::git::{DiffLimits, Git, Patch};
 use crate::judge::{Exhibit, Hearing, OpenDispute};
+use crate::names::LaneName;
 use crate::store::Run;
 use crate::text::excerpt;
 use crate::verdict::{self, Verdict};
@@ -46,6 +49,7 @@ pub(super) fn hearing(
         let lane = table.name(id).clone();
         let mut exhibit = Exhibit {
             id,
+            pictures: pictures(&base.run, evidence, Some(&lane)),
             lane,
             facts: String::new(),
             parts: Vec::new(),
@@ -94,7 +98,19 @@ pub(super) fn hearing(
         are_answers: evidence.are_answers(),
         exhibits,
         disputes,
+        pictures: pictures(&base.run, evidence, None),
     })
+}
+
+fn pictures(run: &Run, evidence: &Evidence, lane: Option<&LaneName>) -> Vec<(String, PathBuf)> {
+    let mut all = Vec::new();
+    for look in evidence.looks.iter().filter(|look| look.lane.as_ref() == lane) {
+        for Picture { width, is_dark, file } in &look.pictures {
+            let what = format!("{}, {width} pixels wide{}", look.path, if *is_dark { ", dark" } else { "" });
+            all.push((what, run.checks_folder().join(file)));
+        }
+    }
+    all
 }
 
 fn tells(run: &Run) -> Vec<String> {

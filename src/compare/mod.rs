@@ -8,6 +8,7 @@ mod exhibit;
 mod feedback;
 mod fill;
 mod guesses;
+mod looks;
 mod measure;
 mod probe;
 mod sources;
@@ -15,7 +16,7 @@ mod unread;
 mod users_tests;
 mod wording;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use feedback::Feedback;
@@ -26,7 +27,7 @@ use crate::agent::AgentReport;
 use crate::check::{CheckSpec, Checker};
 use crate::digest;
 use crate::error::Result;
-use crate::evidence::{Circumstance, Defect, Docket, Evidence, Pairing};
+use crate::evidence::{Circumstance, Defect, Docket, Evidence, Look, Pairing};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::judge::Judge;
@@ -82,7 +83,7 @@ impl Comparer {
     }
 
     /// Compares every lane. `history` is of the user's other runs, and `earlier` is this run's last comparison,
-    /// whose rulings stand, as does its judgement if no lane has changed.
+    /// whose rulings stand, as does its judgement if there is nothing new to see.
     pub fn compare(
         &mut self,
         cx: &Context,
@@ -97,12 +98,21 @@ impl Comparer {
         earlier.table = Default::default();
         let (base, mut evidence) = self.gather_and_fill(cx, run, &lanes, is_final, &earlier.docket)?;
         guesses::add_records(run, history, &mut evidence.table);
-        if evidence.results() == earlier_results {
-            evidence.opinion = earlier.opinion;
-            evidence.judgement = earlier.judgement;
-        }
         if !evidence.table.candidates.is_empty() && !evidence.are_answers() {
             evidence.measures = measure::measure(cx, &self.checker, &base, &evidence.table)?;
+            evidence.looks = self.look(cx, &base, &evidence.table)?;
+            for id in evidence.table.ids().filter(|_| !evidence.looks.is_empty()) {
+                let is_new = |look: &Look| look.failure.is_none() && !evidence.is_as_the_base(look);
+                let has_new = evidence.looks_of(id).any(is_new);
+                evidence.table.candidates[id.0].shows_nothing_new = !has_new;
+            }
+            evidence.is_visual = self.is_worth_a_look(&base, &evidence.table);
+        }
+        // A judge that saw other pages, or none, might now say otherwise.
+        let paths = |looks: &[Look]| BTreeSet::from_iter(looks.iter().map(|look| look.path.clone()));
+        if evidence.results() == earlier_results && paths(&evidence.looks).is_subset(&paths(&earlier.looks)) {
+            evidence.opinion = earlier.opinion;
+            evidence.judgement = earlier.judgement;
         }
         docket::add_disputes(&Git::of(cx, run)?, &base, &mut evidence)?;
         evidence.unread = unread::unread(cx, &self.checker, &base, &evidence)?;

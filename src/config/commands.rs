@@ -56,6 +56,10 @@ impl Settings {
         self.line("teardown", self.teardown.as_deref())
     }
 
+    pub fn preview(&self) -> Option<ShellLine> {
+        self.line("preview", self.preview.as_deref()).filter(|given| given.line != AUTO)
+    }
+
     pub fn measure(&self) -> Option<ShellLine> {
         self.line("measure", self.measure.as_deref())
     }

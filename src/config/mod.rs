@@ -73,6 +73,9 @@ pub struct Settings {
     /// Named lists of models. The one called default is used when a launch names none.
     #[schemars(example = json!({ "default": ["provider/model"] }))]
     pub presets: BTreeMap<String, Vec<String>>,
+    /// The shell command that serves the project on $PORT, for previews and screenshots; by default its usual one.
+    #[schemars(example = &"node server.js")]
+    pub preview: Option<String>,
     /// Whether the judge writes a probe, which is run on each result; true by default.
     #[schemars(example = false)]
     pub probe: Option<bool>,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-const COMMANDS: [&str; 4] = ["setup", "teardown", "check", "measure"];
+const COMMANDS: [&str; 5] = ["setup", "teardown", "check", "measure", "preview"];
 /// Only the user's own file can give these values.
 const POWERS: [(&str, bool); 3] = [("autoApprove", true), ("guard", false), ("sandbox", false)];
 const CAPS: [&str; 2] = ["maxCost", "maxMinutes"];

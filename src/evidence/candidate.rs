@@ -53,6 +53,8 @@ pub struct Candidate {
     pub shown: BTreeSet<String>,
     /// Changed files that belong to a suite of which no test ran.
     pub untested: Vec<PathBuf>,
+    /// Each page that was pictured looks as the base's does, or could not be shown.
+    pub shows_nothing_new: bool,
     /// In thousandths: how often the user has picked its model, and how like the other results it is.
     pub record: u32,
     pub agreement: u32,

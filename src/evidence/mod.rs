@@ -4,6 +4,7 @@
 mod candidate;
 mod docket;
 mod judgement;
+mod look;
 mod probe;
 mod table;
 
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 pub use candidate::{Candidate, CandidateId, ChangedFile, Changes, Edited, Role, Side, Suite};
 pub use docket::{Authority, Docket, DocketEntry, Ruling, Rulings};
 pub use judgement::{Borrowing, JudgeRound, Judgement, Opinion};
+pub use look::{Look, Picture, SCREENS};
 pub use probe::{Case, Defect, Probe, ProbeFiles, Values};
 use serde::{Deserialize, Serialize};
 pub use table::{Pairing, Scope, Source, Table, TestId, TestRun};
@@ -39,6 +41,9 @@ pub struct Evidence {
     /// Changed files that can be spoilt without the check noticing.
     pub unread: Vec<PathBuf>,
     pub measures: Option<Measures>,
+    pub looks: Vec<Look>,
+    /// The lanes changed components or styles, of a project that can be served.
+    pub is_visual: bool,
     pub docket: Docket,
     pub opinion: Opinion,
     pub judgement: Option<Judgement>,
@@ -55,6 +60,7 @@ pub struct Given {
     /// Relative to the checkout.
     pub tests: Option<Vec<PathBuf>>,
     pub measure: Option<String>,
+    pub screenshots: Option<Vec<String>>,
 }
 
 /// Something that was learnt on the way, and that the table does not show.
@@ -111,6 +117,7 @@ impl Given {
             check: self.check.or(earlier.check),
             tests: self.tests.or(earlier.tests),
             measure: self.measure.or(earlier.measure),
+            screenshots: self.screenshots.or(earlier.screenshots),
         }
     }
 }
@@ -140,6 +147,19 @@ impl Evidence {
                 entry.reason = None;
             }
         }
+    }
+
+    pub fn look(&self, lane: Option<&LaneName>, path: &str) -> Option<&Look> {
+        self.looks.iter().find(|look| look.lane.as_ref() == lane && look.path == path)
+    }
+
+    pub fn looks_of(&self, id: CandidateId) -> impl Iterator<Item = &Look> {
+        self.looks.iter().filter(move |look| look.lane.as_ref() == Some(self.table.name(id)))
+    }
+
+    pub fn is_as_the_base(&self, look: &Look) -> bool {
+        look.failure.is_none()
+            && self.look(None, &look.path).is_some_and(|base| base.pictures == look.pictures)
     }
 
     pub fn are_answers(&self) -> bool {

@@ -1,11 +1,11 @@
 //! What to run, and what came of it.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::host::Env;
+use crate::host::{AGENT_VARIABLE, Env};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -38,8 +38,8 @@ pub enum Io<'a> {
 
 pub struct Endpoint {
     pub origin: String,
-    pub user: &'static str,
-    pub password: String,
+    /// As `user:password`.
+    pub login: Option<String>,
 }
 
 impl<'a> Command<'a> {
@@ -53,6 +53,20 @@ impl<'a> Command<'a> {
             input: Vec::new(),
             time_limit: DEFAULT_TIME_LIMIT,
         }
+    }
+
+    /// Runs the arguments that are added, and returns at once. They are ended by their `mark`, and unless they
+    /// `last`, also once this process is gone.
+    pub fn in_background(log: &Path, mark: &str, lasts: bool) -> Self {
+        const START: &str = r#"rm -f "$0.status"; ("$@"; echo $? >"$0.status") >"$0" 2>&1 &"#;
+        const TETHER: &str = "(while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 &";
+        let script = format!("{} {START}", if lasts { "" } else { TETHER });
+        Self::new("/bin/sh").args(["-c", &script]).arg(log).env(AGENT_VARIABLE, mark)
+    }
+
+    /// Its exit status, once such a command has ended.
+    pub fn status_in_background(log: &Path) -> Option<i32> {
+        crate::files::read_json(&log.with_added_extension("status"))
     }
 
     /// `command -v PROGRAM`, answered from `PATH` without a shell.

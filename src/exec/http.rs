@@ -13,11 +13,11 @@ const LARGEST_REPLY: u64 = 64 << 20;
 
 pub(super) fn send(command: &Command, request: &Endpoint, cancel: &Cancel) -> Result<Output> {
     let words = command.words();
-    let credentials = BASE64_STANDARD.encode(format!("{}:{}", request.user, request.password));
-    let message = ureq::http::Request::builder()
-        .method(words[0].as_str())
-        .uri(format!("{}{}", request.origin, words[1]))
-        .header("authorization", format!("Basic {credentials}"))
+    let mut message = ureq::http::Request::builder();
+    if let Some(login) = &request.login {
+        message = message.header("authorization", format!("Basic {}", BASE64_STANDARD.encode(login)));
+    }
+    let message = (message.method(words[0].as_str()).uri(format!("{}{}", request.origin, words[1])))
         .header("content-type", "application/json")
         .body(command.input.clone())
         .map_err(|error| Error::Service(error.to_string()))?;

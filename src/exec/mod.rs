@@ -7,6 +7,7 @@ mod log;
 mod parallel;
 mod processes;
 mod scripted;
+mod socket;
 mod streams;
 mod system;
 
@@ -16,6 +17,7 @@ pub use log::{Entry, Log};
 pub use parallel::{Relay, Turn, default_jobs};
 pub use processes::{Claim, Process, is_running, processes};
 pub use scripted::{Answer, Scripted};
+pub use socket::{Socket, listener, listens_everywhere};
 pub use system::System;
 
 use crate::error::Result;

@@ -7,14 +7,20 @@ use super::question::ONCE_MORE;
 use crate::error::{Error, Problem, Result};
 use crate::files::{self, PathSet, Shelf};
 use crate::git::Git;
+use crate::names::without_variant;
 use crate::opencode::{self, Question, Reply};
-use crate::store::CacheEntry;
+use crate::store::{Attachment, CacheEntry};
 use crate::text::excerpt;
 
 impl Judge<'_> {
     /// A reply that cannot be read is asked for once more.
-    pub(super) fn ask<T>(&mut self, text: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, Problem> {
-        let entry = CacheEntry::of(&self.scratch.run, &(self.model, text));
+    pub(super) fn ask<T>(
+        &mut self,
+        text: &str,
+        pictures: &[Attachment],
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<T, Problem> {
+        let entry = CacheEntry::of(&self.scratch.run, &(self.model, text, pictures));
         let known = if self.rerun { None } else { entry.read::<Reply>() };
         if let Some(known) = known
             && let Some(answer) = read(&known.text)
@@ -22,10 +28,10 @@ impl Judge<'_> {
             self.count(known.cost);
             return Ok(answer);
         }
-        let mut reply = self.put(text)?;
+        let mut reply = self.put(text, pictures)?;
         if read(&reply.text).is_none() {
             let first_cost = reply.cost;
-            reply = self.put(&format!("{text}{ONCE_MORE}"))?;
+            reply = self.put(&format!("{text}{ONCE_MORE}"), pictures)?;
             reply.cost = reply.cost.zip(first_cost).map(|(second, first)| first + second);
         }
         let answer = read(&reply.text).ok_or_else(|| Error::NoRanking(excerpt(&reply.text, 120)))?;
@@ -34,13 +40,19 @@ impl Judge<'_> {
         Ok(answer)
     }
 
+    pub(super) fn takes_images(&self) -> bool {
+        let catalogue = opencode::installed(self.cx).and_then(|opencode| opencode.catalogue(self.cx));
+        let abilities = catalogue.ok().and_then(|mut all| all.remove(without_variant(self.model)));
+        abilities.is_some_and(|abilities| abilities.inputs.iter().any(|kind| kind == "image"))
+    }
+
     fn count(&mut self, cost: Option<f64>) {
         if let Some(cost) = cost {
             *self.cost.get_or_insert_default() += cost;
         }
     }
 
-    fn put(&mut self, text: &str) -> Result<Reply, Problem> {
+    fn put(&mut self, text: &str, pictures: &[Attachment]) -> Result<Reply, Problem> {
         let cap = self.scratch.run.caps.dollars;
         let budget = cap.map(|cap| cap - self.cost.unwrap_or(0.0));
         if let Some(cap) = cap
@@ -49,7 +61,7 @@ impl Judge<'_> {
             return Err(Error::CapMet { cap: format!("${cap}"), flag: "--max-cost" }.into());
         }
         let folder = self.clean_copy()?;
-        let question = Question { model: self.model, folder: &folder, text, budget };
+        let question = Question { model: self.model, folder: &folder, text, pictures, budget };
         let mut reply = opencode::installed(self.cx)?.ask(self.cx, &question)?;
         self.count(reply.cost);
         reply.error.take().map_or(Ok(reply), Err)

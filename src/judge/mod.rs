@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
     pub fn checklist(&mut self, task: Option<&str>) -> Result<Checklist, Problem> {
         let Some(task) = task else { return Ok(Checklist::default()) };
         self.cx.progress("The judge is reading the project");
-        self.ask(&first_question(task), Checklist::parse)
+        self.ask(&first_question(task), &[], Checklist::parse)
     }
 
     /// Where there is no `probe` yet, `obtain` has one written and run. A failure ends the hearing, and is in the
@@ -166,7 +166,12 @@ impl<'a> Judge<'a> {
             self.cx.progress(format!("Asking the judge, {number} of 2"));
             let (question, shortened) = second_question(hearing, checklist, &exhibits, disputes, probe);
             judgement.shortened.extend(shortened);
-            let assessment = self.ask(&question, |reply| Assessment::parse(reply, exhibits.len()))?;
+            let (pictures, of_pictures) = Some(question::pictures(hearing, &exhibits))
+                .filter(|(pictures, _)| !pictures.is_empty() && self.takes_images())
+                .unwrap_or_default();
+            let assessment = self.ask(&(question + &of_pictures), &pictures, |reply| {
+                Assessment::parse(reply, exhibits.len())
+            })?;
             Ok::<_, Problem>(Pass { exhibits, assessment })
         };
         let forward = pass(exhibits.to_vec(), 1)?;

@@ -50,7 +50,7 @@ impl Judge<'_> {
             .extend(hearing.check.iter().map(|check| format!(" The project's tests are run with: {check}")));
         question += &material(hearing, checklist, &exhibits, &[]).0;
         question.extend(failed.map(|(probe, outputs)| repair(probe, outputs, &hearing.exhibits)));
-        match self.ask(&question, |reply| parse(reply, &hearing.exhibits)) {
+        match self.ask(&question, &[], |reply| parse(reply, &hearing.exhibits)) {
             Err(unread) if unread.code == "no-ranking" => Ok(None),
             probe => probe,
         }

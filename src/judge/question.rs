@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::reply::Checklist;
 use crate::evidence::{CandidateId, Probe, Side};
 use crate::names::LaneName;
+use crate::store::Attachment;
 use crate::text::fair_share;
 
 /// In bytes: about 50,000 tokens in all.
@@ -13,6 +14,8 @@ const FOR_ALL_CANDIDATES: usize = 170_000;
 /// A shorter piece of a file tells nothing, so of very many files the last are left out instead.
 const SMALLEST_PART: usize = 400;
 const LONGEST_TEST: usize = 2_000;
+/// Providers refuse more in one request, or take only small ones.
+const MOST_PICTURES: usize = 20;
 const CUT: &str = "\n[shortened]";
 
 const BEFORE_THE_RESULTS: &str = "\
@@ -32,6 +35,8 @@ Your probe was run, and printed these values, which are material too. A wrong va
 the task asks, or breaks what the project got right before. Any other is a remark, and must not put a candidate that \
 does the task below one that does not. An unknown value counts against nobody. If you now see that a value which you \
 expected is mistaken or a free choice, list its label under \"mistaken\".";
+const OF_PICTURES: &str = "\n\n\
+Screenshots are attached in this order, and are material too. A page with no dark one looks the same in both schemes.";
 const OF_CHOOSING: &str = " \
 \"taste\" is true if the best are equally good and the choice is a matter of taste. \"bringOver\" lists what the first \
 would gain from the others, as {\"from\": a number, \"what\": \"a few words\"}, and may be empty.";
@@ -62,6 +67,8 @@ pub struct Hearing {
     pub are_answers: bool,
     pub exhibits: Vec<Exhibit>,
     pub disputes: Vec<OpenDispute>,
+    /// As an exhibit's, of the project before any change.
+    pub pictures: Vec<(String, PathBuf)>,
 }
 
 /// One result.
@@ -73,6 +80,8 @@ pub struct Exhibit {
     pub parts: Vec<String>,
     pub left_out: Vec<PathBuf>,
     pub is_cut: bool,
+    /// Each with a few words on what it shows.
+    pub pictures: Vec<(String, PathBuf)>,
 }
 
 pub struct OpenDispute {
@@ -111,6 +120,22 @@ pub(super) fn second_question(
             + &values.map(|probe| inert(&values_of(probe, exhibits))).unwrap_or_default(),
         cut,
     )
+}
+
+/// The screenshots, known by their numbers alone, and the words that say whose each is. Each side has an equal share.
+pub(super) fn pictures(hearing: &Hearing, exhibits: &[&Exhibit]) -> (Vec<Attachment>, String) {
+    let sides =
+        exhibits.iter().zip(1..).map(|(exhibit, number)| (format!("candidate {number}"), &exhibit.pictures));
+    let (mut attached, mut words) = (Vec::new(), String::new());
+    for (whose, pictures) in sides.chain([("the project before any change".into(), &hearing.pictures)]) {
+        for (what, file) in pictures.iter().take(MOST_PICTURES / (exhibits.len() + 1)) {
+            let name = format!("picture-{}.png", attached.len() + 1);
+            words += &inert(&format!("\n{}. {whose}: {what}", attached.len() + 1));
+            attached.push(Attachment { file: file.clone(), name, mime: "image/png".into() });
+        }
+    }
+    let opening = if attached.is_empty() { "" } else { OF_PICTURES };
+    (attached, format!("{opening}{words}"))
 }
 
 fn values_of(probe: &Probe, exhibits: &[&Exhibit]) -> String {
@@ -246,6 +271,7 @@ mod tests {
             parts,
             left_out: Vec::new(),
             is_cut: false,
+            pictures: Vec::new(),
         }
     }
 
@@ -256,6 +282,7 @@ mod tests {
             are_answers: false,
             exhibits: Vec::new(),
             disputes: Vec::new(),
+            pictures: Vec::new(),
         };
         second_question(&hearing, &Checklist::default(), exhibits, &[], None)
     }

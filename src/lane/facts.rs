@@ -1,6 +1,6 @@
 //! Gathers what is known of a lane, from its record, its starter, its pane and its agent. The screen is never read.
 
-use super::state::{Facts, Trouble, state};
+use super::state::{Facts, Mishap, state};
 use super::{Phase, PhaseEntry, Windows, agent_of};
 use crate::agent::{self, AgentReport, Detail, State};
 use crate::error::{Error, Problem, Result};
@@ -24,7 +24,7 @@ pub fn observe(cx: &Context, lane: Lane, windows: &Windows) -> Result<Observatio
     Ok(Observation {
         state,
         detail: match trouble {
-            Some(Trouble::Cap) => agent::cap_met(lane),
+            Some(Mishap::Cap) => agent::cap_met(lane),
             // The agent's detail explains its own state, and no other.
             _ if report.state == Some(state) => report.detail,
             _ => None,
@@ -67,23 +67,23 @@ fn gather(cx: &Context, lane: Lane, windows: &Windows) -> Result<(Facts, AgentRe
     Ok((facts, report))
 }
 
-fn explain(trouble: Trouble, lane: Lane, report: &AgentReport) -> Option<Problem> {
+fn explain(trouble: Mishap, lane: Lane, report: &AgentReport) -> Option<Problem> {
     let error = match trouble {
-        Trouble::Launch => return lane.error.clone(),
-        Trouble::Cleaned => Error::LaneCleaned(lane.name.to_string()),
-        Trouble::NoWorktree => Error::NoWorktree(lane.name.to_string()),
-        Trouble::Setup(status) => {
+        Mishap::Launch => return lane.error.clone(),
+        Mishap::Cleaned => Error::LaneCleaned(lane.name.to_string()),
+        Mishap::NoWorktree => Error::NoWorktree(lane.name.to_string()),
+        Mishap::Setup(status) => {
             let log = std::fs::read(lane.files().log()).unwrap_or_default();
             Error::SetupFailed { status, log: last_lines(&String::from_utf8_lossy(&log)) }
         }
-        Trouble::Turn => Error::Agent(report.error.clone()?),
-        Trouble::Cap => match (agent::cap_met(lane)?, lane.run.caps) {
+        Mishap::Turn => Error::Agent(report.error.clone()?),
+        Mishap::Cap => match (agent::cap_met(lane)?, lane.run.caps) {
             (Detail::CostCap, caps) => {
                 Error::CapMet { cap: format!("${}", caps.dollars?), flag: "--max-cost" }
             }
             (_, caps) => Error::CapMet { cap: format!("{} minutes", caps.minutes?), flag: "--max-minutes" },
         },
-        Trouble::Exited(status) => Error::Agent(format!("The agent exited with status {status}.")),
+        Mishap::Exited(status) => Error::Agent(format!("The agent exited with status {status}.")),
     };
     Some(error.into())
 }

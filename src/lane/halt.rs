@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::ScratchFolder;
+use super::{ScratchFolder, stop_previews};
 use crate::error::{Error, Result};
 use crate::exec::{Cancel, Context};
 use crate::store::{Lock, Run, RunLock, Store};
 
 const TICK: Duration = Duration::from_millis(50);
 
-/// While this lives, nothing checks or races the run.
+/// While this lives, nothing checks or races the run. Its previews have ended.
 pub struct Halt {
     _scratch: ScratchFolder,
     _locks: [Lock; 2],
@@ -21,6 +21,7 @@ impl Halt {
         let store = Store::of(&cx.host)?;
         let signal = store.hold(cx, &run.name, signal)?;
         let scratch = ScratchFolder::take(cx, run)?;
+        stop_previews(cx, run, None)?;
         Ok(Self { _locks: [signal, store.hold(cx, &run.name, RunLock::Driver)?], _scratch: scratch })
     }
 }

@@ -39,7 +39,7 @@ pub use put_away::put_away;
 pub use remains::{return_files, return_folder, return_large_files};
 pub use safeguard::{AtLaunch, changes_to_repository, close_watch};
 pub use sandbox::{require_sandbox, take_up_view};
-pub use scratch::ScratchFolder;
+pub use scratch::{ScratchFolder, stop_previews};
 pub use starter::{Phase, PhaseEntry};
 pub use summary::summary;
 pub use teardown::{Teardown, tear_down};

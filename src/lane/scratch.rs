@@ -1,4 +1,4 @@
-//! Worktrees that hold nobody's work, and last no longer than one comparison or race.
+//! Worktrees that hold nobody's work: those of a run's checks, and those of its previews.
 
 use std::path::{Path, PathBuf};
 
@@ -8,15 +8,16 @@ use crate::exec::{Claim, Context, default_jobs};
 use crate::files;
 use crate::git::{Checkout, Git};
 use crate::host::Host;
-use crate::store::{Lock, Run, RunLock, Store};
+use crate::store::{Lane, Lock, Preview, Run, RunLock, Store};
 
 const TEARDOWN: &str = "teardown";
 
-/// The sole right to a run's scratch folder. Dropping it removes all that is there.
+/// The sole right to one of a run's scratch folders. Dropping that of the checks removes all that is there.
 pub struct ScratchFolder {
     cx: Context,
     pub run: Run,
     folder: PathBuf,
+    is_for_previews: bool,
     _lock: Lock,
 }
 
@@ -27,6 +28,23 @@ pub(super) fn scratch_place(host: &Host, run: &Run) -> PathBuf {
         Some(home) => home.join("multi-model-checks").join(&run.id),
         None => run.scratch_folder(),
     }
+}
+
+fn previews_place(host: &Host, run: &Run) -> PathBuf {
+    scratch_place(host, run).with_added_extension("previews")
+}
+
+/// Those of these lanes, or all, the base's too.
+pub fn stop_previews(cx: &Context, run: &Run, lanes: Option<&[Lane]>) -> Result<()> {
+    let scratch = ScratchFolder::of_previews(cx, run)?;
+    let Some(lanes) = lanes else { return scratch.clear() };
+    let is_meant = |preview: &Preview| lanes.iter().any(|lane| Some(&lane.name) == preview.lane.as_ref());
+    let (ended, rest): (Vec<_>, Vec<_>) = run.previews().into_iter().partition(is_meant);
+    if rest.iter().all(|preview| preview.lane.is_none()) {
+        return scratch.clear();
+    }
+    ended.iter().try_for_each(|preview| scratch.discard(&preview.name))?;
+    run.write_previews(&rest)
 }
 
 impl ScratchFolder {
@@ -40,10 +58,26 @@ impl ScratchFolder {
             cx: cx.uncancellable(),
             run: run.clone(),
             folder: scratch_place(&cx.host, run),
+            is_for_previews: false,
             _lock: lock,
         };
         scratch.clear()?;
         Ok(scratch)
+    }
+
+    pub fn of_previews(cx: &Context, run: &Run) -> Result<Self> {
+        Ok(Self {
+            _lock: Store::of(&cx.host)?.hold(cx, &run.name, RunLock::Previews)?,
+            cx: cx.uncancellable(),
+            run: run.clone(),
+            folder: previews_place(&cx.host, run),
+            is_for_previews: true,
+        })
+    }
+
+    /// Some browsers may not read below a hidden folder.
+    pub fn page_of_previews(host: &Host, run: &Run) -> PathBuf {
+        previews_place(host, run).join("index.html")
     }
 
     /// Whether another command is waiting for it.
@@ -87,7 +121,7 @@ impl ScratchFolder {
 
     fn claim_of_all(&self) -> Claim {
         Claim {
-            mark: format!("{}-scratch", self.run.id),
+            mark: format!("{}-{}", self.run.id, if self.is_for_previews { "previews" } else { "scratch" }),
             folder: Some(files::resolved(&self.folder)),
             starter: None,
         }
@@ -98,7 +132,14 @@ impl ScratchFolder {
         files::write_json(&self.folder.join(&teardown.name).with_extension(TEARDOWN), teardown)
     }
 
-    pub fn tear_down(&self, name: &str) -> Result<()> {
+    /// Ends what runs in one worktree, and removes it.
+    pub fn discard(&self, name: &str) -> Result<()> {
+        self.tear_down(name)?;
+        self.end(&self.claim(name, None))?;
+        self.make_room(name).map(drop)
+    }
+
+    fn tear_down(&self, name: &str) -> Result<()> {
         let file = self.folder.join(name).with_extension(TEARDOWN);
         let arranged = files::read_json::<Teardown>(&file);
         if let Some(note) = arranged.and_then(|teardown| teardown.run(&self.cx, &self.workplace(name))) {
@@ -118,8 +159,10 @@ impl ScratchFolder {
         Git::of(cx, &self.run).map_or(Ok(()), |git| git.forget_worktree(folder))
     }
 
-    fn clear(&self) -> Result<()> {
-        let places = [self.folder.clone(), self.run.scratch_folder()].map(|place| files::resolved(&place));
+    pub fn clear(&self) -> Result<()> {
+        let record =
+            if self.is_for_previews { self.run.previews_folder() } else { self.run.scratch_folder() };
+        let places = [&self.folder, &record].map(|place| files::resolved(place));
         if !places.iter().any(|place| place.exists()) {
             return Ok(());
         }
@@ -146,7 +189,7 @@ impl ScratchFolder {
             removed.into_iter().collect::<Result<()>>()?;
         }
         places.iter().try_for_each(|place| files::remove(place))?;
-        if self.folder != self.run.scratch_folder() {
+        if !self.folder.starts_with(self.run.own_folder()) {
             // It stays while another run has checks there.
             let _ = std::fs::remove_dir(self.folder.with_file_name(""));
         }
@@ -157,6 +200,8 @@ impl ScratchFolder {
 impl Drop for ScratchFolder {
     /// What cannot be removed now is tried again by the next comparison, or by `clean`.
     fn drop(&mut self) {
-        let _ = self.clear();
+        if !self.is_for_previews {
+            let _ = self.clear();
+        }
     }
 }

@@ -29,7 +29,7 @@ use crate::agent::{Abilities, Agent};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context, Output};
 use crate::names::ModelId;
-use crate::store::{Lane, Record};
+use crate::store::{Attachment, Lane, Record};
 
 /// What one major version does in its own way, besides working in lanes.
 pub trait Opencode: Agent {
@@ -52,6 +52,7 @@ pub struct Question<'a> {
     /// The dollars past which it is interrupted.
     pub budget: Option<f64>,
     pub text: &'a str,
+    pub pictures: &'a [Attachment],
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -97,7 +97,10 @@ impl Opencode for One {
     }
 }
 
-fn reader_command<'c>(cx: &Context, Question { model, folder, text, .. }: &Question) -> Result<Command<'c>> {
+fn reader_command<'c>(
+    cx: &Context,
+    Question { model, folder, text, pictures, .. }: &Question,
+) -> Result<Command<'c>> {
     let mut permission = json!({ "*": "deny", "external_directory": "deny" });
     for tool in READING_TOOLS {
         permission[tool] = "allow".into();
@@ -109,6 +112,7 @@ fn reader_command<'c>(cx: &Context, Question { model, folder, text, .. }: &Quest
         .args(["run", "--format", "json", "--agent", READER, "--title", READER])
         .args(["--model", without_variant(model)])
         .args(model.variant().map(|variant| format!("--variant={variant}")))
+        .args(pictures.iter().map(|picture| format!("--file={}", picture.file.display())))
         .env(INLINE_CONFIG, Value::from(config).to_string());
     // opencode 1 looks for settings no higher than the top of the repository.
     for (variable, name) in [

@@ -88,7 +88,11 @@ impl Service<'_> {
     fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Output> {
         let Address { url, password, .. } =
             self.address()?.ok_or_else(|| Error::Service("it is not running.".into()))?;
-        let command = Command::http(method, path, Endpoint { origin: url, user: "opencode", password });
+        let command = Command::http(
+            method,
+            path,
+            Endpoint { origin: url, login: Some(format!("opencode:{password}")) },
+        );
         let answer = self
             .0
             .run(command.input(body.map(Value::to_string).unwrap_or_default()).time_limit(TIME_LIMIT))?;

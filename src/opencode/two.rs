@@ -149,7 +149,11 @@ impl Opencode for Two {
         Ok(catalogue::of_two(Service(cx).list(&path)?))
     }
 
-    fn ask(&self, cx: &Context, Question { model, folder, text, budget }: &Question) -> Result<Reply> {
+    fn ask(
+        &self,
+        cx: &Context,
+        Question { model, folder, text, budget, pictures }: &Question,
+    ) -> Result<Reply> {
         let id = new_id("ses");
         let mut conversation = conversation(&id, "multi-model-judge", model, folder);
         let rule = |action, effect| json!({ "action": action, "resource": "*", "effect": effect });
@@ -157,7 +161,7 @@ impl Opencode for Two {
         conversation["permissions"] = rules.chain([rule("external_directory", "deny")]).collect();
         Service(cx).must("create the conversation", "POST", "/api/session", &conversation)?;
         let reply =
-            post(cx, &id, text, &[], true).and_then(|_| Conversation::new(cx, &id).await_reply(*budget));
+            post(cx, &id, text, pictures, true).and_then(|_| Conversation::new(cx, &id).await_reply(*budget));
         let cx = &cx.uncancellable();
         let _ = Conversation::new(cx, &id).interrupt(folder);
         let _ = Service(cx).change("DELETE", &format!("/api/session/{id}"), None);

@@ -19,7 +19,7 @@ const PACKAGE: &str = "opencode-multi-model";
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diagnosis {
-    pub checks: Vec<Finding>,
+    pub checks: Vec<Checkup>,
 }
 
 impl Conclusion for Diagnosis {
@@ -35,8 +35,8 @@ impl Conclusion for Diagnosis {
 }
 
 #[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Finding {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Finding"))]
+pub struct Checkup {
     pub name: &'static str,
     pub level: Level,
     pub detail: String,
@@ -68,21 +68,21 @@ pub fn doctor(cx: &Context) -> Result<Diagnosis> {
     Ok(Diagnosis { checks })
 }
 
-fn finding(name: &'static str, result: Result<String>) -> Finding {
+fn finding(name: &'static str, result: Result<String>) -> Checkup {
     match result.map_err(Problem::from) {
-        Ok(detail) => Finding { name, level: Level::Ok, detail, remedy: None },
+        Ok(detail) => Checkup { name, level: Level::Ok, detail, remedy: None },
         Err(Problem { message, hint, .. }) => {
             let remedy = hint.or_else(|| Some(format!("Repair or reinstall {name}.")));
-            Finding { name, level: Level::Failed, detail: message, remedy }
+            Checkup { name, level: Level::Failed, detail: message, remedy }
         }
     }
 }
 
-fn at_least(name: &'static str, oldest: (u32, u32), version: Result<String>) -> Finding {
+fn at_least(name: &'static str, oldest: (u32, u32), version: Result<String>) -> Checkup {
     let found = finding(name, version);
     if found.level == Level::Ok && first_two_numbers(&found.detail).is_some_and(|version| version < oldest) {
         let remedy = Some(format!("Install {name} {}.{} or later.", oldest.0, oldest.1));
-        return Finding { level: Level::Failed, remedy, ..found };
+        return Checkup { level: Level::Failed, remedy, ..found };
     }
     found
 }
@@ -108,13 +108,13 @@ fn settings(cx: &Context) -> Result<String> {
 }
 
 /// Only a warning, since a launch works without it.
-fn sandbox(cx: &Context) -> Finding {
+fn sandbox(cx: &Context) -> Checkup {
     let found = finding("sandbox", require_sandbox(cx, &cx.host.cwd).map(|()| "lanes are confined".into()));
-    Finding { level: if found.level == Level::Ok { Level::Ok } else { Level::Warning }, ..found }
+    Checkup { level: if found.level == Level::Ok { Level::Ok } else { Level::Warning }, ..found }
 }
 
 /// Only a warning, since the command works without the plugin.
-fn plugin_entry(cx: &Context) -> Result<Finding> {
+fn plugin_entry(cx: &Context) -> Result<Checkup> {
     let own = cx.host.opencode_config()?;
     let folders = cx
         .host
@@ -138,7 +138,7 @@ fn plugin_entry(cx: &Context) -> Result<Finding> {
     };
     Ok(match candidates.chain(cx.host.var("OPENCODE_CONFIG").map(PathBuf::from)).find(lists_us) {
         Some(file) => finding("plugin", Ok(format!("listed in {}", file.display()))),
-        None => Finding {
+        None => Checkup {
             name: "plugin",
             level: Level::Warning,
             detail: "not listed, so opencode does not offer the tool".into(),

@@ -12,6 +12,7 @@ pub mod exec;
 pub mod launch;
 pub mod outcome;
 pub mod pick;
+pub mod preview;
 pub mod prune;
 pub mod race;
 pub mod read;

@@ -9,7 +9,7 @@ use crate::agent::AgentReport;
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files;
-use crate::lane::{Halt, Windows, end_agents, observe};
+use crate::lane::{Halt, Windows, end_agents, observe, stop_previews};
 use crate::store::{Lane, RunLock};
 
 #[derive(Debug, Default, Deserialize, Args)]
@@ -39,6 +39,9 @@ pub fn stop(cx: &Context, args: StopArgs) -> Result<Actions> {
     };
     let cut_short: Vec<_> = chosen.iter().filter(is_in_a_turn).collect();
     end_agents(cx, &chosen)?;
+    if !names.is_empty() {
+        stop_previews(cx, &run, Some(&chosen))?;
+    }
     for &lane in cut_short {
         files::write_json(&lane.files().cut_short(), &AgentReport::last(lane).tokens.unwrap_or(0))?;
     }

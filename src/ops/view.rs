@@ -8,7 +8,7 @@ use super::outcome::{Completion, Conclusion};
 pub use crate::agent::{Asked, Detail, State};
 use crate::error::{Problem, Result};
 pub use crate::evidence::Changes;
-use crate::exec::{Context, default_jobs};
+use crate::exec::{Context, default_jobs, listener};
 use crate::lane::{Observation, Windows, changes, observe};
 use crate::names::{CommitId, LaneName, ModelId, RunName};
 use crate::store::{self, Archived, Lane, Run, RunLock, Store};
@@ -235,4 +235,18 @@ impl Action {
             error: result.err().map(Into::into),
         }
     }
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Preview"))]
+pub struct PreviewView {
+    /// Null for the base.
+    pub lane: Option<LaneName>,
+    pub url: String,
+}
+
+/// Of the run's previews that are still running.
+pub fn addresses(run: &Run) -> Vec<PreviewView> {
+    let running = run.previews().into_iter().filter(|preview| listener(preview.port).is_some());
+    running.filter_map(|preview| Some(PreviewView { lane: preview.lane, url: preview.url? })).collect()
 }

@@ -1,11 +1,11 @@
 //! The findings of `doctor`.
 
 use super::{Render, paragraph};
-use crate::ops::doctor::{Diagnosis, Finding, Level};
+use crate::ops::doctor::{Checkup, Diagnosis, Level};
 
 impl Render for Diagnosis {
     fn text(&self, _: usize) -> String {
-        let describe = |Finding { name, level, detail, remedy }: &Finding| {
+        let describe = |Checkup { name, level, detail, remedy }: &Checkup| {
             let level = match level {
                 Level::Ok => "ok",
                 Level::Warning => "warning",

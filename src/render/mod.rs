@@ -7,6 +7,7 @@ pub mod figures;
 mod html;
 mod launch;
 mod pick;
+pub mod preview;
 mod screen;
 mod stats;
 mod status;

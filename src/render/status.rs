@@ -1,5 +1,6 @@
 //! The results of `status`, `wait` and `list`.
 
+use super::preview::addresses;
 use super::table::table;
 use super::{Render, figures, page, paragraph, problem};
 use crate::ops::read::{Answers, LaneAnswer};
@@ -13,7 +14,7 @@ const LAST_WORDS: usize = 200;
 
 impl Render for Status {
     fn text(&self, width: usize) -> String {
-        page([run(&self.run, width), paragraph(&self.notes)])
+        page([run(&self.run, width), addresses(&self.previews), paragraph(&self.notes)])
     }
 }
 

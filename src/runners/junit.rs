@@ -12,7 +12,7 @@ use super::{Results, TestResult};
 const LONGEST_TEXT: usize = 1 << 16;
 
 #[derive(Default)]
-struct Case {
+struct TestCase {
     file: String,
     class: String,
     name: String,
@@ -40,12 +40,12 @@ pub fn read_junit(xml: &mut dyn BufRead, results: &mut Results) {
     settings.allow_dangling_amp = true;
     let mut buffer = Vec::new();
     let mut suite = String::new();
-    let mut case: Option<Case> = None;
+    let mut case: Option<TestCase> = None;
     loop {
         buffer.clear();
         match reader.read_event_into(&mut buffer) {
             Ok(Event::Start(tag)) if tag.name().as_ref() == "testsuite" => suite = attribute(&tag, "name"),
-            Ok(Event::Start(tag)) if tag.name().as_ref() == "testcase" => case = Some(Case::begin(&tag)),
+            Ok(Event::Start(tag)) if tag.name().as_ref() == "testcase" => case = Some(TestCase::begin(&tag)),
             Ok(Event::End(tag)) if tag.name().as_ref() == "testcase" => {
                 if let Some(case) = case.take() {
                     case.add_to(&suite, results);
@@ -74,7 +74,7 @@ fn unescaped(text: &str) -> String {
     unescape(text).map_or_else(|_| text.to_owned(), String::from)
 }
 
-impl Case {
+impl TestCase {
     fn begin(tag: &BytesStart) -> Self {
         Self {
             file: attribute(tag, "file"),

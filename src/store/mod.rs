@@ -8,6 +8,7 @@ mod lane_files;
 mod lock;
 mod migration;
 mod ports;
+mod previews;
 mod race;
 mod record;
 mod run;
@@ -20,6 +21,7 @@ pub use cache::CacheEntry;
 pub use history::{LaneSummary, Summary};
 pub use lane_files::LaneFiles;
 pub use lock::Lock;
+pub use previews::Preview;
 pub use race::{Race, Unsent};
 pub use record::{Attachment, Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
 pub use run::{Lane, Locked, REFS, Run};
@@ -37,6 +39,8 @@ pub enum RunLock {
     Scratch,
     /// Held while waiting for that, so that a race with nothing to check gives it up.
     Waiting,
+    /// Held while previews are started or ended.
+    Previews,
     /// Held by the one process that drives the race.
     Driver,
     /// Held by `stop` and by `clean`. Whatever checks or races then ends at once.
@@ -101,6 +105,7 @@ impl Store {
     pub fn hold(&self, cx: &Context, name: &RunName, role: RunLock) -> Result<Lock> {
         let (what, patience) = match role {
             RunLock::Driver => ("the race", Duration::from_secs(10)),
+            RunLock::Previews => ("the previews", Duration::from_secs(60 * 60)),
             _ => ("the checks", Duration::from_secs(60 * 60)),
         };
         Lock::acquire_within(cx, self.path_of(name, role), &format!("{what} of {name}"), patience)

@@ -40,7 +40,12 @@ impl Store {
 
 fn ports_of(run: &Run) -> Vec<u16> {
     let lent: Vec<u16> = files::read_json(&run.scratch_folder().join(LENT)).unwrap_or_default();
-    run.lanes.iter().map(|lane| lane.port).chain(lent).collect()
+    run.lanes
+        .iter()
+        .map(|lane| lane.port)
+        .chain(lent)
+        .chain(run.previews().iter().map(|one| one.port))
+        .collect()
 }
 
 impl FreePorts {

@@ -130,6 +130,11 @@ impl Run {
         self.own_folder.join("checks")
     }
 
+    /// The comparison as a page, where the user named no file for it.
+    pub fn page_file(&self) -> PathBuf {
+        self.own_folder.join("verdict.html")
+    }
+
     /// Holds copies of the user's own tests that are not in the base.
     pub fn tests_folder(&self) -> PathBuf {
         self.own_folder.join("tests")

@@ -212,7 +212,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn guesses(&self, id: CandidateId) -> [(Guess, i64); 7] {
+    fn guesses(&self, id: CandidateId) -> [(Guess, i64); 8] {
         scores(self.table, &self.grid.rows, id, self.standing(id))
     }
 

@@ -8,7 +8,7 @@ use super::differences::divergences;
 use super::reader::TestOutcome::{Failed, Passed};
 use super::reader::WHOLE_CHECK;
 use super::rows::{Mark, Row, Trust};
-use crate::evidence::{CandidateId, Defect, Evidence, Pairing, Role, Suite, Table, TestRun};
+use crate::evidence::{CandidateId, Defect, Evidence, Look, Pairing, Role, Suite, Table, TestRun};
 use crate::runners::{Ending, Gap, TestResult, lack};
 
 /// About one result. The weightiest come first.
@@ -21,6 +21,12 @@ pub enum Fact {
     HidesFailure,
     /// It prints what the base does on every case of the probe, and a rival does not.
     ActsAsTheBase,
+    /// Why its pages could not be pictured.
+    CannotBeShown(String),
+    /// On these pages, at every width and in both schemes.
+    LooksAsTheBase(Vec<String>),
+    /// Errors in a page's console that the base does not have.
+    LogsErrors(Vec<String>),
     Breaks(Vec<String>),
     /// The base fails these tests of the user's too, and a rival passes them.
     StillFails(Vec<String>),
@@ -82,7 +88,11 @@ fn names<'r>(rows: impl Iterator<Item = &'r Row>) -> impl Iterator<Item = String
     rows.map(|row| row.test.name.clone()).filter(|test| test != WHOLE_CHECK)
 }
 
-pub fn facts(Evidence { table, probe, .. }: &Evidence, verdict: &Verdict, id: CandidateId) -> Vec<Fact> {
+pub fn facts(
+    evidence @ Evidence { table, probe, .. }: &Evidence,
+    verdict: &Verdict,
+    id: CandidateId,
+) -> Vec<Fact> {
     let (candidate, standing) = (&table[id], verdict.standing(id));
     if !candidate.has_changes {
         return vec![if candidate.changes.files == 0 {
@@ -99,10 +109,20 @@ pub fn facts(Evidence { table, probe, .. }: &Evidence, verdict: &Verdict, id: Ca
     let new: Vec<_> = verdict.rows.iter().filter(|row| row.test.author == Some(id) && row.is_new).collect();
     let on_base = new.iter().filter(|row| row.base.outcome == Passed).count();
     let moves_packages = candidate.files.iter().any(|file| file.is_in_suite && file.needs_set_up);
+    let looks = || evidence.looks_of(id);
+    let before = |look: &Look| evidence.look(None, &look.path).cloned().unwrap_or_default();
+    let new_errors =
+        looks().flat_map(|look| look.errors.iter().filter(|error| !before(look).errors.contains(error)));
     [
         own.and_then(|run| Trouble::of(table, run)).map(Fact::Trouble),
         standing.hides_a_failure.then_some(Fact::HidesFailure),
         probe.as_ref().filter(|probe| probe.is_as_the_base(table.name(id))).map(|_| Fact::ActsAsTheBase),
+        looks().find_map(|look| look.failure.clone()).map(Fact::CannotBeShown),
+        any(
+            Fact::LooksAsTheBase,
+            looks().filter(|look| evidence.is_as_the_base(look)).map(|look| look.path.clone()),
+        ),
+        any(Fact::LogsErrors, BTreeSet::from_iter(new_errors.cloned())),
         any(Fact::Breaks, standing.breaks.iter().filter(|test| *test != WHOLE_CHECK).cloned()),
         any(Fact::StillFails, names(still_fails)),
         any(Fact::ChangesTests, standing.changes.clone()),

@@ -17,6 +17,7 @@ const FEWEST_RUNS: usize = 3;
 pub enum Guess {
     PassesCheck,
     ChangesCode,
+    ChangesLooks,
     Claims,
     Record,
     Agreement,
@@ -26,7 +27,7 @@ pub enum Guess {
 }
 
 /// The lower score is the better.
-pub(super) fn scores(table: &Table, rows: &[Row], id: CandidateId, standing: &Standing) -> [(Guess, i64); 7] {
+pub(super) fn scores(table: &Table, rows: &[Row], id: CandidateId, standing: &Standing) -> [(Guess, i64); 8] {
     let candidate = &table[id];
     // To pass an old test that rivals have rewritten is no merit.
     let is_doubted =
@@ -35,6 +36,7 @@ pub(super) fn scores(table: &Table, rows: &[Row], id: CandidateId, standing: &St
     [
         (Guess::PassesCheck, (standing.ending != Some(Ending::Passed)).into()),
         (Guess::ChangesCode, (!candidate.changes_code).into()),
+        (Guess::ChangesLooks, candidate.shows_nothing_new.into()),
         (Guess::Claims, -share_of_claims(table, rows, id)),
         (Guess::Record, -i64::from(candidate.record)),
         (Guess::Agreement, -i64::from(candidate.agreement)),

@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::tasks::{LaneId, Message, Preview, TaskText};
+use super::tasks::{LaneId, Message, Showing, TaskText};
 use crate::call::Verb;
 use crate::ops::answer::AnswerArgs;
 use crate::ops::compare::CompareArgs;
@@ -17,7 +17,7 @@ pub(super) struct Board {
     pub runs: Vec<RunView>,
     pub selected: usize,
     /// Of the selected lane; `None` until it has come.
-    pub diff: Option<Preview>,
+    pub diff: Option<Showing>,
     /// The lane whose diff was last asked for, while that is not out of date.
     asked: Option<LaneId>,
     /// A task's result, which covers the diff until it is dismissed.

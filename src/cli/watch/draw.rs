@@ -11,7 +11,7 @@ use ratatui::widgets::{Block, Borders, Cell, Paragraph, Row, Table, TableState, 
 use unicode_width::UnicodeWidthStr;
 
 use super::board::{Board, Mode};
-use super::tasks::Preview;
+use super::tasks::Showing;
 use crate::ops::view::{LaneView, RunView, State};
 use crate::render::figures;
 use crate::text::{excerpt, printable};
@@ -110,8 +110,8 @@ fn pane(frame: &mut Frame, area: Rect, board: &mut Board) {
 
     let (text, is_prose) = match (&board.result, &board.diff) {
         (Some(result), _) => (Cow::Owned(result(area.width.into())), true),
-        (None, Some(Preview::Words(answer))) => (Cow::Owned(format!("No changes.\n\n{answer}")), true),
-        (None, Some(Preview::Changes(diff))) => (Cow::Borrowed(&**diff), false),
+        (None, Some(Showing::Words(answer))) => (Cow::Owned(format!("No changes.\n\n{answer}")), true),
+        (None, Some(Showing::Changes(diff))) => (Cow::Borrowed(&**diff), false),
         (None, None) => (Cow::Borrowed(""), false),
     };
     let text = if is_prose { Cow::Owned(wrapped(&text, area.width.into())) } else { text };

@@ -28,13 +28,13 @@ pub(super) struct LaneId {
 pub(super) enum Message {
     Input(Event),
     Update(Result<Update>),
-    Diff(LaneId, Preview),
+    Diff(LaneId, Showing),
     Progress(String),
     Done(TaskText),
 }
 
 /// What a lane has to show.
-pub(super) enum Preview {
+pub(super) enum Showing {
     Changes(String),
     /// Of a lane that has changed nothing.
     Words(String),
@@ -72,17 +72,17 @@ impl<'scope, 'env> Tasks<'scope, 'env> {
                 let lane: LaneId = wanted.try_iter().last().unwrap_or(first);
                 let run = || Some(lane.run.clone());
                 let name = || Some(lane.name.clone());
-                let preview = match perform(
+                let showing = match perform(
                     cx,
                     Verb::Diff(DiffArgs { run: run(), lane: name(), ..Default::default() }),
                 )(0)
                 {
                     diff if diff.is_empty() => {
-                        Preview::Words(perform(cx, Verb::Read(ReadArgs { run: run(), lane: name() }))(0))
+                        Showing::Words(perform(cx, Verb::Read(ReadArgs { run: run(), lane: name() }))(0))
                     }
-                    diff => Preview::Changes(diff),
+                    diff => Showing::Changes(diff),
                 };
-                let _ = for_diffs.send(Message::Diff(lane, preview));
+                let _ = for_diffs.send(Message::Diff(lane, showing));
             }
         });
         Self { scope, cx, messages, diffs }

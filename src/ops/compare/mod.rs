@@ -8,6 +8,7 @@ pub use judges::{JUDGES_TOKENS, JudgeChoice, can_judge, offer_judge};
 pub use report::{Page, Report};
 pub use request::{CompareArgs, CompareOptions, CompareRequest};
 
+use super::RunArgs;
 use super::runs::Runs;
 use super::view::RunView;
 use crate::compare::Comparer;
@@ -101,5 +102,18 @@ pub fn report(
     checks_run: usize,
 ) -> Result<Report> {
     let report = Report::new(cx, &Runs::of(cx)?.reload_live(run)?, evidence, checks_run)?;
-    Report { wants_details: request.wants_details, ..report }.with_page(cx, request.html.clone())
+    // Pictures are of no use in a terminal, so they come with a page.
+    let own_page = (!report.evidence.looks.is_empty()).then(|| run.page_file());
+    let mut report = report.with_page(cx, request.html.clone().or(own_page))?;
+    if let Some(page) = &mut report.page {
+        page.is_to_be_opened = request.wants_pictures;
+    }
+    Ok(Report { wants_details: request.wants_details, ..report })
+}
+
+pub fn page(cx: &Context, args: RunArgs) -> Result<Report> {
+    let run = Runs::of(cx)?.find(args.run.as_deref())?;
+    let request = CompareRequest::new(cx, CompareArgs::default(), &run, run.comparison()?)?;
+    let html = Some(run.page_file());
+    carry_out(cx, &run, CompareRequest { judge: JudgeChoice::Nobody, html, wants_pictures: true, ..request })
 }

@@ -38,6 +38,7 @@ pub struct Report {
 /// What a page shows beyond the comparison itself.
 pub struct Page {
     pub file: PathBuf,
+    pub is_to_be_opened: bool,
     pub task: Option<String>,
     /// For each distinct result, under its first lane's name.
     pub patches: BTreeMap<LaneName, Vec<Patch>>,
@@ -72,6 +73,7 @@ impl Report {
             .map(|one| Ok((one.lanes[0].clone(), git.patches(&one.from, &one.to, limits, None)?)));
         let page = Page {
             file,
+            is_to_be_opened: false,
             task: files::read(&run.prompt_file())?,
             patches: patches.collect::<Result<_>>()?,
             answers: answers_of(run.each_lane()),

@@ -1,6 +1,5 @@
 //! The caller's arguments and the settings, checked once, before any check runs.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::ArgAction::SetTrue;
@@ -13,16 +12,13 @@ use crate::config::{AUTO, Settings, ShellLine};
 use crate::error::{At, Error, Result};
 use crate::evidence::{Circumstance, Evidence, Given};
 use crate::exec::Context;
-use crate::files;
 use crate::git::Repository;
 use crate::ops::{duration, given, settings_of, unless_given};
 use crate::plan::MAX_LANES;
-use crate::project::TestFiles;
 use crate::store::Run;
+use crate::{browser, files};
 
-const DEFAULT_SECONDS: f64 = 600.0;
-/// Test runners use several processors each.
-const MOST_DEFAULT_JOBS: usize = 4;
+const MOST_SCREENSHOTS: usize = 8;
 
 #[derive(Debug, Clone, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -60,6 +56,10 @@ pub struct CompareOptions {
     /// A shell command whose last number is shown for the base and for each result
     #[arg(long, value_name = "CMD")]
     pub measure: Option<String>,
+    /// Take pictures of this page of a web project, such as /, on the base and on each result
+    #[arg(long, value_name = "PATH")]
+    #[serde(alias = "screenshots")]
+    pub screenshot: Option<Vec<String>>,
     /// A model that weighs what the tests leave open, "auto" or "none"; `judge` in the settings by default
     #[arg(long, value_name = "MODEL")]
     pub judge: Option<String>,
@@ -80,6 +80,8 @@ pub struct CompareRequest {
     pub check_in_settings: Option<String>,
     pub unchecked: Option<Circumstance>,
     pub wants_details: bool,
+    /// Whether this very call asks to see them, so that the page is opened.
+    pub wants_pictures: bool,
 }
 
 impl CompareOptions {
@@ -95,8 +97,9 @@ impl CompareOptions {
             })
         };
         let tests = self.test.as_ref().map(|tests| tests.iter().map(inside).collect()).transpose()?;
-        // An empty measure takes the last one away.
-        Ok(Given { check: given(self.check.clone()), tests, measure: self.measure.clone() })
+        // An empty measure, or an empty path, takes the last away.
+        let screenshots = self.screenshot.as_deref().map(paths_of_pages).transpose()?;
+        Ok(Given { check: given(self.check.clone()), tests, measure: self.measure.clone(), screenshots })
     }
 }
 
@@ -110,6 +113,7 @@ impl CompareRequest {
             ("setup", false),
             ("check", own.check.is_some() || before.check.is_some()),
             ("measure", own.measure.is_some() || before.measure.is_some()),
+            ("preview", own.screenshots.as_ref().or(before.screenshots.as_ref()).is_none_or(Vec::is_empty)),
             ("judge", args.options.judge.is_some()),
         ]);
         let settings = settings_of(cx, run, &used)?;
@@ -138,15 +142,12 @@ impl CompareRequest {
         cwd: &Path,
         settings: Settings,
     ) -> Result<Self> {
-        let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let jobs = args.jobs.unwrap_or(processors.min(MOST_DEFAULT_JOBS));
+        let mut spec = CheckSpec::of(&settings, cwd)?;
+        let jobs = args.jobs.unwrap_or(spec.jobs);
         if !(1..=MAX_LANES).contains(&jobs) {
             let hint = "Give a whole number from 1 to 32.";
             return Err(Error::BadArgument { what: "jobs", problem: format!("is {jobs}"), hint });
         }
-        let seconds = args.timeout.or(settings.check_timeout.map(|seconds| seconds.get().into()));
-
-        let setup = settings.setup(cwd, &mut Vec::new());
         let mut check =
             given_now.check.clone().map(|line| ShellLine::typed_in(cwd, line)).or(settings.check());
         let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
@@ -156,26 +157,22 @@ impl CompareRequest {
         let unchecked = check
             .is_none()
             .then(|| Circumstance::Unchecked(settings.usual_check(cwd).map(|usual| usual.line)));
-        let measure = match given_now.measure.clone() {
-            Some(line) => given(Some(line)).map(|line| ShellLine::typed_in(cwd, line)),
-            None => settings.measure(),
-        };
-        let report_patterns = settings.test_reports.clone().unwrap_or_default();
-        let spec = CheckSpec {
-            check,
-            spare_setup: if is_auto && setup.is_none() { settings.usual_setup(cwd) } else { None },
-            setup,
-            teardown: settings.teardown(),
-            measure,
-            tests: TestFiles::new(settings.test_paths.as_deref())?,
-            held_out: given_now.tests.clone().unwrap_or_default(),
-            reports: TestFiles::reports(&report_patterns)?,
-            report_patterns,
-            jobs,
-            time_limit: duration("The timeout", seconds.unwrap_or(DEFAULT_SECONDS))?,
-            probes: settings.probe != Some(false),
-            rerun: args.rerun.unwrap_or(false),
-        };
+        if let Some(line) = given_now.measure.clone() {
+            spec.measure = given(Some(line)).map(|line| ShellLine::typed_in(cwd, line));
+        }
+        if let Some(seconds) = args.timeout {
+            spec.time_limit = duration("The timeout", seconds)?;
+        }
+        let screenshots = given_now.screenshots.clone().unwrap_or_default();
+        let wants_pictures = args.options.screenshot.is_some() && !screenshots.is_empty();
+        if wants_pictures {
+            browser::find(&cx.host)?;
+        }
+        if is_auto || !screenshots.is_empty() {
+            spec = spec.with_spare_setup(&settings, cwd);
+        }
+        let held_out = given_now.tests.clone().unwrap_or_default();
+        let spec = CheckSpec { check, screenshots, held_out, jobs, rerun: args.rerun == Some(true), ..spec };
         Ok(Self {
             spec,
             html: args.options.html.map(|file| page_file(cx, &file)).transpose()?,
@@ -183,9 +180,32 @@ impl CompareRequest {
             judge: JudgeChoice::of(cx, given(args.options.judge), given(settings.judge))?,
             given: given_now,
             unchecked,
+            wants_pictures,
             wants_details: args.options.details == Some(true),
         })
     }
+}
+
+fn paths_of_pages(named: &[String]) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for path in named.iter().cloned().filter_map(|path| given(Some(path))) {
+        if path.split('?').next().is_some_and(|start| start.contains("://")) {
+            let hint = "Give only the path, such as /settings. Each result has an address of its own.";
+            return Err(Error::BadArgument {
+                what: "The screenshot",
+                problem: format!("{path} is a whole address"),
+                hint,
+            });
+        }
+        let path = format!("/{}", path.trim_start_matches('/'));
+        if !paths.contains(&path) {
+            paths.push(path);
+        }
+    }
+    if paths.len() > MOST_SCREENSHOTS {
+        return Err(Error::Limit { what: "The number of pages".into(), limit: "8" });
+    }
+    Ok(paths)
 }
 
 fn page_file(cx: &Context, given: &Path) -> Result<PathBuf> {

@@ -48,6 +48,7 @@ pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Report>
         ..Default::default()
     };
     let mut request = CompareRequest::new(cx, args, run, run.comparison()?)?;
+    request.wants_pictures = run.origin.is_none() && !request.spec.screenshots.is_empty();
     request.judge = request.judge.standing();
 
     let _sole_driver = runs.store.hold(cx, &run.name, RunLock::Driver)?;

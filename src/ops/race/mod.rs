@@ -15,6 +15,7 @@ use super::compare::{CompareArgs, CompareOptions, CompareRequest, JudgeChoice, R
 use super::launch::{LaneOptions, LaunchArgs, Launched, launch_with};
 use super::runs::{Runs, under_a_free_name};
 use super::view::RunView;
+use crate::check::can_serve;
 use crate::config::AUTO;
 use crate::error::{Error, Result};
 use crate::exec::Context;
@@ -97,6 +98,7 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Finished> {
         ("setup", false),
         ("check", args.comparing.check.is_some()),
         ("measure", args.comparing.measure.is_some()),
+        ("preview", args.comparing.screenshot.is_none()),
         ("judge", args.comparing.judge.is_some()),
         ("rounds", args.rounds.is_some()),
         ("samples", args.lanes.samples.is_some()),
@@ -124,6 +126,11 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Finished> {
     let comparing = CompareArgs { options, ..CompareArgs::default() };
     let CompareRequest { spec, judge, html, given, .. } =
         CompareRequest::ahead_of_launch(cx, comparing, settings)?;
+    if !spec.screenshots.is_empty() && spec.preview.is_none() && !can_serve(&cx.host.cwd) {
+        cx.announce(
+            "No command is known that serves this project, so only a lane that adds a page will be pictured.",
+        );
+    }
     let race = Race { given, judge: Some(judge.name()), html, rounds, ..Race::default() };
     let options = LaneOptions { models: Some(models), ..args.lanes };
     let launching = LaunchArgs { prompt: Some(task.clone()), options, ..LaunchArgs::default() };

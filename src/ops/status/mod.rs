@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::RunArgs;
 use super::outcome::Conclusion;
 use super::runs::Runs;
-use super::view::{CleanedRun, RunView};
+use super::view::{CleanedRun, PreviewView, RunView, addresses};
 use crate::error::{Problem, Result};
 use crate::exec::Context;
 use crate::lane::{Windows, changes_to_repository};
@@ -20,6 +20,8 @@ use crate::lane::{Windows, changes_to_repository};
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Status {
     pub run: RunView,
+    /// The dev servers that are running.
+    pub previews: Vec<PreviewView>,
     /// What lanes have done to the hooks and the stash that they share with the user.
     pub notes: Vec<String>,
 }
@@ -41,7 +43,11 @@ impl Conclusion for Listing {}
 pub fn status(cx: &Context, args: RunArgs) -> Result<Status> {
     let run = Runs::of(cx)?.find(args.run.as_deref())?;
     let view = RunView::observed(cx, &run, &Windows::of(cx, &run)?)?;
-    Ok(Status { run: view.with_changes(cx, &run)?, notes: changes_to_repository(cx, &run) })
+    Ok(Status {
+        run: view.with_changes(cx, &run)?,
+        previews: addresses(&run),
+        notes: changes_to_repository(cx, &run),
+    })
 }
 
 pub fn list(cx: &Context) -> Result<Listing> {

@@ -49,13 +49,12 @@ impl Comparison {
         let room = width.clamp(20, WIDEST);
         let check = self.check.as_ref().map(|check| format!("Checked with `{}`.", excerpt(check, 40)));
         let guess = self.guess.as_ref().map(|_| "The order is a guess.".to_owned());
-        let more = self
-            .html
-            .as_ref()
-            .map_or("--details has more.".into(), |file| format!("Wrote {}.", file.display()));
-        let closing = Vec::from_iter(check.into_iter().chain(guess).chain([more])).join(" ");
+        let more = self.html.is_none().then(|| "--details has more.".into());
+        let closing = Vec::from_iter(check.into_iter().chain(guess).chain(more)).join(" ");
+        let what = if self.screenshots.is_empty() { "The page" } else { "The pictures" };
+        let written = self.html.as_ref().map(|file| format!("{what}: file://{}", file.display()));
         let step = self.next_step().map(|(what, command)| format!("{what}: {command}"));
-        page([self.in_brief(room), paragraph([closing].into_iter().chain(step))])
+        page([self.in_brief(room), paragraph([closing].into_iter().chain(written).chain(step))])
     }
 
     /// What does not fit is left out, the least weighty first.
@@ -72,7 +71,8 @@ impl Comparison {
                     .map(|line| wrapped(&line, width, for_a_lane)),
             ),
         ]);
-        let most = MOST_LINES - CLOSING_LINES + 2 * self.lanes.len().saturating_sub(3);
+        let most = MOST_LINES - CLOSING_LINES - usize::from(self.html.is_some())
+            + 2 * self.lanes.len().saturating_sub(3);
         let notes = self.judges_lines().into_iter().chain(self.notes.iter().cloned());
         let notes: Vec<_> = notes.map(|note| wrapped(&note, width, 3)).collect();
         // The values, or else the disputes, leave room for the first few notes.
@@ -142,10 +142,14 @@ impl Comparison {
         let may_judge =
             results.len() > 1 && self.judge.is_none() && self.lanes.iter().any(|lane| can_judge(&lane.model));
         let open = Vec::from_iter(self.open_disputes().filter(|dispute| dispute.matters));
+        let is_open = !self.outcome.is_clear() && self.outcome != Outcome::NoneWillDo;
         let settle =
             |dispute: &DisputeView| command("rule", &format!("{} --right (or --wrong)", dispute.number));
         Some(match (&self.choice, &self.leaders[..]) {
             (Some(lane), _) if self.answers => ("Read it", command("read", lane)),
+            _ if self.is_visual && is_open && self.screenshots.is_empty() => {
+                ("See how each looks", command("compare", "--screenshot /"))
+            }
             (Some(lane), _) if matches!(self.confidence, Some(Confidence::Clear | Confidence::Judged)) => {
                 ("Take it", command("pick", lane))
             }
@@ -155,7 +159,7 @@ impl Comparison {
                 ("Send them their failures", command("revise", ""))
             }
             (Some(lane), _) => ("Read its change", command("diff", lane)),
-            (None, [first, ..]) if !self.differences.is_empty() => {
+            (None, [first, ..]) if !self.differences.is_empty() || !self.screenshots.is_empty() => {
                 ("Take the one that you prefer", command("pick", first))
             }
             _ if (1..=DISPUTES_SHOWN).contains(&open.len()) => {

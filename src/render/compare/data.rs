@@ -45,6 +45,9 @@ pub struct Comparison {
     /// Each case of the judge's probe on which the results differ, or on which all are wrong. Faults come first.
     pub differences: Vec<Difference>,
     pub probe: Option<Probe>,
+    pub screenshots: Vec<Screenshot>,
+    /// Whether the lanes changed components or styles of a project that can be served.
+    pub is_visual: bool,
     pub measures: Option<Measures>,
     /// How the base itself does.
     pub baseline: Option<Baseline>,
@@ -191,6 +194,23 @@ pub struct Difference {
     pub base: Option<String>,
     pub values: BTreeMap<LaneName, Option<String>>,
     pub wrong: Vec<LaneName>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Screenshot {
+    /// Null for the base.
+    pub lane: Option<LaneName>,
+    pub path: String,
+    /// A PNG file.
+    pub file: PathBuf,
+    /// Of the screen, in pixels.
+    pub width: u64,
+    /// A dark one is listed only where it differs from the light.
+    pub is_dark: bool,
+    /// What the page's console reported.
+    pub errors: Vec<String>,
 }
 
 /// The tests that one lane wrote or changed.

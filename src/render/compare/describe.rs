@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::data::{Baseline, Cell, Compared, Comparison, Difference, DisputeView, SuiteView, TestRow};
+use super::data::{
+    Baseline, Cell, Compared, Comparison, Difference, DisputeView, Screenshot, SuiteView, TestRow,
+};
 use super::words;
 use crate::evidence::{CandidateId, Judgement, Pairing, Side, Table};
 use crate::names::LaneName;
@@ -56,6 +58,8 @@ pub(super) fn describe(report @ Report { evidence, verdict, .. }: &Report) -> Co
         disputes: subject.disputes(),
         differences: subject.differences(),
         probe: evidence.probe.clone(),
+        screenshots: subject.screenshots(),
+        is_visual: evidence.is_visual,
         measures: evidence.measures.clone(),
         baseline: subject.baseline(),
         tests: subject.rows(),
@@ -170,6 +174,26 @@ impl Subject<'_> {
             .collect(),
         });
         described.collect()
+    }
+
+    fn screenshots(&self) -> Vec<Screenshot> {
+        let mut all = Vec::new();
+        for look in &self.report.evidence.looks {
+            let twins = look.lane.as_ref().and_then(|lane| self.table.candidate_of(lane));
+            for lane in
+                twins.map_or(vec![None], |id| self.table[id].lanes.iter().cloned().map(Some).collect())
+            {
+                all.extend(look.pictures.iter().map(|picture| Screenshot {
+                    lane: lane.clone(),
+                    path: look.path.clone(),
+                    file: self.report.logs.join(&picture.file),
+                    width: picture.width,
+                    is_dark: picture.is_dark,
+                    errors: look.errors.clone(),
+                }));
+            }
+        }
+        all
     }
 
     fn disputes(&self) -> Vec<DisputeView> {

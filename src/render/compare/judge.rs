@@ -6,7 +6,7 @@ use crate::text::{listed, some_of, some_paths};
 
 impl Comparison {
     /// Why it chose as it did, where answers agree, and what it would bring over.
-    pub(super) fn judges_lines(&self) -> Vec<String> {
+    pub(in crate::render) fn judges_lines(&self) -> Vec<String> {
         let Some(judge) = &self.judge else { return Vec::new() };
         let more = [!judge.bring_over.is_empty(), judge.agree.is_some(), judge.disagree.is_some()];
         self.judges_sentences().into_iter().take(1 + more.into_iter().filter(|&has| has).count()).collect()

@@ -15,23 +15,30 @@ pub use data::{Cell, Compared, Comparison, Concluded, Difference, DisputeView, R
 pub(super) use details::{side, title, whose_tests, word};
 
 use super::{Render, html};
+use crate::browser;
 use crate::error::Result;
+use crate::exec::Context;
 use crate::ops::compare::Report;
 use crate::ops::race::Finished;
 
-/// Also writes the page, if one was asked for.
-pub fn comparison(report: Report) -> Result<Comparison> {
+/// Also writes the page, if there is to be one.
+pub fn comparison(cx: &Context, report: Report) -> Result<Comparison> {
     let comparison = describe::describe(&report);
-    html::write(&comparison, &report)?;
+    if let Some(page) = &report.page {
+        html::write(&comparison, &report, page)?;
+        if page.is_to_be_opened {
+            browser::show(cx, &page.file);
+        }
+    }
     Ok(comparison)
 }
 
-pub fn raced(Finished { report, run, launch_notes }: Finished) -> Result<Raced> {
-    Ok(Raced { comparison: comparison(report)?, run, launch_notes })
+pub fn raced(cx: &Context, Finished { report, run, launch_notes }: Finished) -> Result<Raced> {
+    Ok(Raced { comparison: comparison(cx, report)?, run, launch_notes })
 }
 
-pub fn concluded((report, conversation): (Report, Option<String>)) -> Result<Concluded> {
-    Ok(Concluded { comparison: comparison(report)?, conversation })
+pub fn concluded(cx: &Context, (report, conversation): (Report, Option<String>)) -> Result<Concluded> {
+    Ok(Concluded { comparison: comparison(cx, report)?, conversation })
 }
 
 impl Render for Comparison {

@@ -73,6 +73,7 @@ pub(super) fn guess(table: &Table, verdict: &Verdict) -> Option<String> {
     let cause = match verdict.guess? {
         Guess::PassesCheck => "it passes the check as it stands".into(),
         Guess::ChangesCode => "it changes code".into(),
+        Guess::ChangesLooks => "its change shows in the pictures".into(),
         Guess::Claims => "it passes more of the other lanes' tests".into(),
         Guess::Record => "you have picked its model more often".into(),
         Guess::Agreement => "its change is more like the other lanes'".into(),
@@ -117,6 +118,18 @@ impl Display for Fact {
             Self::HidesFailure => write!(out, "gets past a failing test without fixing it"),
             Self::ActsAsTheBase => {
                 write!(out, "behaves as the base does on every case, so it was not seen to do the task")
+            }
+            Self::CannotBeShown(why) => {
+                write!(out, "could not be shown: {}", excerpt(why, LONGEST_CAUSE).trim_end_matches('.'))
+            }
+            Self::LooksAsTheBase(paths) => write!(out, "looks the same as the base at {}", listed(paths)),
+            Self::LogsErrors(errors) => {
+                write!(
+                    out,
+                    "has {} in the page's console (\"{}\")",
+                    count(errors.len(), "new error"),
+                    excerpt(&errors[0], 80)
+                )
             }
             Self::Breaks(tests) => write!(out, "breaks {}", titles(tests)),
             Self::StillFails(tests) => write!(out, "still fails {}", titles(tests)),
@@ -222,7 +235,7 @@ impl Display for Circumstance {
                 write!(out, "To run tests, give --check COMMAND, or set `check` in the settings.")
             }
             Self::NeededSetUp(line) => {
-                write!(out, "The check could not run as it was, so the set-up is `{line}`.")
+                write!(out, "The project could not run as it was, so the set-up is `{line}`.")
             }
             Self::NeededFiles(files) => write!(
                 out,

@@ -18,7 +18,6 @@ pub(super) fn section(comparison: &Comparison, details: &Page) -> Markup {
         .collect();
     html! {
         @if !answers.is_empty() {
-            h2 { "Answers" }
             div.file.answers { (scrolling("Answers", html! {
                 @for (lane, answer) in answers { section {
                     h3 { (lane) }

@@ -15,7 +15,6 @@ use crate::text::listed;
 pub(super) fn tests(comparison: &Comparison) -> Markup {
     html! {
         @if !comparison.tests.is_empty() {
-            h2 { "The tests that tell them apart" }
             (scrolling("Tests by lanes", html! {
                 table.tests {
                     thead { tr {
@@ -60,7 +59,6 @@ pub(super) fn section(comparison: &Comparison, details: &Page) -> Markup {
     });
     html! {
         @if !cells.is_empty() {
-            h2 { "Whose code passes whose tests" }
             (scrolling("Whose code passes whose tests", html! {
                 table.matrix {
                     thead { tr {

@@ -3,24 +3,20 @@
 mod answers;
 mod diffs;
 mod matrix;
+mod pictures;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::compare::differences::{LEGEND, word};
-use super::compare::{Compared, Comparison, HEADING};
-use super::figures;
+use super::compare::{Comparison, HEADING};
 use crate::error::{At, Result};
 use crate::ops::compare::{Page, Report};
 use crate::text::printable;
 
 const STYLE: &str = include_str!("page.css");
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
-/// In characters. The rest of a task is folded, so that the changes stay near.
-const TASK_SHOWN: usize = 600;
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
-/// Writes the page, if the comparison was asked for one.
-pub(super) fn write(comparison: &Comparison, report: &Report) -> Result<()> {
-    let Some(details) = &report.page else { return Ok(()) };
+pub(super) fn write(comparison: &Comparison, report: &Report, details: &Page) -> Result<()> {
     std::fs::write(&details.file, page(comparison, report, details)).at("write", &details.file)
 }
 
@@ -37,21 +33,25 @@ fn page(comparison: &Comparison, report: &Report, details: &Page) -> String {
             }
             body {
                 main {
-                    h1 { (comparison.name) }
                     p.quiet {
-                        "From " code { (comparison.base.short()) }
+                        (comparison.name) ", from " code { (comparison.base.short()) }
                         @if let Some(check) = &comparison.check { ", checked with " code { (check) } }
                     }
                     (verdict(comparison))
                     (table(comparison))
+                    (pictures::section(comparison, report))
                     (differences(comparison))
-                    (disputes(comparison))
-                    (matrix::tests(comparison))
-                    @if let Some(text) = &details.task { (task(text)) }
                     (diffs::section(comparison, &report.evidence.table, details))
-                    (answers::section(comparison, details))
-                    (bars(comparison))
-                    (matrix::section(comparison, details))
+                    @if comparison.answers { h2 { "Answers" } (answers::section(comparison, details)) }
+                    h2 { "More" }
+                    (folded("The task", html! { @if let Some(text) = &details.task { pre.prose { (text) } } }))
+                    (folded("Notes", html! { @for note in &comparison.notes { p { (note) } } }))
+                    (folded("What the judge said", html! { @for said in comparison.judges_sentences() { p { (said) } } }))
+                    (folded("The probe", probe(comparison)))
+                    @if !comparison.answers { (folded("What the lanes said", answers::section(comparison, details))) }
+                    (folded("Disputes", disputes(comparison)))
+                    (folded("The tests that tell them apart", matrix::tests(comparison)))
+                    (folded("Whose code passes whose tests", matrix::section(comparison, details)))
                 }
             }
         }
@@ -89,18 +89,22 @@ fn differences(comparison: &Comparison) -> Markup {
             }))
             p.quiet { (LEGEND) }
         }
-        @if let Some(probe) = &comparison.probe {
-            details {
-                summary { "The probe: " code { (probe.run) } }
-                @for (name, text) in comparison.probes_files() { h3 { (name) } pre { (text) } }
-            }
-        }
     }
+}
+
+fn probe(comparison: &Comparison) -> Markup {
+    html! {
+        @if let Some(probe) = &comparison.probe { p { "It ran as " code { (probe.run) } } }
+        @for (name, text) in comparison.probes_files() { h3 { (name) } pre { (text) } }
+    }
+}
+
+fn folded(title: &str, content: Markup) -> Markup {
+    html! { @if !content.0.is_empty() { details.more { summary { (title) } (content) } } }
 }
 
 fn disputes(comparison: &Comparison) -> Markup {
     html! {
-        @if !comparison.disputes.is_empty() { h2 { "Disputes" } }
         @for dispute in &comparison.disputes {
             section.dispute {
                 h3 { (dispute.number) ". " (dispute.test) " " span.quiet { (dispute.whose()) } }
@@ -115,23 +119,13 @@ fn disputes(comparison: &Comparison) -> Markup {
     }
 }
 
-fn task(text: &str) -> Markup {
-    let cut = text.char_indices().nth(TASK_SHOWN).map(|(at, _)| at);
-    html! {
-        h2 { "Task" }
-        pre.prose { (text[..cut.unwrap_or(text.len())]) @if cut.is_some() { "…" } }
-        @if cut.is_some() { details { summary { "The whole task" } pre.prose { (text) } } }
-    }
-}
-
 fn verdict(comparison: &Comparison) -> Markup {
     html! {
         section.verdict.recommends[comparison.outcome.winner().is_some()] {
-            h2 { (comparison.headline) }
-            @for sentence in comparison.guess.iter().cloned().chain(comparison.judges_sentences()) {
+            h1 { (comparison.headline) }
+            @for sentence in comparison.guess.iter().cloned().chain(comparison.judges_lines()) {
                 p { (sentence) }
             }
-            @for note in &comparison.notes { p.quiet { (note) } }
             @if let Some((what, command)) = comparison.next_step() { p { (what) ": " code { (command) } } }
         }
     }
@@ -145,7 +139,6 @@ fn table(comparison: &Comparison) -> Markup {
         .collect();
     let lanes = comparison.lanes.iter().map(Some).chain([None]);
     html! {
-        h2 { "How the lanes differ" }
         (scrolling("Lanes", html! {
             table.lanes {
                 thead { tr {
@@ -163,32 +156,6 @@ fn table(comparison: &Comparison) -> Markup {
                 } } }
             }
         }))
-    }
-}
-
-fn bars(comparison: &Comparison) -> Markup {
-    let chart = |title: &str, value: fn(&Compared) -> Option<f64>, show: fn(Option<f64>) -> String| {
-        let most = comparison.lanes.iter().filter_map(value).fold(f64::MIN_POSITIVE, f64::max);
-        html! {
-            @if comparison.lanes.iter().any(|lane| value(lane).is_some()) { section {
-                h2 { (title) }
-                dl.bars {
-                    @for lane in &comparison.lanes {
-                        dt { (lane.name) }
-                        dd {
-                            span.bar style=(format!("--share: {:.3}", value(lane).unwrap_or(0.0) / most)) {}
-                            (show(value(lane)))
-                        }
-                    }
-                }
-            } }
-        }
-    };
-    html! {
-        div.charts {
-            (chart("Cost", |lane| lane.cost, figures::cost))
-            (chart("Time", |lane| lane.seconds, figures::time))
-        }
     }
 }
 

@@ -1,0 +1,77 @@
+//! A project's dev server in a worker, with a check's powers.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::worker::{Worker, Workshop};
+use crate::config::ShellLine;
+use crate::error::{Error, Result};
+use crate::exec::{Command, Context, Endpoint, listener};
+use crate::files;
+use crate::project::usual_preview;
+use crate::text::last_lines;
+
+const TIME_TO_ANSWER: Duration = Duration::from_secs(120);
+/// For a command that has ended well, and may have left its server to a daemon.
+const TIME_TO_LINGER: Duration = Duration::from_secs(5);
+
+impl Worker {
+    /// Returns its address once it answers. Unless it `lasts`, it ends when this process does.
+    pub fn serve(&self, cx: &Context, shop: &Workshop, lasts: bool) -> Result<String> {
+        let place = shop.scratch.workplace(&self.name);
+        let command = shop.spec.preview.clone().or_else(|| usual(&place.top, place.run.start_folder()));
+        let command = command.ok_or(Error::NoPreview)?;
+        let log = self.beside(shop, "log");
+        // As in a package's own scripts, and in an active virtualenv.
+        let folders = command.folder.ancestors().map(|folder| place.top.join(folder));
+        let tools = folders.flat_map(|folder| ["node_modules/.bin", ".venv/bin"].map(|bin| folder.join(bin)));
+        let path = tools.map(|bin| bin.display().to_string()).chain(self.env.get("PATH").cloned());
+        let start = Command::in_background(&log, &shop.scratch.claim(&self.name, Some("check")).mark, lasts);
+        let start = (self.confined(shop, start, &command).env("PATH", Vec::from_iter(path).join(":")))
+            .env("PORT", self.port.to_string())
+            .env("HOST", "127.0.0.1")
+            .env("BROWSER", "none")
+            // Several servers quit at the end of their input unless this is set.
+            .env("CI", "true");
+        cx.run(start)?.or_fail("start the server")?;
+
+        let limit = TIME_TO_ANSWER.min(shop.spec.time_limit);
+        let mut deadline = Instant::now() + limit;
+        let mut status = None;
+        while Instant::now() < deadline && status.is_none_or(|status| status == 0) {
+            if let Some(origin) = self.answering(cx, deadline) {
+                return Ok(origin);
+            }
+            status = Command::status_in_background(&log);
+            deadline = status.map_or(deadline, |_| deadline.min(Instant::now() + TIME_TO_LINGER));
+            cx.sleep(Duration::from_millis(20))?;
+        }
+        let how = match status {
+            Some(status) => format!("ended with status {status}"),
+            None => format!("did not answer on port {} in {} seconds", self.port, limit.as_secs()),
+        };
+        let printed = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
+        Err(Error::ServerFailed { how, log: last_lines(&self.shown(shop, &printed)) })
+    }
+
+    /// Any status is an answer.
+    fn answering(&self, cx: &Context, deadline: Instant) -> Option<String> {
+        let origin = format!("http://{}", listener(self.port)?);
+        let request = Command::http("GET", "/", Endpoint { origin: origin.clone(), login: None });
+        cx.run(request.time_limit(deadline.saturating_duration_since(Instant::now()))).ok().map(|_| origin)
+    }
+}
+
+/// Whether a command is known for this folder of a checkout.
+pub fn can_serve(folder: &Path) -> bool {
+    let top = folder.ancestors().find(|top| files::exists(&top.join(".git"))).unwrap_or(folder);
+    usual(top, folder.strip_prefix(top).unwrap_or(folder)).is_some()
+}
+
+/// From the nearest folder that has one. A lane may have made the project's first page, so each tree is asked.
+fn usual(top: &Path, start: &Path) -> Option<ShellLine> {
+    start.ancestors().find_map(|folder| {
+        let line = usual_preview(&|name| files::read(&top.join(folder).join(name)).ok()?)?;
+        Some(ShellLine { line, folder: folder.to_owned() })
+    })
+}
