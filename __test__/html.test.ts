@@ -20,13 +20,13 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
   await browser.open(file);
   const texts = (selector: string) =>
     browser.ask(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((found) => found.textContent)`);
-  expect(await texts("h2")).toEqual([
+  expect(await texts("h1, h2, .more:not([open]) > summary")).toEqual([
     "Your call: your tests do not choose between alpha, beta.",
-    "How the lanes differ",
+    "Changes",
+    "More",
+    "The task",
     "Disputes",
     "The tests that tell them apart",
-    "Task",
-    "Changes",
     "Whose code passes whose tests",
   ]);
   expect([await texts("img, script, b"), browser.requests]).toEqual([[], [`file://${file}`]]);
@@ -40,6 +40,8 @@ test("the page keeps text as text, loads nothing, folds what is huge, and works 
     .map((column) => column.getBoundingClientRect()).map(({ top, left }) => ({ top, left }))`);
   expect([places[1].top, places[1].left > places[0].left]).toEqual([places[0].top, true]);
 
+  await browser.ask('document.querySelector(".more:has(.matrix) > summary").focus()');
+  await browser.press("Enter");
   while ((await browser.ask("document.activeElement.tagName")) !== "A") await browser.press("Tab");
   await browser.press("Enter");
   await box.until(() => browser.ask('document.querySelector(":target + pre")?.checkVisibility()'));
