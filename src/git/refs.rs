@@ -145,6 +145,11 @@ impl Git<'_> {
         self.must("make a commit", command)?.text().try_into()
     }
 
+    pub fn message_of(&self, commit: &CommitId) -> Result<String> {
+        let shown = self.command(["log", "-1", "--no-show-signature", "--format=%B", commit, "--"]);
+        Ok(self.must("read a commit", shown)?.text().trim().to_owned())
+    }
+
     pub fn is_ancestor(&self, older: &CommitId, newer: &CommitId) -> Result<bool> {
         Ok(self.ask(["merge-base", "--is-ancestor", older, newer])?.answer("compare commits")?.is_some())
     }

@@ -71,6 +71,8 @@ lane_files! {
     meter = "meter.json";
     /// The tmux program, its socket and the lane's pane, a line each.
     window = "window";
+    /// Where it was brought in as one commit, that commit's message.
+    message = "message";
     /// The names of the tests whose failures the agent has been sent.
     shown_tests = "shown-tests.json";
     /// The scripts that run a command, and a shell, in the sandbox; and the git folder that they see.

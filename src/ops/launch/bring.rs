@@ -9,7 +9,7 @@ use super::add::launched;
 use super::{LaneOptions, LaunchArgs, LaunchRequest, Launched, record};
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
-use crate::git::{Git, Repository};
+use crate::git::{Applied, Git, Refusal, Repository};
 use crate::lane::{Opener, Place, Programs, basis_at, prepare_repository};
 use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
 use crate::ops::runs::{Runs, under_a_free_name};
@@ -30,6 +30,8 @@ pub(super) enum Elsewhere {
 struct Brought {
     start: CommitId,
     note: Option<String>,
+    /// Where it was one commit.
+    message: Option<String>,
 }
 
 pub(super) fn bring(
@@ -58,7 +60,7 @@ fn join(cx: &Context, runs: &Runs, found: &Run, source: &Elsewhere, task: Option
         return Err(Error::BadArgument { what: "The run", problem: "has its task already".into(), hint });
     }
     let programs = Programs::find(cx, true)?;
-    let Brought { start, note } = source.onto(cx, &Git::of(cx, &run)?, &run.basis()?.base)?;
+    let Brought { start, note, message } = source.onto(cx, &Git::of(cx, &run)?, &run.basis()?.base)?;
 
     let name = plan::free_name(source.lane_name(), &Vec::from_iter(run.lanes.iter().map(|lane| &lane.name)));
     let mut lane = LaneRecord::planned(name, source.id()?, Some(start), false);
@@ -69,7 +71,7 @@ fn join(cx: &Context, runs: &Runs, found: &Run, source: &Elsewhere, task: Option
 
     let index = run.lanes.len();
     // A lane that fails to open says so itself.
-    let _ = open(cx, &locked, &programs, index, task);
+    let _ = open(cx, &locked, &programs, index, task, message);
     Ok(launched(cx, &locked, index..index + 1, Vec::from_iter(note)))
 }
 
@@ -103,15 +105,15 @@ fn begin(
     runs.require_free(&request.name, false)?;
 
     let base = source.base(&git, request.base.as_deref())?;
-    let Brought { start, note } = source.onto(cx, &git, &base)?;
+    let Brought { start, note, message } = source.onto(cx, &git, &base)?;
     let draft = Record {
         basis: Some(basis_at(cx, &programs, &cx.host.cwd, Repository { root, git_dir }, base)?),
         lanes: vec![LaneRecord::planned(source.lane_name(), source.id()?, Some(start), false)],
         ..record(cx, &request, &[])
     };
     let locked = runs.store.create(cx, runs.store.draft(draft), lock)?;
-    let opened =
-        prepare_repository(cx, &locked).and_then(|()| open(cx, &locked, &programs, 0, task.as_deref()));
+    let opened = prepare_repository(cx, &locked)
+        .and_then(|()| open(cx, &locked, &programs, 0, task.as_deref(), message));
     if let Err(error) = opened {
         let run = locked.get();
         if run.lanes[0].stage == Stage::Planned {
@@ -123,7 +125,14 @@ fn begin(
     Ok(launched(cx, &locked, 0..1, note.into_iter().chain([what_next(&request.name)]).collect()))
 }
 
-fn open(cx: &Context, locked: &Locked, programs: &Programs, index: usize, task: Option<&str>) -> Result<()> {
+fn open(
+    cx: &Context,
+    locked: &Locked,
+    programs: &Programs,
+    index: usize,
+    task: Option<&str>,
+    message: Option<String>,
+) -> Result<()> {
     let run = locked.get();
     let stored = task.map_or(Ok(()), |task| files::write_durably(&run.prompt_file(), task));
     let kept = stored.and_then(|()| Git::of(cx, &run)?.retain(&run, run.lane(index).start()));
@@ -131,7 +140,8 @@ fn open(cx: &Context, locked: &Locked, programs: &Programs, index: usize, task: 
         locked.update_lane(index, |lane| lane.error = Some((&error).into()))?;
         return Err(error);
     }
-    Opener { run: locked, programs, carries_on: false }.open_one(cx, index, Place::Nowhere)
+    Opener { run: locked, programs, carries_on: false }.open_one(cx, index, Place::Nowhere)?;
+    message.map_or(Ok(()), |message| files::write(&run.lane(index).files().message(), message))
 }
 
 fn what_next(run: &RunName) -> String {
@@ -170,18 +180,22 @@ impl Elsewhere {
 
     fn onto(&self, cx: &Context, git: &Git, base: &CommitId) -> Result<Brought> {
         let before = git.tree_of(base)?;
-        let (tree, note) = match self {
+        let (Applied { tree, message }, note) = match self {
             Self::Branch(revision) => self.merge_branch(git, revision, base)?,
             Self::Patch(file) => (self.apply_patch(cx, git, file, &before)?, None),
         };
         if tree == before {
             return Err(self.adds_nothing());
         }
-        Ok(Brought { start: git.commit_tree(&tree, [base], &format!("The work of {}", self.id()?))?, note })
+        Ok(Brought {
+            start: git.commit_tree(&tree, [base], &format!("The work of {}", self.id()?))?,
+            note,
+            message,
+        })
     }
 
     /// Also returns which of its commits that took.
-    fn merge_branch(&self, git: &Git, revision: &str, base: &CommitId) -> Result<(TreeId, Option<String>)> {
+    fn merge_branch(&self, git: &Git, revision: &str, base: &CommitId) -> Result<(Applied, Option<String>)> {
         let tip = git.commit(revision)?.ok_or_else(|| Error::BadRevision(revision.into()))?;
         let fork = git.fork_of_branch(&tip, base)?.ok_or_else(|| self.adds_nothing())?;
         let merged =
@@ -189,21 +203,48 @@ impl Elsewhere {
         if !merged.conflicts.is_empty() {
             return Err(Error::DoesNotApply { what: self.name(), files: merged.conflicts });
         }
-        let commits = count(git.commits_between(&fork, &tip)?, "commit");
-        Ok((merged.tree, Some(format!("The lane holds the {commits} of {revision} since {}.", fork.short()))))
+        let commits = git.commits_between(&fork, &tip)?;
+        let note =
+            format!("The lane holds the {} of {revision} since {}.", count(commits, "commit"), fork.short());
+        let message = (commits == 1).then(|| git.message_of(&tip)).transpose()?;
+        Ok((Applied { tree: merged.tree, message }, Some(note)))
     }
 
-    fn apply_patch(&self, cx: &Context, git: &Git, file: &Path, tree: &TreeId) -> Result<TreeId> {
+    fn apply_patch(&self, cx: &Context, git: &Git, file: &Path, tree: &TreeId) -> Result<Applied> {
         let mut patch = Vec::new();
         let opened = files::open_plain(&cx.host.cwd.join(file), LARGEST_PATCH);
         opened.and_then(|file| DecodeReaderBytes::new(file).read_to_end(&mut patch)).at("read", file)?;
-        git.apply_patch(tree, &patch)?.map_err(|files| match files[..] {
-            [] => Error::BadArgument {
-                what: "The patch",
-                problem: format!("{} holds no whole diff", file.display()),
-                hint: "Give what git diff, git format-patch or diff -u wrote.",
-            },
-            _ => Error::DoesNotApply { what: self.name(), files },
+        let cwd = files::resolved(&cx.host.cwd);
+        let here = Repository::around(&cwd)
+            .and_then(|repository| Some(cwd.strip_prefix(repository.root).ok()?.to_owned()));
+        git.apply_patch(tree, &patch, &here.unwrap_or_default())?.map_err(|refusal| {
+            let (problem, hint) = match refusal {
+                Refusal::DoesNotApply(files) => return Error::DoesNotApply { what: self.name(), files },
+                Refusal::NoDiff => {
+                    ("holds no whole diff".into(), "Give what git diff, git format-patch or diff -u wrote.")
+                }
+                Refusal::Miscounted(line) => (
+                    format!("has a line that its hunk does not count, {line:?}"),
+                    "Make the patch again, or correct its @@ line.",
+                ),
+                Refusal::Omits(line) => (
+                    format!("leaves a change out, {line:?}"),
+                    "Make it with git diff --binary, or with diff -ruN.",
+                ),
+                Refusal::SeveralDiffs => (
+                    "holds several diffs, in no known order".into(),
+                    "Make it with git format-patch --stdout.",
+                ),
+                Refusal::NoContext => (
+                    "has no context, so its lines could land in the wrong place".into(),
+                    "Make it without -U0.",
+                ),
+                Refusal::Unplaced => (
+                    "only adds files, whose names may begin in this folder or at the top".into(),
+                    "Make it without --relative, and add it from the top of the checkout.",
+                ),
+            };
+            Error::BadArgument { what: "The patch", problem: format!("{} {problem}", file.display()), hint }
         })
     }
 
