@@ -76,7 +76,7 @@ export function send(args: SendArgs, options?: Options): Promise<Result<Actions>
 /** Reply to the permission or the question that a lane is waiting on */
 export function answer(args?: AnswerArgs, options?: Options): Promise<Result<Actions>>;
 
-/** Send each lane the tests that it fails, for another try */
+/** Have a lane mend its faults and take its rivals' best parts */
 export function revise(args?: ReviseArgs, options?: Options): Promise<Result<Actions>>;
 
 /** Print a lane's folder */
@@ -103,7 +103,7 @@ export function preview(args?: PreviewArgs, options?: Options): Promise<Result<P
 /** Say whether a disputed test is right, and get the verdict that follows */
 export function rule(args: RuleArgs, options?: Options): Promise<Result<Comparison>>;
 
-/** Merge the winner, or any lane, into your checkout as uncommitted changes */
+/** Bring the winner, or any lane, into your checkout, or commit it */
 export function pick(args?: PickArgs, options?: Options): Promise<Result<Picked>>;
 
 /** Take the last pick back, and keep what you have edited since */
@@ -372,6 +372,10 @@ changes: Array<string>,
  */
 removes: Array<string>,
 /**
+ * The name under which `pick` takes it as it was before its last revision.
+ */
+earlier: string | null,
+/**
  * A lane with the identical result, under whose name the cells are.
  */
 sameAs: LaneName | null, seconds: number | null, cost: number | null, tokens: number | null,
@@ -591,6 +595,10 @@ run?: string, lane?: string,
  */
 other?: string,
 /**
+ * Only the changes that match these pathspecs
+ */
+paths?: Array<string>,
+/**
  * Only the files, and how many lines changed in each
  */
 stat?: boolean, };
@@ -603,7 +611,11 @@ expected: string | null, why: string | null, kind: Weight, group: string | null,
 /**
  * What was printed, or null where that is not known.
  */
-base: string | null, values: { [key in LaneName]: string | null }, wrong: Array<LaneName>, };
+base: string | null, values: { [key in LaneName]: string | null }, wrong: Array<LaneName>,
+/**
+ * The lanes that were sent this case in a second round.
+ */
+shown: Array<LaneName>, };
 
 /**
  * A test on which results differ, and that only someone who reads the task can call right or wrong.
@@ -920,6 +932,20 @@ export type Measures = { command: string, base: Measure | null,
  */
 lanes: { [key in LaneName]: Measure | null }, };
 
+export type Merged = { check: Verdict,
+/**
+ * The tests that fail now, and did not before the pick.
+ */
+breaks: Array<string>,
+/**
+ * Whether the check was no worse than it had been before the pick.
+ */
+isNoWorse: boolean,
+/**
+ * A file with the check's output.
+ */
+log: string, };
+
 /**
  * opencode's `provider/model`, or another agent's, as in `claude:opus`, with an optional `#variant`. For work
  * that no agent of ours did, `branch:NAME` or `patch:FILE`.
@@ -970,7 +996,7 @@ export type PickArgs = {
  */
 run?: string,
 /**
- * By default the winner of the last comparison
+ * By default the winner of the last comparison. LANE@1 is a lane as it was before its first revision
  */
 lane?: string,
 /**
@@ -978,11 +1004,19 @@ lane?: string,
  */
 paths?: Array<string>,
 /**
+ * Commit the lane's work, and nothing else, on your branch
+ */
+commit?: boolean,
+/**
+ * Choose hunks at git's own prompt
+ */
+patch?: boolean,
+/**
  * Make this branch of the work, and leave the checkout alone
  */
 branch?: string,
 /**
- * For the commit that --branch makes
+ * For the commit that --commit or --branch makes
  */
 message?: string,
 /**
@@ -993,6 +1027,10 @@ instead?: boolean,
  * Write conflict markers instead of refusing
  */
 conflicts?: boolean,
+/**
+ * Do not run the check where the result is not what was compared
+ */
+noCheck?: boolean,
 /**
  * Say what would change, and change nothing
  */
@@ -1017,7 +1055,27 @@ files: Array<string>,
 /**
  * The files that are left for the user to resolve.
  */
-conflicts: Array<string>, undone: boolean, dryRun: boolean, notes: Array<string>, };
+conflicts: Array<string>,
+/**
+ * Those of `files` that look like an agent's summaries or scratch.
+ */
+strays: Array<string>,
+/**
+ * The commit that was made on the user's branch, or taken back.
+ */
+commit: CommitId | null,
+/**
+ * That commit's message. A dry run has it too.
+ */
+message: string | null,
+/**
+ * Why the files were picked and not committed.
+ */
+refusal: Problem | null,
+/**
+ * The check's outcome, where it was run because the files are not those that were compared.
+ */
+merged: Merged | null, undone: boolean, dryRun: boolean, notes: Array<string>, };
 
 export type Preview = {
 /**
@@ -1120,7 +1178,7 @@ run?: string,
  */
 name?: string,
 /**
- * Send the lanes their failures up to this many times, until one passes every test
+ * Up to this many more rounds, until the best lane passes every test and has no fault
  */
 rounds?: number,
 /**
@@ -1372,9 +1430,13 @@ export type ReviseArgs = {
  */
 run?: string,
 /**
- * Only these lanes; all of them by default
+ * Improve this lane: it also gets its faults and its rivals' diffs. By default each lane gets its failing tests
  */
-lanes?: Array<string>, };
+lanes?: Array<string>,
+/**
+ * Your own wish, such as "take beta's toolbar"
+ */
+prompt?: string, };
 
 export type RuleArgs = {
 /**

@@ -32,7 +32,7 @@ test("imports point down", () => {
 
 test("a verb imports what the verbs share, and no other verb's insides", () => {
   const shared = ["caller", "caps", "consent", "outcome", "roster", "runs", "view"];
-  const madeOfOthers = /^ops\/(race|revise|rule)/;
+  const madeOfOthers = /^ops\/(pick|race|revise|rule)/;
   const verbs = new Set(sources.filter(({ module }) => module === "ops").map(({ file }) => file.split(/[/.]/)[1]));
   const crossings = sources.flatMap(({ file, module, code }) => {
     const way = file.split("/").length === 2 || file.endsWith("mod.rs") ? "(?:super|crate::ops)" : "crate::ops";

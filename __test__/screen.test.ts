@@ -84,7 +84,11 @@ test.each([
     await user.use("d", "diff with alpha");
     await user.sees("const middle");
     user.press("Escape");
+    await user.use("o", "open the page");
+    await user.sees("The page is");
     await user.use("p", "pick beta");
+    await user.sees("[x] median.js");
+    await user.use("enter", "pick");
     await user.use("c", "clean");
     expect(box.read("median.js")).toBe(JAVASCRIPT.right["median.js"]);
     await user.use("y", "clean");

@@ -43,7 +43,7 @@ const ACTIONS = {
   status: ["run"],
   wait: ["run"],
   read: ["run", "lane"],
-  diff: ["run", "lane"],
+  diff: ["run", "lane", "paths"],
   send: ["run", "text", "lanes"],
   answer: ["run", "lane", "text", "allow"],
   revise: ["run", "lanes"],
@@ -52,7 +52,7 @@ const ACTIONS = {
   resume: ["run", "lanes"],
   compare: ["run", "judge"],
   rule: ["run", "number", "right"],
-  pick: ["run", "lane", "paths", "branch", "message", "instead", "conflicts"],
+  pick: ["run", "lane", "paths", "commit", "branch", "message", "instead", "conflicts"],
   undo: ["run", "conflicts"],
   clean: ["run"],
   restore: ["run"],
@@ -144,13 +144,15 @@ const unattended = (what) => [
  * What a pick or an undo must ask, from its dry run: the same as if the model made the change itself.
  * @param {Args} rehearsal @param {Context} context @returns {Consent[]}
  */
-function consentsToChange({ checkout, files, branch, undone }, context) {
-  if (branch) return [["bash", [`git branch ${undone ? "-D " : ""}${branch}`]]];
-  if (files.length === 0) return [];
+function consentsToChange({ checkout, files, branch, undone, commit, message }, context) {
+  if (branch) return [["bash", undone ? [`git branch -D ${branch}`] : [`git branch ${branch}`, "git commit"]]];
+  /** @type {Consent[]} */
+  const ofCommit = commit || message ? [["bash", [undone ? "git reset HEAD^" : "git commit"]]] : [];
+  if (files.length === 0) return ofCommit;
   const isHere = !relative(checkout, realpathSync(context.directory ?? ".")).startsWith("..");
   /** @type {Consent} */
   const edit = ["edit", files];
-  return isHere ? [edit] : [["external_directory", [join(checkout, "*")]], edit];
+  return isHere ? [edit, ...ofCommit] : [["external_directory", [join(checkout, "*")]], edit, ...ofCommit];
 }
 
 /** @param {Options} [options] @returns {Tool} */
@@ -204,7 +206,7 @@ export function createRunsTool(options = {}) {
     args: {
       action: { type: "string", enum: Object.keys(ACTIONS), description: "What to do" },
       run: optional("string", "The run's name. Not for list"),
-      text: optional("string", "send, answer, add: the words"),
+      text: optional("string", "send, answer, add, revise: the words"),
       allow: optional("boolean", "answer: grant or deny a permission"),
       models: optional("array", "add: provider/model ids", STRINGS),
       lanes: optional("array", "send, revise, stop, resume: only these", STRINGS),
@@ -214,9 +216,10 @@ export function createRunsTool(options = {}) {
       number: optional("integer", "rule: the dispute"),
       right: optional("boolean", "rule: whether the task asks for what its test demands"),
       lane: optional("string", "read, diff, answer, pick; add: start from it"),
-      paths: optional("array", "pick: only these paths", STRINGS),
+      paths: optional("array", "diff, pick: only these paths", STRINGS),
+      commit: optional("boolean", "pick: commit it too. Only if the user asks"),
       branch: optional("string", "pick: make this branch instead"),
-      message: optional("string", "pick: that branch's commit message"),
+      message: optional("string", "pick: the commit's message"),
       instead: optional("boolean", "pick: take the last pick back first"),
       conflicts: optional("boolean", "pick, undo: write conflict markers instead of refusing"),
     },
@@ -231,6 +234,7 @@ export function createRunsTool(options = {}) {
       // A model that names its one lane in the singular must not reach them all.
       if ("lanes" in args && given.lane && !args.lanes?.length) args.lanes = [given.lane];
       if (action === "add") Object.assign(args, { from: given.lane || null, prompt: given.text || null });
+      if (action === "revise") args.prompt = given.text || null;
       if (action === "rule") args.wrong = args.right === false;
       if (action === "answer") args.deny = args.allow === false && !args.text;
       const consents = args.check ? commandsOf(String(args.check)) : [];

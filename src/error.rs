@@ -126,8 +126,10 @@ pub enum Error {
     HalfWritten { cause: Box<Error>, before: PathBuf },
     #[error("Nothing was changed, because part of the lane's work is in {}, which a pick cannot carry.", listed(.0))]
     WorkLeftOut(Vec<PathBuf>),
-    #[error("The lane's work builds on your uncommitted work in {}, which a branch must not hold.", listed(.0))]
+    #[error("The lane's work builds on your uncommitted work in {}, which its commit must not hold.", listed(.0))]
     NeedsUncommitted(Vec<PathBuf>),
+    #[error("git made no commit.{}", quoted(.0))]
+    NotCommitted(String),
     #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
     CheckSetupFailed(String),
     #[error("The check cannot run.\n{log}")]
@@ -318,7 +320,9 @@ impl Error {
                     excluding(paths)
                 ),
             ),
-            NeedsUncommitted(_) => ("conflict", "Commit your work first, or pick without --branch."),
+            NeedsUncommitted(_) => {
+                ("conflict", "Commit your work first, or pick without --commit and --branch.")
+            }
             EditedMeanwhile(_) => ("edited-meanwhile", "Try again."),
             HalfWritten { before, .. } => (
                 "half-written",
@@ -327,6 +331,7 @@ impl Error {
                     before.display()
                 ),
             ),
+            NotCommitted(_) => ("not-committed", "Mend what it says, then pick again or commit by hand."),
             CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
             CheckCannotRun { remedy, .. } => ("check-cannot-run", remedy),
             NoUsualCheck => ("no-check", "Give --check COMMAND, or set `check` in the settings."),

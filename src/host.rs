@@ -44,6 +44,8 @@ pub struct Host {
     pub is_attended: bool,
     /// Whether the call is a model's, whose word is not the user's.
     pub is_for_agent: bool,
+    /// Whether the standard streams are ours to lend to another program.
+    pub has_streams: bool,
 }
 
 impl Host {
@@ -52,7 +54,7 @@ impl Host {
         for name in REPOSITORY_VARIABLES.iter().chain(&of_a_lane) {
             env.remove(*name);
         }
-        Self { cwd, env, known_models: None, is_attended: false, is_for_agent: false }
+        Self { cwd, env, known_models: None, is_attended: false, is_for_agent: false, has_streams: false }
     }
 
     pub fn env(&self) -> &Env {

@@ -20,6 +20,9 @@ export const activityOf = ({ detail, state }) => (detail ?? state).replaceAll("-
 /** @param {Lane} lane */
 export const isOver = ({ state }) => state === "failed" || state === "stopped";
 
+/** @param {{ model: string }} lane */
+export const hasAgent = ({ model }) => !/^(branch|patch):/.test(model);
+
 /** @param {Lane} lane */
 function linesFor(lane) {
   const { model, changes, cost, asked, error, note, lastWords } = lane;
@@ -68,7 +71,6 @@ function keysFor(actions, lane, conversation) {
   const { surface } = actions;
   const { name, state, detail, changes } = lane;
   const lanes = [name];
-  const hasAgent = !/^(branch|patch):/.test(lane.model);
   const cap = CAPS[detail ?? ""];
   const keys = answerKeys(actions, lane);
 
@@ -88,6 +90,8 @@ function keysFor(actions, lane, conversation) {
   if (changes?.files) {
     keys.push({ key: "d", label: "diff", value: () => actions.read(`${name}'s diff`, "diff", { lane: name }) });
     keys.push({ key: "p", label: "pick", value: () => actions.pick(name) });
+    if (hasAgent(lane) && state === "idle")
+      keys.push({ key: "r", label: "improve it", value: () => actions.revise(name) });
     keys.push({ key: "i", label: "have another model improve it", value: () => actions.add(name) });
   }
   if (lane.lastWords)
@@ -103,7 +107,7 @@ function keysFor(actions, lane, conversation) {
     };
     keys.push({ key: "o", label: "open its conversation", value: open });
   }
-  if (hasAgent && !isOver(lane)) {
+  if (hasAgent(lane) && !isOver(lane)) {
     const followUp = async () => {
       const text = await surface.prompt(`Follow-up for ${name}`);
       if (text?.trim()) return actions.act("send", { text, lanes });

@@ -1,5 +1,6 @@
 // What the screen can do to a run. Whatever ends or removes something asks first, and then offers the way back.
 
+import { chooseFiles } from "./files.js";
 import { confirm, linesOf, plain, showText } from "./lines.js";
 import { chooseModel } from "./race.js";
 
@@ -36,6 +37,14 @@ export class RunActions {
     if (ok) await showText(this.surface, title, output || "There is no difference.");
   }
 
+  /** @param {string} lane @returns {Promise<"done" | undefined>} */
+  async revise(lane) {
+    const prompt = await this.surface.prompt(
+      `${lane} gets its faults and its rivals' diffs. Add a wish, or just Enter`,
+    );
+    if (prompt !== undefined) return this.act("revise", { lanes: [lane], prompt });
+  }
+
   async preview() {
     const { previews, output } = await this.work("preview");
     if (!previews?.length) return;
@@ -59,7 +68,9 @@ export class RunActions {
         { title: `Add ${lane} on top of it`, value: false },
       ]));
     if (instead === undefined) return;
-    const picked = await this.merge("pick", { lane, instead });
+    const choice = await chooseFiles(this, lane);
+    if (!choice) return;
+    const picked = await this.merge("pick", { lane, instead, ...choice });
     if (!picked.ok) return;
     return this.afterwards(`Picked ${lane}`, picked.output.split("\n\n`multi-model undo")[0], [
       { key: "u", label: "undo", value: () => this.undo() },

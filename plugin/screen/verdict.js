@@ -1,6 +1,6 @@
 // A comparison as a panel: the screen that a terminal shows, with keys in place of its commands.
 
-import { isOver, showLane } from "./lane.js";
+import { hasAgent, isOver, showLane } from "./lane.js";
 import { linesOf, toned } from "./lines.js";
 
 /** @typedef {import("../../index.js").Comparison & { output: string }} Comparison */
@@ -33,6 +33,7 @@ export async function showVerdict(actions) {
     const { disputes } = comparison;
     for (let place = 0; ; place++) {
       const { number, text } = disputes[place % disputes.length];
+      /** @type {{ key: string, label: string, value: object }[]} */
       const keys = [
         { key: "r", label: "right", value: { right: true } },
         { key: "w", label: "wrong", value: { wrong: true } },
@@ -64,6 +65,7 @@ export async function showVerdict(actions) {
         value: () => actions.read(title, "diff", sides),
       });
       keys.push({ key: "p", label: `pick ${first}`, value: () => actions.pick(first) });
+      if (hasAgent(lanes[0])) keys.push({ key: "r", label: `improve ${first}`, value: () => actions.revise(first) });
     }
     if (comparison.isVisual) keys.push({ key: "v", label: "previews", value: () => actions.preview() });
     keys.push({ key: "o", label: "open the page", value: () => actions.openPage() });

@@ -86,7 +86,7 @@ verbs! {
     Send as send(send::SendArgs) = send::send;
     /// Reply to the permission or the question that a lane is waiting on
     Answer as answer(ops::answer::AnswerArgs) = ops::answer::answer;
-    /// Send each lane the tests that it fails, for another try
+    /// Have a lane mend its faults and take its rivals' best parts
     Revise as revise(ops::revise::ReviseArgs) = ops::revise::revise;
     /// Print a lane's folder
     Path as path(visit::LaneArgs) = visit::path;
@@ -107,7 +107,7 @@ verbs! {
     };
     /// Say whether a disputed test is right, and get the verdict that follows
     Rule as rule(ops::rule::RuleArgs) = |cx, args| comparison(cx, ops::rule::rule(cx, args)?);
-    /// Merge the winner, or any lane, into your checkout as uncommitted changes
+    /// Bring the winner, or any lane, into your checkout, or commit it
     Pick as pick(pick::PickArgs) = pick::pick;
     /// Take the last pick back, and keep what you have edited since
     Undo as undo(pick::UndoArgs) = pick::undo;

@@ -40,7 +40,9 @@ pub fn main(arguments: Vec<String>, cwd: PathBuf, env: Env, cancel: Cancel) -> u
     let cwd = cwd.join(cli.directory.unwrap_or_default());
     match cwd.canonicalize().at("enter", &cwd) {
         Ok(cwd) => {
-            Door { host: Host::new(cwd, env), cancel, console, verbose: cli.verbose }.open(cli.request)
+            let mut host = Host::new(cwd, env);
+            host.has_streams = !cli.json;
+            Door { host, cancel, console, verbose: cli.verbose }.open(cli.request)
         }
         Err(error) => console.finish(&Envelope::failure(error.into())),
     }
@@ -80,6 +82,7 @@ impl Door {
             Request::Verb(Verb::Diff(args)) if !self.console.json => {
                 self.interact(|cx| ops::diff::show(cx, args, io::stdout().is_terminal()))
             }
+            Request::Verb(Verb::Revise(args)) => self.run(|cx| questions::revise_and_follow(cx, args)),
             Request::Verb(verb) => self.run(|cx| verb.run(cx)),
             Request::Attach(args) => self.interact(|cx| ops::visit::attach(cx, args)),
             Request::Watch(args) => self.interact(|cx| watch::watch(cx, args.run)),

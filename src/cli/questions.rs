@@ -1,13 +1,18 @@
-//! On a terminal, a race that is the user's call ends with the few questions that would settle it.
+//! What a command does besides when a user is at the terminal.
 
+use crate::call::Product;
 use crate::error::Result;
 use crate::exec::Context;
+use crate::ops::race::compare_when_done;
+use crate::ops::revise::{ReviseArgs, revise};
 use crate::ops::rule::{RuleArgs, rule};
+use crate::render::Render;
 use crate::render::compare::{Raced, comparison};
 use crate::text::yes_or_no;
 
 const MOST_QUESTIONS: usize = 3;
 
+/// A race that is the user's call ends with the few questions that would settle it.
 pub(super) fn settle(cx: &Context, mut raced: Raced) -> Result<Raced> {
     let mut skipped = Vec::new();
     for _ in 0..MOST_QUESTIONS {
@@ -38,4 +43,15 @@ pub(super) fn settle(cx: &Context, mut raced: Raced) -> Result<Raced> {
         }
     }
     Ok(raced)
+}
+
+/// A user who is there sees what comes of it. A script gets its answer at once, and waits for itself.
+pub(super) fn revise_and_follow(cx: &Context, args: ReviseArgs) -> Result<Box<dyn Product>> {
+    let sent = revise(cx, args)?;
+    if !cx.can_ask() || sent.lanes.iter().all(|lane| lane.done != Some("sent")) {
+        return Ok(Box::new(sent));
+    }
+    cx.announce(sent.text(usize::MAX));
+    cx.announce("Waiting to compare again. After Ctrl-C the work goes on.");
+    Ok(Box::new(comparison(cx, compare_when_done(cx, &sent.name)?)?))
 }

@@ -81,6 +81,10 @@ impl Sorter<'_> {
             to: work.to,
             is_cut_short: lanes.iter().any(|&lane| is_cut_short(lane)),
             shown: lanes.iter().filter_map(shown).flatten().collect(),
+            earlier: lanes.iter().find_map(|lane| {
+                let last = lane.versions.last().filter(|last| last.tree != work.on_base)?;
+                Some((format!("{}@{}", lane.name, lane.versions.len()), last.shortcomings.clone()))
+            }),
             ..Candidate::new(lanes.iter().map(|lane| lane.name.clone()).collect(), work.on_base)
         };
         for change in &changes {

@@ -86,6 +86,10 @@ impl Feedback {
         feedback
     }
 
+    pub fn shortfalls(&self) -> impl Iterator<Item = &Shortfall> {
+        self.demands.iter().chain(&self.questions)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.demands.is_empty() && self.questions.is_empty()
     }

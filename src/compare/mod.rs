@@ -8,8 +8,10 @@ mod exhibit;
 mod feedback;
 mod fill;
 mod guesses;
+mod improvement;
 mod looks;
 mod measure;
+mod merged;
 mod probe;
 mod sources;
 mod unread;
@@ -21,6 +23,8 @@ use std::path::PathBuf;
 
 pub use feedback::Feedback;
 pub use guesses::record_of;
+pub use improvement::{judges_findings, rivals};
+pub use merged::MergedCheck;
 
 use self::base::Base;
 use crate::agent::AgentReport;

@@ -49,8 +49,10 @@ pub struct Candidate {
     pub replaced: BTreeSet<String>,
     /// The base's documentation tests whose text it has changed, and which cannot be run as they were.
     pub reworded: BTreeSet<String>,
-    /// The tests whose failures it has been sent.
+    /// The tests and the probe's cases whose failures it has been sent.
     pub shown: BTreeSet<String>,
+    /// If it has changed since it was last sent back: the name of that version, and how that did.
+    pub earlier: Option<(String, Shortcomings)>,
     /// Changed files that belong to a suite of which no test ran.
     pub untested: Vec<PathBuf>,
     /// Each page that was pictured looks as the base's does, or could not be shown.
@@ -58,6 +60,15 @@ pub struct Candidate {
     /// In thousandths: how often the user has picked its model, and how like the other results it is.
     pub record: u32,
     pub agreement: u32,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Shortcomings {
+    /// The tests that a result failed, and the probe's cases that it got wrong.
+    pub wrong: BTreeSet<String>,
+    pub was_checked: bool,
+    pub was_probed: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

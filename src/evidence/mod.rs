@@ -11,7 +11,7 @@ mod table;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use candidate::{Candidate, CandidateId, ChangedFile, Changes, Edited, Role, Side, Suite};
+pub use candidate::{Candidate, CandidateId, ChangedFile, Changes, Edited, Role, Shortcomings, Side, Suite};
 pub use docket::{Authority, Docket, DocketEntry, Ruling, Rulings};
 pub use judgement::{Borrowing, JudgeRound, Judgement, Opinion};
 pub use look::{Look, Picture, SCREENS};

@@ -1,5 +1,6 @@
 //! Differences as text: for the user, through their own settings, and for us, in a fixed form.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{FileChange, Git};
@@ -15,6 +16,14 @@ pub struct DiffRange {
     pub from: TreeId,
     pub to: TreeId,
     pub stat: bool,
+    /// A file of patterns, in whose order the files come.
+    pub order: Option<PathBuf>,
+}
+
+impl DiffRange {
+    pub fn whole(from: TreeId, to: TreeId) -> Self {
+        Self { from, to, stat: false, order: None }
+    }
 }
 
 /// In bytes, for one file and for all together.
@@ -88,9 +97,10 @@ impl Git<'_> {
         Ok(reader.patches)
     }
 
-    fn users_diff<'c>(&self, DiffRange { from, to, stat }: &DiffRange, flags: &[&str]) -> Command<'c> {
+    fn users_diff<'c>(&self, DiffRange { from, to, stat, order }: &DiffRange, flags: &[&str]) -> Command<'c> {
         self.diff_command("diff")
             .args(flags)
+            .args(order.iter().map(|file| format!("-O{}", file.display())))
             .args(stat.then_some("--stat"))
             .args([from, to, "--"] as [&str; 3])
     }

@@ -3,6 +3,7 @@
 mod admin;
 mod changes;
 mod checkout;
+mod committing;
 mod diff;
 mod fork;
 mod ignored;
@@ -35,6 +36,7 @@ pub use repository::Repository;
 pub use retain::retained_bytes;
 pub use snapshot::remove_abandoned_folders;
 pub use stash::StashEntry;
+pub use trees::Merged;
 pub use view::View;
 pub use worktree::{Checkout, admin_folder, is_checked_out};
 
@@ -99,6 +101,10 @@ impl<'a> Git<'a> {
         files::create_folder(&objects.path().join("info"))?;
         files::write(&objects.path().join("info/alternates"), real.as_os_str().as_bytes())?;
         Ok(Self { objects: Some(Arc::new(objects)), ..git })
+    }
+
+    pub fn context(&self) -> &'a Context {
+        self.cx
     }
 
     pub fn leaving_out(self, untracked: PathSet) -> Self {

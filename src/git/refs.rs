@@ -134,22 +134,6 @@ impl Git<'_> {
         self.must("store a snapshot", command)?.text().try_into()
     }
 
-    /// A commit under the user's own name.
-    pub fn commit_as_user(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
-        // Unlike `commit`, this command does not read that setting.
-        let signs = self.ask(["config", "--type=bool", "commit.gpgsign"])?.text() == "true";
-        let command = self
-            .command(["commit-tree", tree, "-p", parent])
-            .args(signs.then_some("-S"))
-            .input(format!("{message}\n"));
-        self.must("make a commit", command)?.text().try_into()
-    }
-
-    pub fn message_of(&self, commit: &CommitId) -> Result<String> {
-        let shown = self.command(["log", "-1", "--no-show-signature", "--format=%B", commit, "--"]);
-        Ok(self.must("read a commit", shown)?.text().trim().to_owned())
-    }
-
     pub fn is_ancestor(&self, older: &CommitId, newer: &CommitId) -> Result<bool> {
         Ok(self.ask(["merge-base", "--is-ancestor", older, newer])?.answer("compare commits")?.is_some())
     }

@@ -25,6 +25,11 @@ impl Edit {
         self.object.starts_with(ABSENT)
     }
 
+    /// As `update-index --index-info` takes it.
+    pub(super) fn entry(&self) -> Vec<u8> {
+        [self.object.as_bytes(), b"\t", self.path.as_os_str().as_bytes()].concat()
+    }
+
     /// Before or afterwards.
     pub fn is_submodule(&self) -> bool {
         self.old_mode == SUBMODULE || self.object.starts_with(SUBMODULE)
@@ -59,19 +64,49 @@ impl Git<'_> {
         }
         let index = self.empty_index()?;
         index.git.read_tree(onto)?;
-        let entry = |edit: &Edit| [edit.object.as_bytes(), b"\t", edit.path.as_os_str().as_bytes()].concat();
-        index.git.set_entries(chosen.iter().map(entry))?;
+        index.git.set_entries(chosen.iter().map(Edit::entry))?;
         index.git.write_tree()
     }
 
-    /// `tree` with this text in a plain file.
-    pub fn with_file(&self, tree: &TreeId, file: &Path, text: String) -> Result<TreeId> {
-        let command = self.command(["hash-object", "-w", "--stdin", "--path"]).arg(file).input(text);
-        let blob = self.must("store a file", command)?.text();
+    /// `tree` with other content in a file that it has.
+    pub fn with_file(&self, tree: &TreeId, file: &Path, content: impl Into<Vec<u8>>) -> Result<TreeId> {
+        let blob =
+            self.must("store a file", self.command(["hash-object", "-w", "--stdin"]).input(content))?.text();
+        let listed = self.command(["--literal-pathspecs", "ls-tree", "--full-tree", tree, "--"]).arg(file);
+        let mode = self.must("list a tree", listed)?.text().split(' ').next().unwrap_or("").to_owned();
+        let edit = Edit { path: file.into(), object: format!("{mode} {blob}"), old_mode: mode };
         let index = self.empty_index()?;
         index.git.read_tree(tree)?;
-        index.git.set_entries([format!("100644 {blob}\t{}", file.display()).into_bytes()].into_iter())?;
+        index.git.set_entries([edit.entry()].into_iter())?;
         index.git.write_tree()
+    }
+
+    /// As [`Git::merge`]. Where the first side has given a file CRLF endings that git does not convert, as in
+    /// a checkout that Windows made, the other side's lines get them too.
+    pub fn merge_by_lines(
+        &self,
+        base: &CommitId,
+        [ours, (name, theirs)]: [(&str, &TreeId); 2],
+    ) -> Result<Merged> {
+        let merged = self.merge(base, [ours, (name, theirs)])?;
+        let mut trees = [self.tree_of(base)?, theirs.clone()];
+        let mut has_converted = false;
+        for file in &merged.conflicts {
+            let bytes = |tree: &TreeId| self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())]);
+            let (own, before) = (bytes(ours.1)?.stdout, bytes(&trees[0])?.stdout);
+            if own.contains(&b'\r') && own == with_crlf(&own) && !before.contains(&b'\r') {
+                has_converted = true;
+                for tree in &mut trees {
+                    if let Some(found) = Some(bytes(tree)?).filter(|found| found.ok()) {
+                        *tree = self.with_file(tree, file, with_crlf(&found.stdout))?;
+                    }
+                }
+            }
+        }
+        if !has_converted {
+            return Ok(merged);
+        }
+        self.merge(&self.commit_tree(&trees[0], [], "The base, with CRLF")?, [ours, (name, &trees[1])])
     }
 
     /// A three-way merge of two trees, each with a name for its conflict markers.
@@ -139,6 +174,14 @@ impl Git<'_> {
         index.git.set_entries(entries.into_iter())?;
         index.git.write_tree()
     }
+}
+
+fn with_crlf(text: &[u8]) -> Vec<u8> {
+    let line = |line: &[u8]| match line.strip_suffix(b"\n") {
+        Some(content) if !content.ends_with(b"\r") => [content, b"\r\n"].concat(),
+        _ => line.to_vec(),
+    };
+    text.split_inclusive(|&byte| byte == b'\n').flat_map(line).collect()
 }
 
 /// Reads `--raw -z`: ":old-mode new-mode old-hash new-hash status", then the path.

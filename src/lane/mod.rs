@@ -45,7 +45,7 @@ pub use summary::summary;
 pub use teardown::{Teardown, tear_down};
 pub use virtualenv::ACTIVE as VIRTUALENV_VARIABLE;
 pub use windows::Windows;
-pub use work::{Work, changes, worktree};
+pub use work::{Work, changes, part_of, worktree};
 pub use workplace::Workplace;
 
 use crate::error::{Error, Result};

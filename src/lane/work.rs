@@ -13,7 +13,7 @@ use crate::files;
 use crate::git::{Git, is_checked_out};
 use crate::names::{CommitId, TreeId};
 use crate::opencode::{is_settings_file, only_added_schema};
-use crate::store::{Lane, Stage};
+use crate::store::{Lane, Stage, Version};
 
 /// The lane's folder, if git can work there.
 pub fn worktree(lane: Lane) -> Result<PathBuf> {
@@ -53,6 +53,24 @@ pub struct Work {
 }
 
 impl Work {
+    /// As it was in `version`, or as it is now.
+    pub fn at(git: &Git, lane: Lane, version: Option<&Version>) -> Result<Self> {
+        let Some(Version { commit, tree, .. }) = version else { return Self::of(git, lane) };
+        let fork =
+            git.commit(&format!("{commit}^"))?.ok_or_else(|| Error::BadRevision(commit.to_string()))?;
+        let [from, to] = [git.tree_of(&fork)?, git.tree_of(commit)?];
+        let left_out =
+            git.edits(&from, &to, &[])?.into_iter().filter(|edit| edit.is_submodule()).map(|edit| edit.path);
+        Ok(Self {
+            left_out: left_out.collect(),
+            fork,
+            from,
+            to,
+            on_base: tree.clone(),
+            circumstances: Vec::new(),
+        })
+    }
+
     /// The trees are stored wherever `git` stores things.
     pub fn of(git: &Git, lane: Lane) -> Result<Self> {
         let provided = Provided::of(lane);
@@ -96,6 +114,33 @@ impl Work {
         circumstances.extend(omitted.map(|(why, paths)| Circumstance::LeftOut(name.clone(), why, paths)));
         Ok(Self { fork, from, to, on_base, left_out, circumstances })
     }
+}
+
+/// `from` with only the changes that match. Naming either side of a rename takes both.
+pub fn part_of(git: &Git, lane: Lane, [from, to]: [&TreeId; 2], pathspecs: &[String]) -> Result<TreeId> {
+    if pathspecs.is_empty() {
+        return Ok(to.clone());
+    }
+    let here = files::resolved(&git.context().host.cwd);
+    let top = lane.run.checkout();
+    let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
+    let from_caller = git.at(if is_inside { &here } else { top });
+    let is_exclusion =
+        |pathspec: &&String| [":!", ":^", ":(exclude"].iter().any(|start| pathspec.starts_with(start));
+    for pathspec in pathspecs.iter().filter(|pathspec| !is_exclusion(pathspec)) {
+        if from_caller.edits(from, to, std::slice::from_ref(pathspec))?.is_empty() {
+            return Err(Error::NothingMatches(pathspec.clone()));
+        }
+    }
+    let matched: BTreeSet<_> =
+        from_caller.edits(from, to, pathspecs)?.into_iter().map(|edit| edit.path).collect();
+    if matched.is_empty() {
+        return Err(Error::NothingMatches(pathspecs.join(" ")));
+    }
+    let changes = git.changes_between(from, to)?;
+    let chosen = changes.iter().filter(|file| file.paths().any(|path| matched.contains(path)));
+    let chosen: BTreeSet<&Path> = chosen.flat_map(|file| file.paths()).collect();
+    git.overlay(from, to, |file| chosen.contains(file))
 }
 
 fn fork(git: &Git, lane: Lane) -> Result<CommitId> {

@@ -1,15 +1,19 @@
 //! `diff`: a lane against the base, or against another lane.
 
+use std::path::PathBuf;
+
 use clap::ArgAction::SetTrue;
-use clap::Args;
+use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 
 use super::outcome::Conclusion;
 use super::runs::Runs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::files;
 use crate::git::{DiffRange, DiffText, Git};
-use crate::lane::Work;
+use crate::lane::{Work, part_of};
+use crate::project::{TestFiles, is_generated, is_prose};
 use crate::text::printable;
 
 const LONGEST_TEXT: usize = 2 << 20;
@@ -23,6 +27,9 @@ pub struct DiffArgs {
     pub lane: Option<String>,
     /// Show the way from the first lane to this one, instead of from the base
     pub other: Option<String>,
+    /// Only the changes that match these pathspecs
+    #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Option<Vec<String>>,
     /// Only the files, and how many lines changed in each
     #[arg(long, action = SetTrue)]
     pub stat: Option<bool>,
@@ -39,7 +46,18 @@ pub struct Diff {
 impl Conclusion for Diff {}
 
 pub fn diff(cx: &Context, args: DiffArgs) -> Result<Diff> {
-    let (git, difference) = between(cx, args)?;
+    let (git, mut difference) = between(cx, args)?;
+    // A panel shows the beginning, which should be the source.
+    let tests = TestFiles::new(None)?;
+    let mut changed =
+        Vec::from_iter(git.edits(&difference.from, &difference.to, &[])?.into_iter().map(|edit| edit.path));
+    changed.sort_by_cached_key(|file| (is_generated(file), is_prose(file), tests.contains(file)));
+    let pattern = |file: &PathBuf| file.to_string_lossy().replace(['*', '[', '\\', '#', '\n'], "?") + "\n";
+    let folder = git.temporary_folder()?;
+    files::write(
+        difference.order.insert(folder.path().join("order")),
+        String::from_iter(changed.iter().map(pattern)),
+    )?;
     let DiffText { text, is_cut, .. } = git.diff_text(&difference, LONGEST_TEXT)?;
     Ok(Diff { diff: text, truncated: is_cut })
 }
@@ -67,13 +85,18 @@ fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, DiffRange)> {
     let runs = Runs::of(cx)?;
     let [run, lane, other] = runs.sort_words([args.run, args.lane, args.other]);
     let run = runs.find(run.as_deref())?;
-    let other = other.map(|name| run.find_lane(&name)).transpose()?;
-    let lane = run.require_lane(lane.as_deref())?;
+    let other = other.map(|name| run.find_version(&name)).transpose()?;
+    let (lane, version) =
+        lane.map_or_else(|| run.require_lane(None).map(|lane| (lane, None)), |name| run.find_version(&name))?;
     let git = Git::unstored(cx, &run)?;
-    let work = Work::of(&git, lane)?;
+    let work = Work::at(&git, lane, version)?;
     let (from, to) = match other {
-        Some(other) => (work.on_base, Work::of(&git, other)?.on_base),
+        Some((other, version)) => (work.on_base, Work::at(&git, other, version)?.on_base),
         None => (work.from, work.to),
     };
-    Ok((git, DiffRange { from, to, stat: args.stat.unwrap_or(false) }))
+    let to = match part_of(&git, lane, [&from, &to], &args.paths.unwrap_or_default()) {
+        Err(Error::NothingMatches(_)) if other.is_some() => from.clone(),
+        part => part?,
+    };
+    Ok((git, DiffRange { stat: args.stat == Some(true), ..DiffRange::whole(from, to) }))
 }

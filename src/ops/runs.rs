@@ -5,7 +5,7 @@ use crate::error::{Error, Kind, Result};
 use crate::exec::Context;
 use crate::lane::summary;
 use crate::names::RunName;
-use crate::store::{Archived, Locked, Pick, Run, Store, Summary};
+use crate::store::{Archived, Locked, Pick, Run, Store, Summary, split_version};
 use crate::{models, plan};
 
 pub(super) struct Runs<'a> {
@@ -128,8 +128,10 @@ impl<'a> Runs<'a> {
 
     /// A command line gives its words in order, so where the run was left out the first is a lane.
     pub fn sort_words<const N: usize>(&self, mut words: [Option<String>; N]) -> [Option<String>; N] {
-        let is_lane =
-            |word: &str| !self.is_live(word) && self.only_live().is_ok_and(|run| run.find_lane(word).is_ok());
+        let is_lane = |word: &str| {
+            !self.is_live(word)
+                && self.only_live().is_ok_and(|run| run.find_lane(split_version(word).0).is_ok())
+        };
         if words[N - 1].is_none() && words[0].as_deref().is_some_and(is_lane) {
             words.rotate_right(1);
         }

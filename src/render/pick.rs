@@ -1,9 +1,11 @@
 //! The results of `diff`, `pick` and `undo`.
 
-use super::{Render, indent, page, paragraph};
+use super::{Render, indent, page, paragraph, problem};
+use crate::compare::MergedCheck;
 use crate::ops::diff::Diff;
 use crate::ops::pick::Picked;
-use crate::text::{count, listed};
+use crate::runners::Ending;
+use crate::text::{count, listed, some_of};
 
 const FILES_SHOWN: usize = 20;
 
@@ -20,7 +22,7 @@ impl Render for Picked {
         let tense = |done, planned| if self.dry_run { planned } else { done };
         let changed = format!("{files} {} in {}", tense("changed", "would change"), self.checkout.display());
         let took_back = format!("{} back the pick of {lane}", tense("Took", "Would take"));
-        let is_empty = self.files.is_empty() && self.branch.is_none();
+        let is_empty = self.files.is_empty() && self.branch.is_none() && self.commit.is_none();
         let headline = match (&self.branch, self.undone) {
             (Some(branch), false) => {
                 format!("{} the branch {branch} from {lane}.", tense("Made", "Would make"))
@@ -53,6 +55,32 @@ impl Render for Picked {
             (!self.dry_run && !self.undone && !is_empty)
                 .then(|| format!("`multi-model undo {}` takes it back.", self.name)),
         ];
-        page([paragraph([headline, shown]), paragraph(&self.notes), paragraph(closing.into_iter().flatten())])
+        let subject = self.message.as_ref().and_then(|message| message.lines().next());
+        let commit = match (&self.commit, subject, &self.refusal) {
+            (.., Some(refusal)) => format!("The files stay picked, but {}", problem(refusal)),
+            (Some(commit), None, _) => {
+                format!("{} back its commit {} too.", tense("Took", "Would take"), commit.short())
+            }
+            (Some(commit), Some(subject), _) => format!("Committed as {}: {subject}", commit.short()),
+            (None, subject, _) => {
+                subject.map(|subject| format!("Would commit it: {subject}")).unwrap_or_default()
+            }
+        };
+        page([
+            paragraph([headline, shown, commit]),
+            self.merged.as_ref().map(checked).unwrap_or_default(),
+            paragraph(&self.notes),
+            paragraph(closing.into_iter().flatten()),
+        ])
+    }
+}
+
+fn checked(MergedCheck { check, breaks, is_no_worse, log }: &MergedCheck) -> String {
+    let opening = "These files are not what was compared, so they were checked";
+    match (check, &breaks[..]) {
+        (Ending::Passed, _) => format!("{opening}, and they pass."),
+        _ if *is_no_worse => format!("{opening}. The check {check}, as it did before the pick."),
+        (_, []) => format!("{opening}. The check {check}.\nLog: {}", log.display()),
+        _ => format!("{opening}. The pick breaks {}.\nLog: {}", some_of(breaks), log.display()),
     }
 }

@@ -23,8 +23,10 @@ pub use lane_files::LaneFiles;
 pub use lock::Lock;
 pub use previews::Preview;
 pub use race::{Race, Unsent};
-pub use record::{Attachment, Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields};
-pub use run::{Lane, Locked, REFS, Run};
+pub use record::{
+    Attachment, Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields, Version,
+};
+pub use run::{Lane, Locked, REFS, Run, split_version};
 
 use crate::error::Result;
 use crate::exec::Context;

@@ -21,6 +21,8 @@ pub struct Race {
     pub rounds_begun: u8,
     /// The lanes that may not have been sent the last round's message yet.
     pub unsent: Vec<Unsent>,
+    /// That round is for the best lane alone, which gets its faults and its rivals' work too.
+    pub is_improving: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

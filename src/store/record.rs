@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::run::PROMPT_FILE;
 use super::{Race, migration};
 use crate::error::{Error, Problem, Result};
+use crate::evidence::Shortcomings;
 use crate::files;
 use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
 
@@ -122,6 +123,8 @@ pub struct Pick {
     /// The commits of the earlier picks that it took back. Its commit's second parent is the checkout without them.
     #[serde(default)]
     pub replaces: Vec<CommitId>,
+    /// The commit that it made on the user's branch.
+    pub made: Option<CommitId>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -143,8 +146,20 @@ pub struct LaneRecord {
     pub error: Option<Problem>,
     /// What `clean` kept of it.
     pub kept: Option<Kept>,
+    /// Its work as it was before each revision. The user knows them as `LANE@1` and so on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<Version>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Version {
+    /// The work, on the commit that it started from.
+    pub commit: CommitId,
+    /// The run's base with that work.
+    pub tree: TreeId,
+    pub shortcomings: Shortcomings,
 }
 
 /// How far a lane has come. It is written ahead of the step, so it may claim more than exists, never less.
@@ -231,6 +246,7 @@ impl LaneRecord {
             stage: Stage::Planned,
             error: None,
             kept: None,
+            versions: Vec::new(),
             unknown: UnknownFields::new(),
         }
     }

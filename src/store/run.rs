@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::{Attachment, Basis, LaneFiles, LaneRecord, Lock, Record};
+use super::{Attachment, Basis, LaneFiles, LaneRecord, Lock, Record, Version};
 use crate::error::{Error, Kind, Result};
 use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
 use crate::names::CommitId;
@@ -169,6 +169,18 @@ impl Run {
         Err(Error::Unknown { kind: Kind::Lane, name: name.to_owned(), close })
     }
 
+    /// As [`Run::find_lane`], where `LANE@1` is the lane as it was before its first revision.
+    pub fn find_version(&self, name: &str) -> Result<(Lane<'_>, Option<&Version>)> {
+        let (lane, Some(number)) = split_version(name) else { return Ok((self.find_lane(name)?, None)) };
+        let lane = self.find_lane(lane)?;
+        let versions = &self.lanes[lane.index].versions;
+        let version = versions.get(usize::from(number).wrapping_sub(1)).ok_or_else(|| {
+            let close = (1..=versions.len()).map(|number| format!("{}@{number}", lane.name)).collect();
+            Error::Unknown { kind: Kind::Lane, name: name.to_owned(), close }
+        })?;
+        Ok((lane, Some(version)))
+    }
+
     pub fn require_lane(&self, name: Option<&str>) -> Result<Lane<'_>> {
         let names = || self.lanes.iter().map(|lane| lane.name.to_string()).collect();
         self.find_lane(name.ok_or_else(|| Error::NoLane(names()))?)
@@ -189,6 +201,13 @@ impl Run {
         let named = names.iter().map(|name| Ok(self.find_lane(name)?.index)).collect::<Result<Vec<_>>>()?;
         Ok(self.each_lane().filter(|lane| named.is_empty() || named.contains(&lane.index)).collect())
     }
+}
+
+/// A model's id may end in `@` and a date, which is no such small number.
+pub fn split_version(name: &str) -> (&str, Option<u8>) {
+    name.rsplit_once('@')
+        .and_then(|(lane, number)| Some((lane, Some(number.parse().ok()?))))
+        .unwrap_or((name, None))
 }
 
 impl Deref for Run {

@@ -7,6 +7,7 @@ use super::decide::Verdict;
 use super::differences::divergences;
 use super::reader::TestOutcome::{Failed, Passed};
 use super::reader::WHOLE_CHECK;
+use super::revision::changes_since;
 use super::rows::{Mark, Row, Trust};
 use crate::evidence::{CandidateId, Defect, Evidence, Look, Pairing, Role, Suite, Table, TestRun};
 use crate::runners::{Ending, Gap, TestResult, lack};
@@ -16,6 +17,13 @@ use crate::runners::{Ending, Gap, TestResult, lack};
 pub enum Fact {
     ChangesNothing,
     ChangesOnlyLockFiles,
+    /// Against the version that has this name. `shown` is how many of the better ones it was sent.
+    Revised {
+        version: String,
+        better: Vec<String>,
+        shown: usize,
+        worse: Vec<String>,
+    },
     Trouble(Trouble),
     /// It gets past a failing test by changing, skipping or removing it.
     HidesFailure,
@@ -113,7 +121,15 @@ pub fn facts(
     let before = |look: &Look| evidence.look(None, &look.path).cloned().unwrap_or_default();
     let new_errors =
         looks().flat_map(|look| look.errors.iter().filter(|error| !before(look).errors.contains(error)));
+    let revised = candidate.earlier.as_ref().map(|(version, before)| {
+        let [better, worse] = changes_since(before, evidence, verdict, id);
+        let shown = better.iter().filter(|name| candidate.shown.contains(*name)).count();
+        Fact::Revised { version: version.clone(), better, shown, worse }
+    });
+    let was_shown = standing.fixes.iter().filter(|test| revised.is_none() && candidate.shown.contains(*test));
+    let was_shown = any(Fact::WasShown, was_shown.cloned());
     [
+        revised,
         own.and_then(|run| Trouble::of(table, run)).map(Fact::Trouble),
         standing.hides_a_failure.then_some(Fact::HidesFailure),
         probe.as_ref().filter(|probe| probe.is_as_the_base(table.name(id))).map(|_| Fact::ActsAsTheBase),
@@ -134,7 +150,7 @@ pub fn facts(
         any(Fact::AddsDependencies, candidate.dependencies.clone()),
         (on_base > 0).then_some(Fact::PassOnBase { tests: on_base, of: new.len() }),
         any(Fact::StrayFiles, with_role(Role::Stray)),
-        any(Fact::WasShown, standing.fixes.iter().filter(|test| candidate.shown.contains(*test)).cloned()),
+        was_shown,
         moves_packages.then_some(Fact::DependenciesMoveWithTests),
     ]
     .into_iter()

@@ -11,11 +11,12 @@ pub use request::{CompareArgs, CompareOptions, CompareRequest};
 use super::RunArgs;
 use super::runs::Runs;
 use super::view::RunView;
-use crate::compare::Comparer;
+use crate::compare::{Comparer, MergedCheck};
 use crate::error::Result;
 use crate::evidence::Evidence;
 use crate::exec::Context;
 use crate::lane::{ScratchFolder, Windows, until_halted};
+use crate::names::TreeId;
 use crate::store::Run;
 use crate::verdict::Verdict;
 
@@ -28,6 +29,28 @@ pub fn compare(cx: &Context, args: CompareArgs) -> Result<Report> {
 pub fn compare_again(cx: &Context, run: &Run) -> Result<Report> {
     let request = CompareRequest::new(cx, CompareArgs::default(), run, run.comparison()?)?;
     carry_out(cx, run, CompareRequest { judge: JudgeChoice::Nobody, ..request })
+}
+
+/// The run's check on the second tree, unless there is no check, or that is a result which has been compared.
+pub fn check_merged(
+    cx: &Context,
+    run: &Run,
+    trees @ [_, after]: [&TreeId; 2],
+) -> Result<Option<MergedCheck>> {
+    let earlier = run.comparison()?;
+    let table = earlier.as_ref().map(|earlier| &earlier.table).filter(|table| table.is_checked());
+    if table
+        .is_some_and(|table| table.candidates.iter().any(|one| [&one.tree, &one.checked].contains(&after)))
+    {
+        return Ok(None);
+    }
+    let learnt = earlier.as_ref().filter(|_| table.is_some()).map(|earlier| earlier.circumstances.clone());
+    let options = CompareOptions { judge: Some("none".into()), ..CompareOptions::default() };
+    let request = CompareRequest::new(cx, CompareArgs { options, ..CompareArgs::default() }, run, earlier)?;
+    if request.spec.check.is_none() {
+        return Ok(None);
+    }
+    until_halted(cx, run, |cx| open(cx, run, &request)?.check_merged(cx, trees, learnt.as_deref()).map(Some))
 }
 
 fn carry_out(cx: &Context, run: &Run, request: CompareRequest) -> Result<Report> {

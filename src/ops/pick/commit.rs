@@ -1,47 +1,117 @@
-//! The commit at the tip of a picked branch.
+//! The commit that a pick makes: on the user's branch, or at the tip of a new one.
 
-use crate::error::{Error, Result};
+use super::merge::Change;
+use super::message::message;
+use crate::agent::AgentReport;
+use crate::error::{At, Error, Result};
 use crate::exec::Context;
 use crate::files;
-use crate::git::{FileChange, Git};
-use crate::lane::{Provided, Work};
+use crate::git::{Checkout, Git};
+use crate::lane::{Provided, Work, Workplace};
 use crate::names::{CommitId, TreeId};
-use crate::store::Lane;
-use crate::text::count;
+use crate::store::{Lane, Store};
+use crate::text::some_paths;
 
-const LONGEST_SUBJECT: usize = 72;
-const VERBS: &str = "add allow avoid change convert correct delete disable document drop enable extract fix handle implement \
-    improve make merge migrate move prevent refactor remove rename replace return rewrite simplify speed split stop support \
-    update upgrade use validate write";
+/// The user's hooks run their tools from these.
+const TOOLS: [&str; 2] = ["node_modules", ".venv"];
 
-/// The whole of a lane keeps the lane's own commits, with one more for what they lack. It is a single commit
-/// where a message is given, or one of those holds a provided file or the user's uncommitted work.
-pub(super) fn commit(
+/// A commit of the lane's work alone, worked out before anything is changed.
+pub(super) struct Planned {
+    pub parent: CommitId,
+    pub tree: TreeId,
+}
+
+impl Planned {
+    /// On the commit that the user is at.
+    pub fn on_head(cx: &Context, lane: Lane, change: &Change) -> Result<Self> {
+        let git = Git::new(cx, lane.run.checkout());
+        let parent = git.head_at_rest()?.ok_or(Error::BadArgument {
+            what: "Your checkout",
+            problem: "is in the middle of a merge or a rebase, or has no commit".into(),
+            hint: "Finish that first, or leave out --commit.",
+        })?;
+        let merged = change.onto(&git, &git.tree_of(&parent)?)?.1;
+        match merged.conflicts[..] {
+            [] => Ok(Self { parent, tree: merged.tree }),
+            _ if lane.run.includes_changes => Err(Error::NeedsUncommitted(merged.conflicts)),
+            _ => Err(Error::Conflicts(merged.conflicts)),
+        }
+    }
+
+    /// The whole of a lane keeps the lane's own commits, with one more for what they lack, unless `is_one` commit
+    /// is wanted, or one of those holds a provided file or the user's uncommitted work.
+    pub fn for_branch(cx: &Context, lane: Lane, work: &Work, tree: &TreeId, is_one: bool) -> Result<Self> {
+        let git = Git::of(cx, lane.run)?;
+        let holds_users_work =
+            lane.run.includes_changes && git.is_ancestor(&lane.run.basis()?.base, &work.fork)?;
+        let (parent, tree) = if holds_users_work {
+            without_users_work(&git, lane, work, tree)?
+        } else if *tree == work.to && !is_one && lane.parent.is_none() && lane.model.has_agent() {
+            (last_publishable(&git.at(lane.path()), lane, work)?, tree.clone())
+        } else {
+            (work.fork.clone(), tree.clone())
+        };
+        Ok(Self { parent, tree })
+    }
+
+    /// In a worktree of its own, where the hooks find its files.
+    pub fn commit_aside(&self, cx: &Context, lane: Lane, message: &str) -> Result<CommitId> {
+        let git = Git::of(cx, lane.run)?;
+        if git.tree_of(&self.parent)? == self.tree {
+            return Ok(self.parent.clone());
+        }
+        let (store, folder) = (Store::of(&cx.host)?, git.temporary_folder()?);
+        let place = Workplace {
+            run: lane.run,
+            top: files::resolved(folder.path()).join("commit"),
+            built: folder.path().join("built"),
+        };
+        let commit = || {
+            git.add_worktree(&place.top, Checkout::Detached(&self.parent), store.lock_worktrees(cx)?)?;
+            git.at(&place.top).reset_to(&git.tree_of(&self.parent)?, &self.tree, &self.parent)?;
+            place.furnish(cx, |_| Ok(()))?;
+            for (own, users) in TOOLS.map(|name| (place.top.join(name), lane.run.checkout().join(name))) {
+                if users.is_dir() && !files::exists(&own) {
+                    std::os::unix::fs::symlink(users, &own).at("link", &own)?;
+                }
+            }
+            git.at(&place.top).commit_as_user(&self.tree, &self.parent, message)
+        };
+        let made = commit();
+        let steady = cx.uncancellable();
+        files::remove(&place.top)?;
+        let _lock = store.lock_worktrees(&steady)?;
+        Git::of(&steady, lane.run)?.forget_worktree(&place.top).and(made)
+    }
+}
+
+/// The lane's own if it made one commit and that is not the `parent`, and else one from the task and its answer.
+pub(super) fn usual_message(
     cx: &Context,
     lane: Lane,
     work: &Work,
     tree: &TreeId,
-    message: Option<String>,
-) -> Result<CommitId> {
-    let git = Git::new(cx, lane.path());
-    let holds_users_work =
-        lane.run.includes_changes && git.is_ancestor(&lane.run.basis()?.base, &work.fork)?;
-    let (parent, tree) = if holds_users_work {
-        without_users_work(cx, lane, work, tree)?
-    } else if *tree == work.to && message.is_none() && lane.parent.is_none() && lane.model.has_agent() {
-        (last_publishable(&git, lane, work)?, tree.clone())
-    } else {
-        (work.fork.clone(), tree.clone())
-    };
-    let tree = &tree;
-    let before = git.tree_of(&parent)?;
-    if before == *tree {
-        return Ok(parent);
+    parent: &CommitId,
+) -> Result<String> {
+    let git = Git::of(cx, lane.run)?;
+    let mut own = files::read(&lane.files().message())?;
+    if lane.model.has_agent()
+        && lane.parent.is_none()
+        && let Some(tip) = git.branch_tip(&lane.branch())?
+        && git.commits_between(&work.fork, &tip)? == 1
+        && tip != *parent
+    {
+        own = Some(git.message_of(&tip)?);
     }
     let task = files::read(&lane.run.prompt_file())?.unwrap_or_default();
-    let subject = subject(&task, &git.changes_between(&before, tree)?);
-    let credit = if lane.model.has_agent() { "Written by" } else { "Taken from" };
-    git.commit_as_user(tree, &parent, &message.unwrap_or(format!("{subject}\n\n{credit} {}.", lane.model)))
+    let answer = AgentReport::whole_answer(lane)
+        .unwrap_or_default()
+        .replace(&format!("{}/", lane.path().display()), "");
+    let changed = git.edits(&work.from, tree, &[])?;
+    let by_files = || format!("Update {}", some_paths(changed.iter().map(|edit| &edit.path)));
+    let text = own.or_else(|| message(&task, &answer)).unwrap_or_else(by_files);
+    let place = Workplace::of(lane);
+    Ok(place.secrets(cx, &place.files_to_copy(cx)?)?.mask(&text))
 }
 
 /// The lane's own last commit, unless one of its commits holds a provided file.
@@ -55,8 +125,7 @@ fn last_publishable(git: &Git, lane: Lane, work: &Work) -> Result<CommitId> {
 
 /// A commit of the user's, and its tree with the lane's change alone: the commit that the run began on, or if
 /// the change needs what was uncommitted then, the one that the user is on now.
-fn without_users_work(cx: &Context, lane: Lane, work: &Work, tree: &TreeId) -> Result<(CommitId, TreeId)> {
-    let git = Git::of(cx, lane.run)?;
+fn without_users_work(git: &Git, lane: Lane, work: &Work, tree: &TreeId) -> Result<(CommitId, TreeId)> {
     let mut conflicts = Vec::new();
     for parent in [git.committed_base(lane.run)?, git.commit("HEAD")?].into_iter().flatten() {
         let merged = git.merge(&work.fork, [("yours", &git.tree_of(&parent)?), (&lane.name, tree)])?;
@@ -66,51 +135,4 @@ fn without_users_work(cx: &Context, lane: Lane, work: &Work, tree: &TreeId) -> R
         conflicts = merged.conflicts;
     }
     Err(Error::NeedsUncommitted(conflicts))
-}
-
-/// The task's first short order that stands by itself, or else what was changed.
-fn subject(task: &str, changes: &[FileChange]) -> String {
-    let order = |sentence: &str| {
-        let is_courtesy =
-            |word: &&str| matches!(&*word.to_lowercase(), "please" | "can" | "could" | "you" | "#" | "-");
-        let words: Vec<_> = sentence
-            .trim_end_matches(['.', '!', '?', ':'])
-            .split_whitespace()
-            .skip_while(is_courtesy)
-            .collect();
-        let [verb, object, ..] = words[..] else { return None };
-        // "Fix it" says nothing without the sentence before.
-        if matches!(object.trim_end_matches(','), "it" | "this" | "that" | "them") {
-            return None;
-        }
-        let verb = VERBS.split_whitespace().find(|known| known.eq_ignore_ascii_case(verb))?;
-        Some(format!("{}{} {}", verb[..1].to_uppercase(), &verb[1..], words[1..].join(" ")))
-    };
-    let names = changes.iter().map(|file| file.path.file_name().unwrap_or_default().to_string_lossy());
-    let sentences = task.lines().take(5).flat_map(|line| line.split_inclusive(". ")).map(str::trim);
-    let mut subjects: Vec<_> = sentences.filter_map(order).collect();
-    if changes.len() < 3 {
-        subjects.push(format!("Update {}", Vec::from_iter(names).join(" and ")));
-    }
-    subjects
-        .into_iter()
-        .find(|subject| subject.chars().count() <= LONGEST_SUBJECT)
-        .unwrap_or(format!("Update {}", count(changes.len(), "file")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_subject_is_a_whole_order_or_names_the_files() {
-        let changes = [FileChange { path: "src/median.js".into(), old_path: None, lines: None }];
-        for (task, expected) in [
-            ("Hi! It crashes. Could you please fix the login timeout? ", "Fix the login timeout"),
-            ("median() is wrong for [1, 2]. Fix it, with tests.", "Update median.js"),
-            (&format!("Add {}", "very ".repeat(30)), "Update median.js"),
-        ] {
-            assert_eq!(subject(task, &changes), expected);
-        }
-    }
 }

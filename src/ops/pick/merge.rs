@@ -6,7 +6,7 @@ use super::rewrite::{Rewrite, Trees, Undone};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::files::{self, PathSet, Shelf};
-use crate::git::Git;
+use crate::git::{Git, Merged};
 use crate::lane::Provided;
 use crate::names::{CommitId, TreeId};
 use crate::store::{self, Lock, Run, Store};
@@ -23,6 +23,32 @@ pub(super) struct Change<'a> {
     pub replaces: Vec<&'a CommitId>,
     /// The one of those that must come out. Any other stays where it conflicts with the user's edits.
     pub instead_of: Option<&'a CommitId>,
+}
+
+impl Change<'_> {
+    /// `tree` less the picks that this supersedes, and that with the change.
+    pub fn onto(&self, git: &Git, tree: &TreeId) -> Result<(TreeId, Merged)> {
+        let mut yours = tree.clone();
+        let mut conflicts = Vec::new();
+        for &pick in &self.replaces {
+            let reversed =
+                git.merge(pick, [("yours", &yours), ("before-the-pick", &without(git, pick)?.0)])?;
+            if reversed.conflicts.is_empty() || self.instead_of == Some(pick) {
+                yours = reversed.tree;
+                conflicts.extend(reversed.conflicts);
+            }
+        }
+        let merged = git.merge_by_lines(self.from, [("yours", &yours), (self.name, self.to)])?;
+        conflicts.extend(merged.conflicts);
+        conflicts.sort();
+        conflicts.dedup();
+        Ok((yours, Merged { tree: merged.tree, conflicts }))
+    }
+}
+
+/// The checkout before that pick may hold yet another, which it replaced and which must not come back.
+fn without(git: &Git, pick: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
+    reversal(git, pick, if git.commit(&format!("{pick}^2"))?.is_some() { 2 } else { 1 })
 }
 
 pub(super) struct Merge<'a> {
@@ -46,45 +72,20 @@ impl<'a> Merge<'a> {
         let git = Git::new(cx, run.checkout()).leaving_out(secrets_of(run));
         let lock = Store::of(&cx.host)?.lock_checkouts(cx)?;
         let mut may_adopt = with_markers;
-        let mut reversals = Vec::new();
-        for &pick in &change.replaces {
-            // The checkout before that pick may hold yet another, which it replaced and which must not come back.
-            let parent = if git.commit(&format!("{pick}^2"))?.is_some() { 2 } else { 1 };
-            let (without, paths) = reversal(&git, pick, parent)?;
-            change.adopted.extend(paths);
-            reversals.push((pick, without));
+        for pick in change.replaces.clone() {
+            change.adopted.extend(without(&git, pick)?.1);
         }
         loop {
             let before = git.snapshot_including(&change.adopted)?.tree;
-            let mut yours = before.clone();
-            let mut conflicts = Vec::new();
-            for (pick, without) in &reversals {
-                let reversed = git.merge(pick, [("yours", &yours), ("before-the-pick", without)])?;
-                if reversed.conflicts.is_empty() || change.instead_of == Some(pick) {
-                    yours = reversed.tree;
-                    conflicts.extend(reversed.conflicts);
-                }
-            }
-            let merged = git.merge(change.from, [("yours", &yours), (change.name, change.to)])?;
-            conflicts.extend(merged.conflicts);
-            conflicts.sort();
-            conflicts.dedup();
-            let edits = git.edits(&before, &merged.tree, &[])?;
+            let (yours, Merged { tree: after, conflicts }) = change.onto(&git, &before)?;
+            let edits = git.edits(&before, &after, &[])?;
             let obstacles = git.obstacles(&edits);
             if obstacles.is_empty() {
                 if !conflicts.is_empty() && !with_markers {
                     return Err(Error::Conflicts(conflicts));
                 }
                 let files = edits.into_iter().map(|edit| edit.path).collect();
-                return Ok(Self {
-                    run,
-                    before,
-                    bare: yours,
-                    after: merged.tree,
-                    files,
-                    conflicts,
-                    _lock: lock,
-                });
+                return Ok(Self { run, before, bare: yours, after, files, conflicts, _lock: lock });
             }
             // Taken as the user's side of the merge, an ignored file gets markers like any other.
             if !std::mem::take(&mut may_adopt) {
@@ -127,6 +128,30 @@ impl<'a> Merge<'a> {
     /// `kept` is what [`Merge::keep`] returned. Once begun, this is not cancelled.
     pub fn write(&self, kept: &CommitId) -> Result<()> {
         Rewrite::of(self.run, kept).write(&self.checkout(), &self.files)
+    }
+
+    /// In place of `kept`, where a hook has made the commit differ from what was `planned`, in the files too.
+    pub fn keep_as_committed(
+        &self,
+        cx: &Context,
+        kept: &CommitId,
+        planned: &TreeId,
+        made: &CommitId,
+    ) -> Result<CommitId> {
+        let git = Git::new(cx, self.run.checkout());
+        let committed = git.tree_of(made)?;
+        if committed == *planned {
+            return Ok(kept.clone());
+        }
+        let merged = git.merge(
+            &git.commit_tree(planned, [], "Planned")?,
+            [("picked", &self.after), ("hook", &committed)],
+        )?;
+        let parents = [1, 2].map(|number| git.commit(&format!("{kept}^{number}")).ok().flatten());
+        let after =
+            git.commit_tree(&merged.tree, parents.iter().flatten(), &format!("The checkout after {made}"))?;
+        git.retain(self.run, [&after])?;
+        Rewrite::of(self.run, kept).copy_to(&Rewrite::of(self.run, &after)).map(|()| after)
     }
 
     fn checkout(&self) -> Shelf {

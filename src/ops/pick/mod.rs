@@ -1,35 +1,34 @@
 //! `pick` and `undo`: a lane's work into the user's checkout, or onto a branch, and out again.
 
+mod choice;
 mod commit;
 mod lines;
 mod merge;
+mod message;
 mod rewrite;
 mod undo;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ArgAction::SetTrue;
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 pub use undo::{UndoArgs, undo};
 
-use self::commit::commit;
+use self::commit::{Planned, usual_message};
 use self::merge::{Change, Merge};
+use super::compare::check_merged;
 use super::given;
-use crate::compare::present_results;
-use crate::error::{Error, Result};
+use crate::compare::MergedCheck;
+use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
-use crate::files;
 use crate::git::Git;
-use crate::lane::{Windows, Work, observe, worktree};
+use crate::lane::{Windows, Work, observe};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
 use crate::ops::outcome::{Completion, Conclusion};
 use crate::ops::runs::Runs;
-use crate::ops::view::RunView;
-use crate::store::{Lane, Locked, Pick, Run};
-use crate::text::listed;
-use crate::verdict::Verdict;
+use crate::store::{Lane, Locked, Pick, Run, split_version};
+use crate::{files, project};
 
 #[derive(Debug, Default, Deserialize, Args)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -37,15 +36,21 @@ use crate::verdict::Verdict;
 pub struct PickArgs {
     /// The run's name or id; may be left out where there is only one
     pub run: Option<String>,
-    /// By default the winner of the last comparison
+    /// By default the winner of the last comparison. LANE@1 is a lane as it was before its first revision
     pub lane: Option<String>,
     /// Only the changes that match these pathspecs
     #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Option<Vec<String>>,
+    /// Commit the lane's work, and nothing else, on your branch
+    #[arg(long, action = SetTrue, conflicts_with_all = ["branch", "conflicts"])]
+    pub commit: Option<bool>,
+    /// Choose hunks at git's own prompt
+    #[arg(long, action = SetTrue)]
+    pub patch: Option<bool>,
     /// Make this branch of the work, and leave the checkout alone
     #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
-    /// For the commit that --branch makes
+    /// For the commit that --commit or --branch makes
     #[arg(long, value_name = "TEXT")]
     pub message: Option<String>,
     /// Take the last pick back and apply this one, or do neither
@@ -54,6 +59,9 @@ pub struct PickArgs {
     /// Write conflict markers instead of refusing
     #[arg(long, action = SetTrue, conflicts_with = "branch")]
     pub conflicts: Option<bool>,
+    /// Do not run the check where the result is not what was compared
+    #[arg(long, action = SetTrue)]
+    pub no_check: Option<bool>,
     /// Say what would change, and change nothing
     #[arg(long, action = SetTrue)]
     pub dry_run: Option<bool>,
@@ -75,6 +83,16 @@ pub struct Picked {
     pub files: Vec<String>,
     /// The files that are left for the user to resolve.
     pub conflicts: Vec<String>,
+    /// Those of `files` that look like an agent's summaries or scratch.
+    pub strays: Vec<String>,
+    /// The commit that was made on the user's branch, or taken back.
+    pub commit: Option<CommitId>,
+    /// That commit's message. A dry run has it too.
+    pub message: Option<String>,
+    /// Why the files were picked and not committed.
+    pub refusal: Option<Problem>,
+    /// The check's outcome, where it was run because the files are not those that were compared.
+    pub merged: Option<MergedCheck>,
     pub undone: bool,
     pub dry_run: bool,
     pub notes: Vec<String>,
@@ -82,88 +100,178 @@ pub struct Picked {
 
 impl Conclusion for Picked {
     fn completion(&self) -> Completion {
-        Completion::done_if(self.conflicts.is_empty())
+        Completion::done_if(
+            self.conflicts.is_empty()
+                && self.refusal.is_none()
+                && self.merged.as_ref().is_none_or(|merged| merged.is_no_worse),
+        )
     }
 }
 
+/// A part of one lane's work, on its way home.
+struct Taken<'a> {
+    locked: &'a Locked,
+    lane: Lane<'a>,
+    work: Work,
+    /// The tree of the work's fork with that part.
+    tree: TreeId,
+    args: &'a PickArgs,
+}
+
 pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
+    require_agreement(&args)?;
     let runs = Runs::of(cx)?;
-    let [run, lane] = runs.sort_words([args.run, args.lane]);
-    let locked = runs.open(run.as_deref())?;
+    let [run, lane] = runs.sort_words([args.run.clone(), args.lane.clone()]);
+    // An earlier version needs no worktree, and so outlasts `clean`.
+    let is_version = lane.as_deref().is_some_and(|name| split_version(name).1.is_some());
+    let locked =
+        if is_version { runs.lock(&runs.find_any(run.as_deref())?)? } else { runs.open(run.as_deref())? };
     let run = locked.get();
-    let (lane, grounds) = match lane {
-        Some(name) => (run.find_lane(&name)?, None),
-        None => winner(cx, &run)?,
+    let mut notes = Vec::new();
+    let (lane, version) = match lane {
+        Some(name) => run.find_version(&name)?,
+        None => (choice::winner(cx, &run, &mut notes)?, None),
     };
-    let branch = given(args.branch);
-    let message = given(args.message);
-    let is_instead = args.instead == Some(true);
-    if message.is_some() && branch.is_none() {
-        let hint = "Add --branch NAME, or commit the picked changes yourself.";
-        return Err(Error::BadArgument {
-            what: "The message",
-            problem: "has no commit, since a plain pick makes none".into(),
-            hint,
-        });
-    }
-    worktree(lane)?;
-    let work = Work::of(&Git::of(cx, &run)?, lane)?;
-    let paths = args.paths.unwrap_or_default();
-    // Whoever names paths has chosen to take a part.
-    if paths.is_empty() && !work.left_out.is_empty() {
-        return Err(Error::WorkLeftOut(work.left_out));
-    }
-    if work.to == work.from {
-        return Err(Error::NothingToPick(lane.name.to_string()));
-    }
-    let tree = chosen_part(cx, lane, &work, &paths)?;
-
-    let to = Git::of(cx, &run)?
-        .overlay(&tree, &work.from, |file| work.left_out.iter().any(|path| path == file))?;
-
-    let mut picked = Picked::new(&run, &lane.name, branch, args.dry_run);
-    picked.notes.extend(grounds.into_iter().chain(work.circumstances.iter().map(ToString::to_string)));
+    let work = Work::at(&Git::of(cx, &run)?, lane, version)?;
+    let tree = choice::part(cx, lane, &work, &args, &mut notes)?;
+    notes.extend(work.circumstances.iter().map(ToString::to_string));
     let seen = Windows::of(cx, &run).and_then(|windows| observe(cx, lane, &windows));
-    if seen.is_ok_and(|seen| seen.state.is_under_way()) {
-        picked.notes.push(format!("{} is still working; this is its work so far.", lane.name));
+    if !is_version && seen.is_ok_and(|seen| seen.state.is_under_way()) {
+        notes.push(format!("{} is still working; this is its work so far.", lane.name));
     }
 
-    match picked.branch.clone() {
-        Some(_) if is_instead => {
-            let problem = "replaces a pick in your checkout, and --branch makes none".into();
-            return Err(Error::BadArgument { what: "--instead", problem, hint: "Give one of the two." });
-        }
-        Some(branch) => {
-            let git = Git::of(cx, &run)?;
-            git.require_new_branch(&branch)?;
-            if !picked.dry_run {
-                let tip = commit(cx, lane, &work, &to, message)?;
-                git.retain(&run, [&tip])?;
-                recorded(&locked, &picked, &tip, Vec::new(), || {
-                    Git::of(&cx.uncancellable(), &run)?.create_branch(&branch, &tip)
-                })?;
-            }
-        }
-        None => {
-            let instead_of = if is_instead { Some(last_in_checkout(&run)?) } else { None };
-            // Without the earlier picks of it, a lane that has worked on since does not conflict with itself.
-            let is_superseded =
-                |pick: &Pick| tree == work.to && pick.lane == lane.name && pick.branch.is_none();
-            let is_last = |pick: &Pick| instead_of.is_some_and(|last| last.commit == pick.commit);
-            let replaced = run.standing_picks().rev().filter(|pick| is_last(pick) || is_superseded(pick));
-            let change = Change {
-                name: &lane.name,
-                from: &work.fork,
-                to: &to,
-                adopted: Vec::new(),
-                replaces: replaced.map(|pick| &pick.commit).collect(),
-                instead_of: instead_of.map(|pick| &pick.commit),
-            };
-            picked.instead_of = instead_of.map(|pick| pick.lane.clone());
-            merge_into_checkout(cx, &locked, lane, change, args.conflicts == Some(true), &mut picked)?;
+    let mut picked =
+        Picked { notes, ..Picked::new(&run, &lane.name, given(args.branch.clone()), args.dry_run) };
+    let taken = Taken { locked: &locked, lane, work, tree, args: &args };
+    let trees = match picked.branch.clone() {
+        Some(branch) => taken.make_branch(cx, &branch, is_version, &mut picked)?,
+        None => taken.merge_into_checkout(cx, &mut picked)?,
+    };
+    drop(locked);
+
+    let is_sound = picked.conflicts.is_empty() && picked.refusal.is_none() && trees[0] != trees[1];
+    if is_sound && !picked.dry_run && args.no_check != Some(true) && !run.is_archived() {
+        match check_merged(cx, &run, trees.each_ref()) {
+            Ok(merged) => picked.merged = merged,
+            Err(error) => picked.notes.push(format!("The result has not been checked. {error}")),
         }
     }
     Ok(picked)
+}
+
+fn require_agreement(args: &PickArgs) -> Result<()> {
+    let [commits, is_instead, has_markers] =
+        [args.commit, args.instead, args.conflicts].map(|flag| flag == Some(true));
+    let [has_branch, has_message] = [&args.branch, &args.message].map(|text| given(text.clone()).is_some());
+    let (what, problem, hint) = if has_message && !has_branch && !commits {
+        ("The message", "has no commit, since a plain pick makes none", "Add --commit, or --branch NAME.")
+    } else if has_branch && (is_instead || commits) {
+        (
+            "--branch",
+            "leaves your checkout alone, which --instead and --commit do not",
+            "Give one of the two.",
+        )
+    } else if commits && has_markers {
+        ("--commit", "would commit the markers of --conflicts", "Give one of the two.")
+    } else {
+        return Ok(());
+    };
+    Err(Error::BadArgument { what, problem: problem.into(), hint })
+}
+
+/// Each way home returns the trees before and after it.
+impl Taken<'_> {
+    fn message(&self, cx: &Context, planned: &Planned) -> Result<String> {
+        given(self.args.message.clone())
+            .map_or_else(|| usual_message(cx, self.lane, &self.work, &self.tree, &planned.parent), Ok)
+    }
+
+    fn make_branch(
+        &self,
+        cx: &Context,
+        branch: &str,
+        is_version: bool,
+        picked: &mut Picked,
+    ) -> Result<[TreeId; 2]> {
+        let Self { locked, lane, work, tree, args } = self;
+        let git = Git::of(cx, lane.run)?;
+        git.require_new_branch(branch)?;
+        let is_one = is_version || given(args.message.clone()).is_some();
+        let planned = Planned::for_branch(cx, *lane, work, tree, is_one)?;
+        if !picked.dry_run {
+            let tip = planned.commit_aside(cx, *lane, &self.message(cx, &planned)?)?;
+            git.retain(lane.run, [&tip])?;
+            recorded(locked, picked, &tip, Vec::new(), || {
+                Git::of(&cx.uncancellable(), lane.run)?.create_branch(branch, &tip)
+            })?;
+        }
+        Ok([work.from.clone(), planned.tree])
+    }
+
+    fn merge_into_checkout(&self, cx: &Context, picked: &mut Picked) -> Result<[TreeId; 2]> {
+        let Self { locked, lane, work, tree, args } = self;
+        let run = lane.run;
+        let instead_of = (args.instead == Some(true)).then(|| last_in_checkout(run)).transpose()?;
+        // Work that began as an earlier pick, of this lane or of one that it was made from, would conflict with that.
+        let line = std::iter::successors(Some(*lane), |lane| run.find_lane(lane.parent.as_ref()?).ok());
+        let is_whole = *tree == work.to || args.paths.iter().flatten().any(|path| path == ":/");
+        let is_superseded = |pick: &Pick| is_whole && line.clone().any(|lane| lane.name == pick.lane);
+        let is_last = |pick: &Pick| instead_of.is_some_and(|last| last.commit == pick.commit);
+        let replaced = run
+            .standing_picks()
+            .rev()
+            .filter(|pick| pick.branch.is_none() && (is_last(pick) || is_superseded(pick)));
+        let replaces = Vec::from_iter(replaced.map(|pick| pick.commit.clone()));
+        picked.instead_of = instead_of.map(|pick| pick.lane.clone());
+        let instead_of = instead_of.map(|pick| &pick.commit);
+        let change = Change {
+            name: &lane.name,
+            from: &work.fork,
+            to: tree,
+            adopted: Vec::new(),
+            replaces: replaces.iter().collect(),
+            instead_of,
+        };
+
+        let git = Git::new(cx, run.checkout());
+        let mut planned = None;
+        if args.commit == Some(true) {
+            let commit = Planned::on_head(cx, *lane, &change)?;
+            planned = (commit.tree != git.tree_of(&commit.parent)?).then_some(commit);
+        }
+        let merge = Merge::plan(cx, run, change, args.conflicts == Some(true))?;
+        picked.describe(&merge);
+        picked.strays = self.strays(&git, &merge.files)?;
+        picked.message = planned.as_ref().map(|planned| self.message(cx, planned)).transpose()?;
+        picked.notes.extend(without_markers(&git, *lane, &merge)?);
+        if !picked.dry_run && (!merge.files.is_empty() || planned.is_some()) {
+            let kept = merge.keep(cx, &format!("picking {}", lane.name), instead_of)?;
+            recorded(locked, picked, &kept, replaces.clone(), || merge.write(&kept))?;
+            if let Some((Planned { parent, tree }, message)) = planned.as_ref().zip(picked.message.clone()) {
+                cx.progress("Committing");
+                match git.commit_as_user(tree, parent, &message) {
+                    Ok(made) => {
+                        let kept = merge.keep_as_committed(&cx.uncancellable(), &kept, tree, &made)?;
+                        picked.commit = Some(made.clone());
+                        let amend = |pick: &mut Pick| (pick.commit, pick.made) = (kept, Some(made));
+                        locked.update(|record| record.picks.last_mut().map_or((), amend))?;
+                    }
+                    Err(error) => picked.refusal = Some(error.into()),
+                }
+            }
+        }
+        Ok([merge.before.clone(), merge.after.clone()])
+    }
+
+    fn strays(&self, git: &Git, changed: &[PathBuf]) -> Result<Vec<String>> {
+        let tests = project::TestFiles::new(None)?;
+        let works_in_folders = changed.iter().any(|file| file.iter().count() > 1 && !tests.contains(file));
+        let mut strays = Vec::new();
+        for file in changed.iter().filter(|file| project::is_stray(file, works_in_folders)) {
+            strays.extend(git.file_at(&self.work.from, file)?.is_none().then(|| file.display().to_string()));
+        }
+        Ok(strays)
+    }
 }
 
 fn last_in_checkout(run: &Run) -> Result<&Pick> {
@@ -174,24 +282,9 @@ fn last_in_checkout(run: &Run) -> Result<&Pick> {
     })
 }
 
-fn merge_into_checkout(
-    cx: &Context,
-    locked: &Locked,
-    lane: Lane,
-    change: Change,
-    with_markers: bool,
-    picked: &mut Picked,
-) -> Result<()> {
-    let replaces = change.replaces.iter().copied().cloned().collect();
-    let instead_of = change.instead_of;
-    let merge = Merge::plan(cx, lane.run, change, with_markers)?;
-    if !picked.dry_run && !merge.files.is_empty() {
-        let kept = merge.keep(cx, &format!("picking {}", lane.name), instead_of)?;
-        recorded(locked, picked, &kept, replaces, || merge.write(&kept))?;
-    }
-    picked.describe(&merge);
-
-    let git = Git::of(cx, lane.run)?;
+/// A note on each conflict that could get no markers.
+fn without_markers(git: &Git, lane: Lane, merge: &Merge) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
     for file in &merge.conflicts {
         if !git.file_at(&merge.after, file)?.is_some_and(|text| text.contains("<<<<<<< ")) {
             let theirs = lane.path().join(file);
@@ -200,40 +293,14 @@ fn merge_into_checkout(
             } else {
                 "delete it".into()
             };
-            picked.notes.push(format!(
+            notes.push(format!(
                 "{} has no markers, as it is binary or one side deleted it. To take {}'s side, {way}.",
                 file.display(),
                 lane.name
             ));
         }
     }
-    Ok(())
-}
-
-/// Also returns a note, where it is less than a winner. With no choice, a user who is there is asked.
-fn winner<'a>(cx: &Context, run: &'a Run) -> Result<(Lane<'a>, Option<String>)> {
-    let lanes: Vec<_> = run.lanes.iter().map(|lane| lane.name.to_string()).collect();
-    let why = match run.comparison()? {
-        None => "the run has not been compared",
-        Some(evidence) if evidence.results() != present_results(cx, run)? => {
-            "the verdict is old: a lane has changed since the last comparison"
-        }
-        _ if RunView::observed(cx, run, &Windows::of(cx, run)?)?.is_at_work() => "a lane is still at work",
-        Some(evidence) => {
-            let outcome = Verdict::of(&evidence).outcome;
-            if let Some(choice) = outcome.choice() {
-                let lane = run.find_lane(evidence.table.name(choice))?;
-                let note = format!("{} is no clear winner, but it is the only sound result.", lane.name);
-                return Ok((lane, outcome.winner().is_none().then_some(note)));
-            }
-            "the last comparison has no winner"
-        }
-    };
-    let question = format!("No lane was named, and {why}. Which do you take: {}?", listed(&lanes));
-    match cx.ask(&question)?.filter(|reply| !reply.is_empty()) {
-        Some(reply) => Ok((run.find_lane(&reply)?, None)),
-        None => Err(Error::NoWinner { why, lanes }),
-    }
+    Ok(notes)
 }
 
 impl Picked {
@@ -246,6 +313,11 @@ impl Picked {
             branch,
             files: Vec::new(),
             conflicts: Vec::new(),
+            strays: Vec::new(),
+            commit: None,
+            message: None,
+            refusal: None,
+            merged: None,
             undone: false,
             dry_run: dry_run.unwrap_or(false),
             notes: Vec::new(),
@@ -257,34 +329,6 @@ impl Picked {
         self.files = shown(&merge.files);
         self.conflicts = shown(&merge.conflicts);
     }
-}
-
-/// The base with only the changes that match. Naming either side of a rename takes both.
-fn chosen_part(cx: &Context, lane: Lane, work: &Work, pathspecs: &[String]) -> Result<TreeId> {
-    if pathspecs.is_empty() {
-        return Ok(work.to.clone());
-    }
-    let here = files::resolved(&cx.host.cwd);
-    let top = lane.run.checkout();
-    let is_inside = [top, &lane.path()].iter().any(|folder| here.starts_with(files::resolved(folder)));
-    let from_caller = Git::new(cx, if is_inside { &here } else { top });
-    let git = Git::of(cx, lane.run)?;
-    let is_exclusion =
-        |pathspec: &&String| [":!", ":^", ":(exclude"].iter().any(|start| pathspec.starts_with(start));
-    for pathspec in pathspecs.iter().filter(|pathspec| !is_exclusion(pathspec)) {
-        if from_caller.edits(&work.from, &work.to, std::slice::from_ref(pathspec))?.is_empty() {
-            return Err(Error::NothingMatches(pathspec.clone()));
-        }
-    }
-    let matched: HashSet<_> =
-        from_caller.edits(&work.from, &work.to, pathspecs)?.into_iter().map(|edit| edit.path).collect();
-    if matched.is_empty() {
-        return Err(Error::NothingMatches(pathspecs.join(" ")));
-    }
-    let changes = git.changes_between(&work.from, &work.to)?;
-    let chosen = changes.iter().filter(|file| file.paths().any(|path| matched.contains(path)));
-    let chosen: HashSet<&Path> = chosen.flat_map(|file| file.paths()).collect();
-    git.overlay(&work.from, &work.to, |file| chosen.contains(file))
 }
 
 /// Records the pick, makes it, and takes the record back if that changes nothing.
@@ -301,6 +345,7 @@ fn recorded(
         branch: picked.branch.clone(),
         was_absent: false,
         replaces,
+        made: None,
         unknown: Default::default(),
     };
     locked.update(|record| record.picks.push(pick))?;

@@ -46,6 +46,14 @@ impl Rewrite {
         Self { before: Shelf(folder.join("before")), after: Shelf(folder.join("after")) }
     }
 
+    pub fn copy_to(&self, other: &Self) -> Result<()> {
+        let shelves = [(&self.before, &other.before), (&self.after, &other.after)];
+        shelves
+            .iter()
+            .filter(|(from, _)| from.0.exists())
+            .try_for_each(|(from, to)| files::copy(&from.0, &to.0))
+    }
+
     /// Fills both shelves. A file that is still as `undone` left it gets the very bytes that it had before that.
     pub fn prepare(&self, git: &Git, checkout: &Shelf, trees: &Trees, undone: Option<&Undone>) -> Result<()> {
         files::remove(&self.before.0)?;

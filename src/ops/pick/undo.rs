@@ -76,7 +76,15 @@ fn reverse(cx: &Context, run: &Run, pick: &Pick, with_markers: bool, undone: &mu
         instead_of: None,
     };
     let merge = Merge::plan(cx, run, change, with_markers)?;
-    if merge.files.is_empty() {
+    let steady = cx.uncancellable();
+    let git = Git::new(&steady, run.checkout());
+    if let Some(made) = &pick.made {
+        undone.commit = git.can_take_back(made)?.then(|| made.clone());
+        let stays =
+            || format!("Its commit {} stays, since it is pushed or is no longer the tip.", made.short());
+        undone.notes.extend(undone.commit.is_none().then(stays));
+    }
+    if merge.files.is_empty() && undone.commit.is_none() {
         undone.notes.push(
             "Your checkout has none of that pick now. If it is stashed, undo again once it is back.".into(),
         );
@@ -85,6 +93,7 @@ fn reverse(cx: &Context, run: &Run, pick: &Pick, with_markers: bool, undone: &mu
     if !undone.dry_run {
         let kept = merge.keep(cx, &format!("undoing the pick of {}", pick.lane), Some(&pick.commit))?;
         merge.write(&kept)?;
+        undone.commit.iter().try_for_each(|made| git.take_back(made))?;
     }
     undone.describe(&merge);
     if let Some(earlier) = run.picks.iter().rfind(|earlier| pick.replaces.contains(&earlier.commit)) {

@@ -13,14 +13,15 @@ use crate::evidence::Evidence;
 use crate::exec::{Cancel, Context, Progress};
 use crate::lane::{Windows, until_halted};
 use crate::names::LaneName;
-use crate::ops::compare::{self, CompareArgs, CompareOptions, CompareRequest, Report};
+use crate::ops::compare::{self, CompareArgs, CompareOptions, CompareRequest, JudgeChoice, Report};
+use crate::ops::resume;
+use crate::ops::revise::{Revision, send_back};
 use crate::ops::runs::Runs;
 use crate::ops::view::{LaneView, RunView, State};
 use crate::ops::wait::Patience;
-use crate::ops::{resume, revise};
 use crate::store::{Lane, Race, Run, RunLock, Unsent};
 use crate::text::listed;
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, faults};
 
 const REST: Duration = Duration::from_millis(300);
 
@@ -40,7 +41,8 @@ struct Driver<'a> {
 }
 
 /// Takes the run's race from wherever it stands to its verdict. A run that has none is waited for and compared.
-pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Report> {
+/// Unless it `may_spend`, it asks no judge and begins no round.
+pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool, may_spend: bool) -> Result<Report> {
     let runs = Runs::of(cx)?;
     let race = run.race.clone().unwrap_or_default();
     let args = CompareArgs {
@@ -49,7 +51,7 @@ pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Report>
     };
     let mut request = CompareRequest::new(cx, args, run, run.comparison()?)?;
     request.wants_pictures = run.origin.is_none() && !request.spec.screenshots.is_empty();
-    request.judge = request.judge.standing();
+    request.judge = if may_spend { request.judge.standing() } else { JudgeChoice::Nobody };
 
     let _sole_driver = runs.store.hold(cx, &run.name, RunLock::Driver)?;
     until_halted(&publishing_progress(cx, run), run, |cx| {
@@ -61,7 +63,7 @@ pub(super) fn drive(cx: &Context, run: &Run, may_reopen: bool) -> Result<Report>
             comparer: None,
             checks_run: 0,
             evidence: None,
-            seen: Seen { may_reopen, ..Seen::default() },
+            seen: Seen { may_reopen, is_frugal: !may_spend, ..Seen::default() },
             news: News::default(),
             patience: Patience::new(),
         };
@@ -92,7 +94,8 @@ impl Driver<'_> {
                 Step::CheckAhead(lanes) => self.check_ahead(lanes)?,
                 Step::Rest => self.rest()?,
                 Step::Compare => self.compare()?,
-                Step::BeginRound(unsent) => self.begin_round(unsent)?,
+                Step::BeginRound(unsent) => self.begin_round(unsent, false)?,
+                Step::Improve(unsent) => self.begin_round(vec![unsent], true)?,
                 Step::Send(lane) => self.send(&lane)?,
                 Step::CrossOff(lane) => self.cross_off(&lane)?,
                 Step::Judge => self.judge()?,
@@ -182,7 +185,11 @@ impl Driver<'_> {
         let mut comparer = self.take_comparer()?;
         let evidence = compare::check(self.cx, &mut comparer, &self.run, &self.request)?;
         self.comparer = Some(comparer);
+        self.take_in(evidence);
+        Ok(())
+    }
 
+    fn take_in(&mut self, evidence: Evidence) {
         let verdict = Verdict::of(&evidence);
         let falls_short = |id: &_| !Feedback::of(&self.run, &evidence, &verdict, *id).is_empty();
         let short: Vec<_> = evidence.table.ids().filter(falls_short).collect();
@@ -190,26 +197,32 @@ impl Driver<'_> {
             falling_short: short.iter().flat_map(|&id| evidence.table[id].lanes.clone()).collect(),
             is_good_enough: verdict.recommended().is_some_and(|best| !short.contains(&best)),
             awaits_judge: compare::awaits_judge(&self.request, &evidence),
+            faulty_best: (verdict.order.first().filter(|&&best| !faults(&evidence, best).is_empty()))
+                .map_or(Vec::new(), |&best| evidence.table[best].lanes.clone()),
         });
         self.evidence = Some(evidence);
-        Ok(())
     }
 
-    fn begin_round(&mut self, unsent: Vec<Unsent>) -> Result<()> {
+    fn begin_round(&mut self, unsent: Vec<Unsent>, is_improving: bool) -> Result<()> {
         let lanes = listed(unsent.iter().map(|unsent| &unsent.lane));
         let Race { rounds, rounds_begun, .. } = self.record(|race| {
             race.rounds_begun += 1;
             race.unsent = unsent;
+            race.is_improving = is_improving;
         })?;
-        self.cx.announce(format!(
-            "No lane passes every test. Sending {lanes} their failures, round {rounds_begun} of {rounds}."
-        ));
+        let why = match is_improving {
+            true => format!("{lanes} is the best, and has faults. Sending it those and its rivals' work"),
+            false => format!("No lane passes every test. Sending {lanes} their failures"),
+        };
+        self.cx.announce(format!("{why}, round {rounds_begun} of {rounds}."));
         Ok(())
     }
 
     fn send(&mut self, lane: &LaneName) -> Result<()> {
         let evidence = self.run.comparison()?.unwrap_or_default();
-        if let Some(error) = revise::send_feedback(self.cx, &evidence, self.run.find_lane(lane)?)?.error {
+        let is_improving = self.run.race.as_ref().is_some_and(|race| race.is_improving);
+        let revision = if is_improving { Revision::All { wish: None } } else { Revision::FailingTests };
+        if let Some(error) = send_back(self.cx, &evidence, self.run.find_lane(lane)?, revision)?.error {
             self.cx.announce(format!("{lane}: {}", error.message));
         }
         self.seen.verdict = None;
@@ -228,12 +241,11 @@ impl Driver<'_> {
     }
 
     fn judge(&mut self) -> Result<()> {
-        if let (Some(comparer), Some(evidence), Some(verdict)) =
-            (&mut self.comparer, &mut self.evidence, &mut self.seen.verdict)
-        {
-            compare::consult(self.cx, comparer, &self.run, &self.request, evidence)?;
-            verdict.awaits_judge = false;
+        if let (Some(comparer), Some(mut evidence)) = (&mut self.comparer, self.evidence.take()) {
+            compare::consult(self.cx, comparer, &self.run, &self.request, &mut evidence)?;
+            self.take_in(evidence);
         }
+        self.seen.verdict.get_or_insert_default().awaits_judge = false;
         Ok(())
     }
 

@@ -57,7 +57,7 @@ pub struct RaceArgs {
     #[command(flatten)]
     #[serde(flatten)]
     pub comparing: CompareOptions,
-    /// Send the lanes their failures up to this many times, until one passes every test
+    /// Up to this many more rounds, until the best lane passes every test and has no fault
     #[arg(long, value_name = "N")]
     pub rounds: Option<u8>,
 }
@@ -89,6 +89,11 @@ pub fn race(cx: &Context, args: RaceArgs) -> Result<Finished> {
         });
     }
     finish(cx, &Runs::of(cx)?.find(wanted.as_deref())?, true, details)
+}
+
+/// Waits for the lanes, and compares them with no question to a judge.
+pub fn compare_when_done(cx: &Context, run: &str) -> Result<Report> {
+    driver::drive(cx, &Runs::of(cx)?.find(Some(run))?, false, false)
 }
 
 fn begin(cx: &Context, args: RaceArgs) -> Result<Finished> {
@@ -162,7 +167,7 @@ fn announce(cx: &Context, Launched { run, notes, .. }: &Launched, check: Option<
 }
 
 fn finish(cx: &Context, run: &Run, may_reopen: bool, details: Option<bool>) -> Result<Finished> {
-    let report = driver::drive(cx, run, may_reopen).map_err(|cause| match cause {
+    let report = driver::drive(cx, run, may_reopen, true).map_err(|cause| match cause {
         Error::RunCleaned(_) | Error::RunStopped(_) => cause,
         _ => Error::RaceLeft { run: run.name.to_string(), cause: cause.into() },
     })?;

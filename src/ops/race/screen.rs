@@ -218,7 +218,7 @@ pub fn conclude(cx: &Context, args: RunArgs) -> Result<(Report, Option<String>)>
     if view.is_at_work() || view.race.is_some() {
         return Ok((compare_again(cx, &run)?, None));
     }
-    let report = drive(cx, &run, false)?;
+    let report = drive(cx, &run, false, true)?;
     let results = report.evidence.results();
     let mut conversation = None;
     if let Some(origin) = &run.origin

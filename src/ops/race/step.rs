@@ -9,6 +9,8 @@ pub(super) struct Seen {
     pub lanes: Vec<SeenLane>,
     /// Whether lanes that a kill or a reboot ended are to be started again.
     pub may_reopen: bool,
+    /// Whether no new round is to begin, whatever the race allows.
+    pub is_frugal: bool,
     /// The finished lanes when they were last checked ahead.
     pub checked_ahead: Option<Vec<LaneName>>,
     /// Of the comparison since the lanes last worked.
@@ -42,6 +44,8 @@ pub(super) struct SeenVerdict {
     /// Whether the recommended lane has nothing to be told.
     pub is_good_enough: bool,
     pub awaits_judge: bool,
+    /// The lanes that have the first result, if the probe shows a fault in it.
+    pub faulty_best: Vec<LaneName>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -51,6 +55,7 @@ pub(super) enum Step {
     Rest,
     Compare,
     BeginRound(Vec<Unsent>),
+    Improve(Unsent),
     Send(LaneName),
     /// The lane has had the round's message, or can no longer take it.
     CrossOff(LaneName),
@@ -84,14 +89,18 @@ pub(super) fn next(race: &Race, seen: &Seen) -> Step {
         };
     }
     let Some(verdict) = &seen.verdict else { return Step::Compare };
-    let able = those(Course::Idle).filter(|lane| verdict.falling_short.contains(&lane.name));
-    let able: Vec<_> = able.map(|lane| Unsent { lane: lane.name.clone(), tokens: lane.tokens }).collect();
-    if race.rounds_begun < race.rounds && !verdict.is_good_enough && !able.is_empty() {
-        Step::BeginRound(able)
+    let has_rounds = race.rounds_begun < race.rounds && !seen.is_frugal;
+    let able = |names: &[LaneName]| {
+        let lanes = those(Course::Idle).filter(|lane| has_rounds && names.contains(&lane.name));
+        Vec::from_iter(lanes.map(|lane| Unsent { lane: lane.name.clone(), tokens: lane.tokens }))
+    };
+    let short = able(&verdict.falling_short);
+    if !verdict.is_good_enough && !short.is_empty() {
+        Step::BeginRound(short)
     } else if verdict.awaits_judge {
         Step::Judge
     } else {
-        Step::End
+        able(&verdict.faulty_best).into_iter().next().map_or(Step::End, Step::Improve)
     }
 }
 
@@ -118,7 +127,8 @@ mod tests {
     fn each_situation_has_its_step() {
         let unsent = |tokens| vec![Unsent { lane: name("a"), tokens: Some(tokens) }];
         let race = |rounds_begun, unsent| Race { rounds: 1, rounds_begun, unsent, ..Race::default() };
-        let short = SeenVerdict { falling_short: vec![name("a"), name("b")], is_good_enough: false, awaits_judge: true };
+        let short = SeenVerdict { falling_short: vec![name("a"), name("b")], is_good_enough: false, awaits_judge: true, faulty_best: vec![] };
+        let faulty = SeenVerdict { is_good_enough: true, faulty_best: vec![name("a")], ..SeenVerdict::default() };
         let compared = |verdict: &SeenVerdict| Seen { verdict: Some(verdict.clone()), ..seen([Idle, Over]) };
         for (situation, race, seen, expected) in [
             ("taken up after a reboot", race(0, vec![]), Seen { may_reopen: true, ..seen([Lost, Over]) }, Step::Reopen(vec![name("a")])),
@@ -132,6 +142,8 @@ mod tests {
             ("killed as it sent", race(1, unsent(5)), seen([Busy, Idle]), Step::Rest),
             ("and the lane has answered", race(1, unsent(3)), seen([Idle, Idle]), Step::CrossOff(name("a"))),
             ("no rounds are left", race(1, vec![]), compared(&short), Step::Judge),
+            ("the winner has a fault", race(0, vec![]), compared(&faulty), Step::Improve(unsent(5).remove(0))),
+            ("and has had its round", race(1, vec![]), compared(&faulty), Step::End),
             ("the judge has spoken", race(1, vec![]), compared(&SeenVerdict { awaits_judge: false, ..short.clone() }), Step::End),
         ] {
             assert_eq!(next(&race, &seen), expected, "{situation}");

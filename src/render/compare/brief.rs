@@ -7,11 +7,12 @@ use regex::Regex;
 use super::words::title_of;
 use super::{Compared, Comparison, DisputeView};
 use crate::evidence::{Measure, Measures};
+use crate::names::LaneName;
 use crate::ops::compare::can_judge;
 use crate::render::table::table;
 use crate::render::{figures, page, paragraph};
 use crate::text::{count, excerpt, listed};
-use crate::verdict::{Confidence, Outcome};
+use crate::verdict::{Confidence, Outcome, Weight};
 
 pub(in crate::render) const HEADING: [&str; 7] =
     ["LANE", "YOUR TESTS", "ITS OWN", "SIZE", "MEASURE", "TIME", "COST"];
@@ -142,6 +143,7 @@ impl Comparison {
         let may_judge =
             results.len() > 1 && self.judge.is_none() && self.lanes.iter().any(|lane| can_judge(&lane.model));
         let open = Vec::from_iter(self.open_disputes().filter(|dispute| dispute.matters));
+        let revised = Vec::from_iter(self.results().filter(|lane| lane.earlier.is_some()));
         let is_open = !self.outcome.is_clear() && self.outcome != Outcome::NoneWillDo;
         let settle =
             |dispute: &DisputeView| command("rule", &format!("{} --right (or --wrong)", dispute.number));
@@ -150,6 +152,10 @@ impl Comparison {
             _ if self.is_visual && is_open && self.screenshots.is_empty() => {
                 ("See how each looks", command("compare", "--screenshot /"))
             }
+            (Some(lane), _) if self.is_worth_revising(lane) => (
+                "Take it with pick, or first have it mend its faults",
+                command("revise", &format!("--lane {lane}")),
+            ),
             (Some(lane), _) if matches!(self.confidence, Some(Confidence::Clear | Confidence::Judged)) => {
                 ("Take it", command("pick", lane))
             }
@@ -157,6 +163,9 @@ impl Comparison {
             _ if self.outcome == Outcome::NoneWillDo && self.check.is_some() => {
                 self.lanes.iter().find(|lane| lane.model.has_agent())?;
                 ("Send them their failures", command("revise", ""))
+            }
+            _ if revised.len() == 1 => {
+                ("Take it, or name its earlier version", command("pick", &revised[0].name))
             }
             (Some(lane), _) => ("Read its change", command("diff", lane)),
             (None, [first, ..]) if !self.differences.is_empty() || !self.screenshots.is_empty() => {
@@ -171,6 +180,13 @@ impl Comparison {
             }
             _ => ("Read its change", command("diff", &results.first()?.name)),
         })
+    }
+
+    /// Whether it has a fault that its agent has not heard of.
+    fn is_worth_revising(&self, name: &LaneName) -> bool {
+        let mut faults = self.differences.iter().filter(|one| one.kind == Weight::Fault);
+        self.lanes.iter().any(|lane| lane.name == *name && lane.model.has_agent())
+            && faults.any(|one| one.wrong.contains(name) && !one.shown.contains(name))
     }
 
     /// One lane for each different result.

@@ -134,6 +134,8 @@ pub struct Compared {
     pub changes: Vec<String>,
     /// Tests that it removes or skips.
     pub removes: Vec<String>,
+    /// The name under which `pick` takes it as it was before its last revision.
+    pub earlier: Option<String>,
     /// A lane with the identical result, under whose name the cells are.
     pub same_as: Option<LaneName>,
     pub seconds: Option<f64>,
@@ -194,6 +196,8 @@ pub struct Difference {
     pub base: Option<String>,
     pub values: BTreeMap<LaneName, Option<String>>,
     pub wrong: Vec<LaneName>,
+    /// The lanes that were sent this case in a second round.
+    pub shown: Vec<LaneName>,
 }
 
 #[derive(Debug, Serialize)]
@@ -338,6 +342,7 @@ impl Compared {
             opinion: None,
             last_words: lane.last_words.clone(),
             asked: lane.asked.clone(),
+            earlier: None,
             same_as: None,
             seconds: lane.seconds,
             cost: lane.cost,

@@ -126,6 +126,7 @@ impl Subject<'_> {
             breaks: standing.breaks.clone(),
             changes: standing.changes.clone(),
             removes: standing.removes.clone(),
+            earlier: candidate.earlier.as_ref().map(|(version, _)| version.clone()),
             same_as: (*first != lane.name).then(|| first.clone()),
             opinion: self
                 .report
@@ -163,6 +164,10 @@ impl Subject<'_> {
             why: one.case.why.clone(),
             kind: one.weight,
             group: one.case.group.clone(),
+            shown: lanes()
+                .filter(|(id, _)| self.table[*id].shown.contains(&one.case.label))
+                .map(|(_, lane)| lane)
+                .collect(),
             base: probe.on_base.get(&one.case.label).cloned(),
             values: lanes()
                 .map(|(id, lane)| (lane, probe.value(self.table.name(id), one.case).cloned()))

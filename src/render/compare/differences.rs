@@ -9,11 +9,15 @@ use crate::text::{count, excerpt, fair_share};
 use crate::verdict::Weight;
 
 const WRONG: &str = "✗";
-pub(in crate::render) const LEGEND: &str =
-    "The values were seen. ✗ and the last column are the judge's opinion.";
 const UNKNOWN: &str = "?";
 
 impl Comparison {
+    pub(in crate::render) fn legend(&self) -> String {
+        let is_any_shown = self.differences.iter().any(|difference| !difference.shown.is_empty());
+        let shown = if is_any_shown { " * It was shown this case." } else { "" };
+        format!("The values were seen. {WRONG} and the last column are the judge's opinion.{shown}")
+    }
+
     /// With the cases of one cause in one row, in at most `room` lines.
     pub(super) fn differences_in_brief(&self, width: usize, room: usize) -> String {
         let is_alike = |one: &Difference, other: &Difference| {
@@ -38,7 +42,7 @@ impl Comparison {
             let more = if more > 0 { format!(" {} not shown.", count(more, "case")) } else { String::new() };
             paragraph([
                 self.table_of_values(rows, width),
-                super::brief::wrapped(&format!("{LEGEND}{more}"), width, 2),
+                super::brief::wrapped(&format!("{}{more}", self.legend()), width, 2),
             ])
         };
         let tables = (1..=causes.len().min(room)).rev().map(first);
@@ -56,7 +60,7 @@ impl Comparison {
             paragraph([heading].into_iter().chain(lanes).chain([base]).chain(expected))
         };
         let cases =
-            self.differences.iter().map(case).chain((!self.differences.is_empty()).then(|| LEGEND.into()));
+            self.differences.iter().map(case).chain((!self.differences.is_empty()).then(|| self.legend()));
         let files = self.probes_files().map(|(name, text)| {
             paragraph([format!("{name}:")].into_iter().chain(text.lines().map(|line| format!("  | {line}"))))
         });
@@ -130,7 +134,8 @@ impl Difference {
             Some("") => "(empty)",
             value => value.unwrap_or(UNKNOWN),
         };
-        if self.wrong.contains(lane) { format!("{WRONG} {value}") } else { value.into() }
+        let value = format!("{value}{}", if self.shown.contains(lane) { " *" } else { "" });
+        if self.wrong.contains(lane) { format!("{WRONG} {value}") } else { value }
     }
 }
 

@@ -7,7 +7,7 @@ mod pictures;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::compare::differences::{LEGEND, word};
+use super::compare::differences::word;
 use super::compare::{Comparison, HEADING};
 use crate::error::{At, Result};
 use crate::ops::compare::{Page, Report};
@@ -87,7 +87,7 @@ fn differences(comparison: &Comparison) -> Markup {
                     } } }
                 }
             }))
-            p.quiet { (LEGEND) }
+            p.quiet { (comparison.legend()) }
         }
     }
 }
