@@ -213,6 +213,10 @@ text?: string,
  */
 allow?: boolean,
 /**
+ * Grant it, and its kind in every lane for the rest of the run
+ */
+always?: boolean,
+/**
  * Refuse the permission, or decline the question
  */
 deny?: boolean,
@@ -231,6 +235,10 @@ export type Asked = { id: string,
  * Whether it is to be allowed or denied, as against answered in words.
  */
 isPermission: boolean, text: string,
+/**
+ * Where it asks to edit, the change.
+ */
+diff?: string,
 /**
  * The answers that it offers.
  */
@@ -575,7 +583,7 @@ export type Defect = { "bad-path": string } | { "silent": Array<LaneName> } | { 
 /**
  * What a state does not say by itself.
  */
-export type Detail = "rate-limited" | "retrying" | "interrupted" | "background-command" | "cost-cap" | "time-cap";
+export type Detail = "rate-limited" | "retrying" | "interrupted" | "background-command" | "own-screen" | "cost-cap" | "time-cap";
 
 export type Diagnosis = { checks: Array<Finding>, };
 

@@ -1,6 +1,6 @@
 // One lane as a panel: how it stands, and a key for whatever comes next.
 
-import { askCap, linesOf, money, plain, shortened, toned } from "./lines.js";
+import { askCap, diffLines, linesOf, money, plain, shortened, toned } from "./lines.js";
 
 /** @typedef {import("../../index.js").Lane} Lane */
 /** @typedef {import("./run.js").RunActions} RunActions */
@@ -34,6 +34,7 @@ function linesFor(lane) {
       ...lines,
       [toned("warning", asked.isPermission ? "It asks permission for" : `It asks${more}`)],
       ...linesOf(asked.text),
+      ...(asked.diff ? diffLines(asked.diff) : []),
     ];
   }
   if (error) return [...lines, ...linesOf(error.message, "bad")];
@@ -53,6 +54,7 @@ function answerKeys(actions, { name: lane, asked }) {
   if (asked.isPermission) {
     return [
       { key: "y", label: "allow once", value: () => answer({ allow: true }) },
+      { key: "a", label: "always, in every lane", value: () => answer({ always: true }) },
       { key: "n", label: "deny", value: () => answer({ deny: true }) },
       { key: "t", label: "deny, and say why", value: inWords },
     ];

@@ -22,6 +22,13 @@ export const linesOf = (text, tone = "plain") =>
     .split(/\r?\n/)
     .map((line) => [toned(tone, line)]);
 
+/** @param {string} diff */
+export const diffLines = (diff) =>
+  diff
+    .replaceAll("\t", "    ")
+    .split("\n", LONGEST_TEXT)
+    .map((line) => [toned(DIFF_TONES[line[0]] ?? "plain", line)]);
+
 /** @param {string} text @param {number} most */
 export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
@@ -31,8 +38,8 @@ export const money = (dollars) => (dollars === null ? "cost unknown" : `$${dolla
 /** Shows a long text until the user closes it. @param {Surface} surface @param {string} title @param {string} text */
 export async function showText(surface, title, text) {
   const isDiff = text.startsWith("diff --git");
-  const all = text.replaceAll("\t", "    ").split("\n");
-  const lines = all.slice(0, LONGEST_TEXT).map((line) => [toned((isDiff && DIFF_TONES[line[0]]) || "plain", line)]);
+  const all = text.split("\n");
+  const lines = isDiff ? diffLines(text) : linesOf(text).slice(0, LONGEST_TEXT);
   if (all.length > LONGEST_TEXT) {
     lines.push([toned("muted", `${all.length - LONGEST_TEXT} more lines, which the command multi-model shows`)]);
   }

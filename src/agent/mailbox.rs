@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{AgentReport, Response, State};
 use crate::error::{Error, Result};
@@ -11,12 +11,6 @@ use crate::files;
 use crate::store::{self, Lane};
 
 const TIME_TO_RESPOND: Duration = Duration::from_secs(10);
-
-/// Where the files are, for the other side.
-pub fn paths(lane: Lane) -> Value {
-    let own = lane.files();
-    json!({ "report": own.report(), "reply": own.reply(), "answer": own.answer(), "inbox": own.inbox() })
-}
 
 /// The inbox is read first: the other side reports "working" before it takes a message out.
 pub(super) fn report(lane: Lane) -> Result<AgentReport> {
@@ -44,14 +38,16 @@ pub(super) fn respond(cx: &Context, lane: Lane, request: &str, response: &Respon
     let file = lane.files().reply();
     files::write_json(&file, &json!({ "id": request, "response": response }))?;
     let began = Instant::now();
-    while file.exists() && began.elapsed() < TIME_TO_RESPOND {
+    // A grant for all of its kind may have come first.
+    let is_open = || AgentReport::last(lane).asked.is_some_and(|asked| asked.request() == request);
+    while file.exists() && is_open() && began.elapsed() < TIME_TO_RESPOND {
         cx.sleep(Duration::from_millis(50))?;
     }
     match std::fs::remove_file(file) {
-        Ok(()) => {
+        Ok(()) if is_open() => {
             Err(Error::Agent("The agent did not take the answer; give it in the lane's window.".into()))
         }
-        Err(_) => Ok(()),
+        _ => Ok(()),
     }
 }
 

@@ -1,20 +1,25 @@
 //! The seam between a lane and whichever program works in it.
 
+mod asked;
 pub mod mailbox;
 mod meter;
-mod questions;
+mod question;
 mod report;
+pub mod runtime;
 
 use std::path::PathBuf;
 
+pub use asked::{Asked, Inquiry, Response};
+#[cfg(test)]
+pub use meter::Reading;
 pub use meter::{cap_met, forget_cap_met};
-pub use questions::{Asked, Inquiry, Response};
+pub use question::{Question, Reply, TIME_TO_REPLY, over_budget};
 pub use report::{AgentReport, Detail, LAST_WORDS, State};
 use serde::Deserialize;
 
 use crate::error::Result;
 use crate::exec::{Context, Process};
-use crate::host::Env;
+use crate::host::{Env, Host};
 use crate::store::Lane;
 
 const USUAL_INSTRUCTIONS: &str = "\
@@ -56,6 +61,11 @@ pub trait Agent: Sync {
     /// Gives what the lane is waiting for.
     fn respond(&self, cx: &Context, lane: Lane, request: &str, response: &Response) -> Result<()> {
         mailbox::respond(cx, lane, request, response)
+    }
+
+    /// Whether it runs in a sandbox of its own, and so outside ours.
+    fn is_in_own_sandbox(&self, _: &Host, _: Lane) -> bool {
+        false
     }
 
     /// Whether a turn that was under way goes on by itself after a crash or a reboot.

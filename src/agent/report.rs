@@ -47,6 +47,8 @@ pub enum Detail {
     Interrupted,
     /// Its turn has ended, and a command that it started will wake it.
     BackgroundCommand,
+    /// The user has it in its program's own screen, where we see nothing but the time.
+    OwnScreen,
     /// It has failed, in that it was stopped at one of its caps.
     CostCap,
     TimeCap,
@@ -54,6 +56,7 @@ pub enum Detail {
 
 /// Figures cover the conversation and its subagents. Times are milliseconds since 1970.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentReport {
     pub state: Option<State>,
@@ -62,12 +65,15 @@ pub struct AgentReport {
     pub retry_at: Option<u64>,
     pub conversation: Option<String>,
     pub answered_by: Option<String>,
+    /// The level of reasoning that opencode 1 chose, which follow-ups keep.
+    pub variant: Option<String>,
     pub cost: Option<f64>,
     pub tokens: Option<u64>,
     pub began_at: Option<u64>,
     pub ended_at: Option<u64>,
     /// When its latest turn began, and how long it has been idle between turns.
     pub turn_began_at: Option<u64>,
+    #[cfg_attr(test, ts(as = "Option<u64>", optional))]
     pub rested: u64,
     /// The beginning of its last answer.
     pub last_words: Option<String>,
@@ -77,6 +83,7 @@ pub struct AgentReport {
     pub asked: Option<Asked>,
     pub error: Option<String>,
     /// A message has yet to be taken up.
+    #[cfg_attr(test, ts(skip))]
     pub pending: bool,
     /// The newest follow-up that was waiting when opencode 1 refused one. None is sent until there is a newer.
     pub parked: Option<String>,

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::Judge;
 use super::question::ONCE_MORE;
+use crate::agent::{Question, Reply};
 use crate::error::{Error, Problem, Result};
 use crate::files::{self, PathSet, Shelf};
 use crate::git::Git;
 use crate::names::without_variant;
-use crate::opencode::{self, Question, Reply};
 use crate::store::{Attachment, CacheEntry};
 use crate::text::excerpt;
+use crate::{opencode, relay};
 
 impl Judge<'_> {
     /// A reply that cannot be read is asked for once more.
@@ -41,8 +42,12 @@ impl Judge<'_> {
     }
 
     pub(super) fn takes_images(&self) -> bool {
-        let catalogue = opencode::installed(self.cx).and_then(|opencode| opencode.catalogue(self.cx));
-        let abilities = catalogue.ok().and_then(|mut all| all.remove(without_variant(self.model)));
+        let of_opencode = || {
+            let mut catalogue =
+                opencode::installed(self.cx).and_then(|opencode| opencode.catalogue(self.cx)).ok()?;
+            catalogue.remove(without_variant(self.model))
+        };
+        let abilities = relay::for_model(self.model).map(|agent| agent.abilities()).or_else(of_opencode);
         abilities.is_some_and(|abilities| abilities.inputs.iter().any(|kind| kind == "image"))
     }
 
@@ -62,7 +67,10 @@ impl Judge<'_> {
         }
         let folder = self.clean_copy()?;
         let question = Question { model: self.model, folder: &folder, text, pictures, budget };
-        let mut reply = opencode::installed(self.cx)?.ask(self.cx, &question)?;
+        let mut reply = match relay::for_model(self.model) {
+            Some(agent) => (agent.ask)(self.cx, &question)?,
+            None => opencode::installed(self.cx)?.ask(self.cx, &question)?,
+        };
         self.count(reply.cost);
         reply.error.take().map_or(Ok(reply), Err)
     }

@@ -19,6 +19,11 @@ pub fn agent_of(lane: Lane) -> Result<Option<&'static dyn Agent>> {
     })
 }
 
+/// By an id, or by a name that is yet to be looked up.
+pub fn is_opencodes(model: &str) -> bool {
+    relay::for_model(model).is_none() && !["branch:", "patch:"].iter().any(|start| model.starts_with(start))
+}
+
 pub fn end_agents(cx: &Context, lanes: &[Lane]) -> Result<()> {
     cx.progress("Stopping the agents");
     let mut by_agent = BTreeMap::new();

@@ -6,10 +6,10 @@ use super::left_behind::choose_needed;
 use super::{Programs, safeguard};
 use crate::error::Result;
 use crate::exec::Context;
+use crate::files;
 use crate::git::Repository;
 use crate::names::CommitId;
 use crate::store::{Basis, Locked};
-use crate::{files, opencode};
 
 /// For a run that was called for in `cwd`.
 pub fn basis_at(
@@ -19,7 +19,7 @@ pub fn basis_at(
     Repository { root, git_dir }: Repository,
     base: CommitId,
 ) -> Result<Basis> {
-    let opencode = opencode::usable_version(cx, &programs.opencode)?.major;
+    let opencode = programs.major(cx)?;
     let folder = files::resolved(cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
     Ok(Basis { root, git_dir, folder, base, opencode, unknown: Default::default() })
 }

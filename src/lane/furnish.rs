@@ -67,7 +67,11 @@ impl Workplace<'_> {
     pub(super) fn agents_files(&self) -> Vec<PathBuf> {
         let folder = self.run.start_folder();
         let mut paths = opencode::project_files(self.run.checkout(), folder);
-        paths.extend(relay::project_files(self.run.lanes.iter().map(|lane| &*lane.model), folder));
+        paths.extend(relay::project_files(
+            self.run.lanes.iter().map(|lane| &*lane.model),
+            self.run.checkout(),
+            folder,
+        ));
         paths
     }
 

@@ -27,7 +27,7 @@ mod workplace;
 
 use std::path::PathBuf;
 
-pub use agents::{agent_of, end_agents, is_at_work, is_cut_short};
+pub use agents::{agent_of, end_agents, is_at_work, is_cut_short, is_opencodes};
 pub use basis::{basis_at, prepare_repository};
 pub use facts::{Observation, observe};
 pub use furnish::furnish;
@@ -50,6 +50,7 @@ pub use workplace::Workplace;
 
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::names::ModelId;
 use crate::opencode;
 use crate::store::Run;
 
@@ -57,37 +58,48 @@ use crate::store::Run;
 pub struct Programs {
     /// None for lanes with no windows.
     pub tmux: Option<PathBuf>,
-    pub opencode: PathBuf,
+    /// None where no lane is opencode's.
+    pub opencode: Option<PathBuf>,
     /// The tmux server to use in place of the caller's.
     pub socket: Option<PathBuf>,
 }
 
 impl Programs {
-    pub fn find(cx: &Context, is_windowless: bool) -> Result<Self> {
+    /// For lanes of these models, as the user names them.
+    pub fn find(
+        cx: &Context,
+        is_windowless: bool,
+        models: &[impl std::ops::Deref<Target = str>],
+    ) -> Result<Self> {
         Ok(Self {
             tmux: (!is_windowless).then(|| cx.find("tmux")).transpose()?,
-            opencode: cx.find("opencode")?,
+            opencode: models
+                .iter()
+                .any(|model| is_opencodes(model))
+                .then(|| cx.find("opencode"))
+                .transpose()?,
             socket: None,
         })
     }
 
-    /// For more windows in a run that exists.
-    pub fn for_reopening(cx: &Context, run: &Run, windows: &Windows) -> Result<Self> {
+    /// For more windows in a run that exists, and may get lanes of `more` models.
+    pub fn for_reopening(cx: &Context, run: &Run, windows: &Windows, more: &[ModelId]) -> Result<Self> {
+        let models = Vec::from_iter(run.lanes.iter().map(|lane| &lane.model).chain(more).cloned());
+        let is_windowless = run.is_windowless || models.iter().all(|model| !model.has_agent());
         // After a reboot the old server is gone, and its socket's folder may be too.
-        let programs = Self {
-            socket: if windows.has_any(run) { run.tmux_socket.clone() } else { None },
-            ..Self::find(cx, run.is_windowless)?
-        };
-        match (
-            run.basis.as_ref().map(|basis| basis.opencode),
-            opencode::usable_version(cx, &programs.opencode)?,
-        ) {
-            (Some(major), found) if major != found.major => Err(Error::BadArgument {
+        let socket = if windows.has_any(run) { run.tmux_socket.clone() } else { None };
+        let programs = Self { socket, ..Self::find(cx, is_windowless, &models)? };
+        match run.basis.as_ref().and_then(|basis| basis.opencode).zip(programs.major(cx)?) {
+            Some((major, found)) if major != found => Err(Error::BadArgument {
                 what: "The run",
-                problem: format!("has its conversations in opencode {major}, and PATH has {}", found.text),
+                problem: format!("has its conversations in opencode {major}, and PATH has opencode {found}"),
                 hint: "Put the opencode that it was launched with first on PATH.",
             }),
             _ => Ok(programs),
         }
+    }
+
+    fn major(&self, cx: &Context) -> Result<Option<u8>> {
+        self.opencode.as_ref().map(|program| Ok(opencode::usable_version(cx, program)?.major)).transpose()
     }
 }

@@ -1,6 +1,7 @@
 //! Opens one lane: worktree, window, agent.
 
 use super::furnish::hide_copies_from_git;
+use super::is_opencodes;
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
 use super::{AtLaunch, Programs, Windows, Workplace, agent_of, basis_at, furnish, prepare_repository};
@@ -226,6 +227,16 @@ impl Opener<'_> {
         })
     }
 
+    /// A run may get its first lane of opencode's long after it began.
+    fn note_opencode(&self, cx: &Context, index: usize) -> Result<()> {
+        let run = self.run.get();
+        if run.basis()?.opencode.is_some() || !is_opencodes(&run.lanes[index].model) {
+            return Ok(());
+        }
+        let major = self.programs.major(cx)?;
+        self.run.update(|record| record.basis.iter_mut().for_each(|basis| basis.opencode = major))
+    }
+
     fn start_agent(
         &self,
         cx: &Context,
@@ -234,9 +245,13 @@ impl Opener<'_> {
         is_new: bool,
         made: &mut Vec<Made>,
     ) -> Result<()> {
+        self.note_opencode(cx, index)?;
         let run = self.run.get();
         let lane = run.lane(index);
         let Some(agent) = agent_of(lane)? else { return Ok(()) };
+        if agent.is_in_own_sandbox(&cx.host, lane) {
+            self.run.update(|record| record.has_own_sandboxes = true)?;
+        }
         cx.progress(format!("{}: starting {}", lane.name, agent.name()));
         let prompt = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten();
         let mut env = cx.host.env().clone();
@@ -251,7 +266,7 @@ impl Opener<'_> {
             let copied = PathSet::read(&own.copied());
             Workplace::of(lane).write_sandbox(&cx.host, &own.sandbox(), &copied, Some(lane))?;
         }
-        AtLaunch::store_if_missing(cx, &run)?;
+        AtLaunch::store_if_missing(cx, &self.run.get())?;
         let last = AgentReport::last(lane);
         let was_capped = agent::cap_met(lane).is_some();
         let was_at_work = matches!(last.state, Some(State::Working | State::NeedsInput));

@@ -95,7 +95,8 @@ impl Starter<'_> {
         let run = self.lane.run;
         let arguments: String =
             self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
-        let program = quote_path(self.invocation.program.as_ref().unwrap_or(&self.programs.opencode));
+        let opencode = self.programs.opencode.clone().unwrap_or_default();
+        let program = quote_path(self.invocation.program.as_ref().unwrap_or(&opencode));
         let assignment = |(name, value): (&String, &String)| format!("{name}={}", shell_quote(value));
         let setup = if self.lane.files().set_up().exists() { None } else { run.setup.as_deref() };
 
@@ -126,7 +127,7 @@ impl Starter<'_> {
                 }
             ),
             format!("mm_list_changes() {{ git {STATUS_ARGUMENTS}; }}"),
-            format!("mm_opencode={}", quote_path(&self.programs.opencode)),
+            format!("mm_opencode={}", quote_path(&opencode)),
             format!("mm_become_agent() {{ {agent_env}exec {program} {arguments}; }}\n"),
         ]);
         lines.join("\n")

@@ -179,7 +179,11 @@ fn not_the_agents<'a>(
             Some(text) => git.file_at(fork, file)?.as_deref() == Some(text.trim_end()),
             None => false,
         };
-        if is_opencodes || is_only_renamed || is_borrowed || provided.contains(file) {
+        // Another program's sandbox mounts over files that are not there, and leaves these while a command runs.
+        let is_placeholder = lane.run.has_own_sandboxes
+            && own.symlink_metadata().is_ok_and(|found| found.len() == 0 && found.permissions().readonly())
+            && git.file_at(fork, file)?.is_none();
+        if is_opencodes || is_placeholder || is_only_renamed || is_borrowed || provided.contains(file) {
             found.insert(file);
         }
     }

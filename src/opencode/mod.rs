@@ -18,18 +18,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-pub use plugins::install as install_plugins;
 pub use project::project_files;
 pub use two::show_conversation;
 pub use version::usable_version;
 
-use crate::agent::{Abilities, Agent};
-use crate::error::{Error, Problem, Result};
+use crate::agent::{Abilities, Agent, Question, Reply, TIME_TO_REPLY, over_budget};
+use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Output};
-use crate::names::ModelId;
-use crate::store::{Attachment, Lane, Record};
+use crate::store::{Lane, Record};
 
 /// What one major version does in its own way, besides working in lanes.
 pub trait Opencode: Agent {
@@ -42,27 +38,6 @@ pub trait Opencode: Agent {
 
 /// The tools that a [`Question`] leaves a model.
 const READING_TOOLS: [&str; 4] = ["read", "grep", "glob", "list"];
-/// How long a model may take over a [`Question`].
-const TIME_TO_REPLY: Duration = Duration::from_secs(600);
-
-pub struct Question<'a> {
-    pub model: &'a ModelId,
-    /// The top of a repository of its own. The folder above it has the project's untracked opencode settings.
-    pub folder: &'a Path,
-    /// The dollars past which it is interrupted.
-    pub budget: Option<f64>,
-    pub text: &'a str,
-    pub pictures: &'a [Attachment],
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Reply {
-    pub text: String,
-    pub cost: Option<f64>,
-    /// Why there is no answer, though something may have been paid.
-    #[serde(skip)]
-    pub error: Option<Problem>,
-}
 
 pub fn for_major(major: u8) -> Result<&'static dyn Opencode> {
     match major {
@@ -77,13 +52,9 @@ pub fn installed(cx: &Context) -> Result<&'static dyn Opencode> {
     for_major(usable_version(cx, &cx.find("opencode")?)?.major)
 }
 
-fn over_budget() -> Error {
-    Error::Agent("It has met the cap on cost.".into())
-}
-
 /// The opencode that holds the run's conversations, once it has any.
 pub fn of(run: &Record) -> Result<Option<&'static dyn Opencode>> {
-    run.basis.as_ref().map(|basis| for_major(basis.opencode)).transpose()
+    run.basis.as_ref().and_then(|basis| basis.opencode).map(for_major).transpose()
 }
 
 /// The settings files to which opencode 1 adds a `$schema` key as it loads them.

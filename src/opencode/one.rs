@@ -12,6 +12,7 @@ use super::run_events::{RunEvent, RunEventKind};
 use super::{
     Opencode, Question, READING_TOOLS, Reply, TIME_TO_REPLY, approval_flag, catalogue, over_budget, plugins,
 };
+use crate::agent::runtime::{BridgeBrief, sandboxed_shell};
 use crate::agent::{self, Abilities, Agent, Invocation, mailbox};
 use crate::error::{Error, Result};
 use crate::exec::{Cancel, Command, Context, Output};
@@ -20,7 +21,6 @@ use crate::host::Env;
 use crate::names::without_variant;
 use crate::store::Lane;
 
-const BRIDGE: &str = include_str!("bridge.js");
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 /// The name of an agent that exists for one question.
 const READER: &str = "multi-model-judge";
@@ -144,33 +144,32 @@ fn read_events(cx: &Context, command: Command, mut hear: impl FnMut(RunEvent) + 
     Ok(Output { stderr: rest.into(), ..ended })
 }
 
-/// Installs the bridge beside the lane's other files, with what it needs to know.
+/// Tells the bridge what it needs to know, and has opencode load it.
 fn invocation(cx: &Context, lane: Lane, mut arguments: Vec<String>, prompted: bool) -> Result<Invocation> {
     if matches!(cx.host.var("OPENCODE_PURE"), Some("1" | "true")) {
         let problem = "turns off the plugin that keeps a lane on its model".into();
         return Err(Error::BadArgument { what: "OPENCODE_PURE", problem, hint: "Unset it and try again." });
     }
     let own = lane.files();
-    let brief = json!({
-        "title": format!("{}/{}", lane.run.name, lane.name),
-        "model": { "providerID": lane.model.provider(), "modelID": lane.model.model() },
-        "agent": lane.run.agent,
-        "variant": lane.model.variant(),
-        "instructions": agent::instructions(lane),
-        "files": mailbox::paths(lane),
-        "owner": own.bridge_owner(),
-        "prompt": prompted.then(|| json!({ "placeholder": PLACEHOLDER, "file": lane.prompt_file() })),
-        "attachments": lane.run.attached(),
-    });
+    let brief = BridgeBrief {
+        title: format!("{}/{}", lane.run.name, lane.name),
+        provider: lane.model.provider().into(),
+        model: lane.model.model().into(),
+        variant: lane.model.variant().map(String::from),
+        agent: lane.run.agent.clone(),
+        instructions: agent::instructions(lane).map(String::from),
+        prompt: lane.prompt_file().filter(|_| prompted),
+        placeholder: PLACEHOLDER,
+        attachments: lane.run.attached(),
+    };
     files::write_json(&own.brief(), &brief)?;
-    files::write(&own.bridge(), BRIDGE)?;
-    files::remove(&own.bridge_owner())?;
+    files::remove(&own.owner())?;
 
     arguments.extend(approval_flag(lane));
-    let ours = [own.bridge()].into_iter().chain(plugins::install(lane.run)?);
+    let ours = plugins::install(lane.run)?;
     let mut config = inline_config(cx.host.var(INLINE_CONFIG))?;
     let mut env = Env::new();
-    if let Some(shell) = plugins::sandboxed_shell(lane) {
+    if let Some(shell) = sandboxed_shell(lane) {
         config.insert("shell".into(), json!(shell));
         env.insert("SHELL".into(), shell.display().to_string());
     }

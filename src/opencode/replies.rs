@@ -105,6 +105,8 @@ pub(super) struct Permission {
     action: String,
     resources: Vec<String>,
     source: Option<PermissionSource>,
+    #[serde(default)]
+    metadata: serde_json::Value,
 }
 
 #[derive(Debug, Deserialize)]
@@ -130,6 +132,9 @@ impl Permission {
             id: self.id,
             is_permission: true,
             text: format!("{}: {what}", self.action),
+            diff: self.metadata["files"]
+                .as_array()
+                .map(|all| all.iter().filter_map(|file| file["patch"].as_str()).collect()),
             ..Asked::default()
         }
     }

@@ -12,7 +12,7 @@ use crate::git::Git;
 use crate::lane::require_sandbox;
 use crate::store::Store;
 use crate::tmux::Tmux;
-use crate::{files, opencode};
+use crate::{files, opencode, relay};
 
 const PACKAGE: &str = "opencode-multi-model";
 
@@ -55,10 +55,15 @@ pub enum Level {
 pub fn doctor(cx: &Context) -> Result<Diagnosis> {
     let git = || Git::new(cx, &cx.host.cwd).version();
     let opencode = || Ok(opencode::usable_version(cx, &cx.find("opencode")?)?.text);
+    let mut opencode = finding("opencode", opencode());
+    // Claude Code and Codex can race without it.
+    if cx.host.locate("opencode").is_none() && !relay::installed(&cx.host).is_empty() {
+        opencode.level = Level::Warning;
+    }
     let checks = vec![
         at_least("git", (2, 39), git()),
         at_least("tmux", (3, 2), Tmux::new(cx, None).version()),
-        finding("opencode", opencode()),
+        opencode,
         finding("data folder", data_folder(cx)),
         finding("settings", settings(cx)),
         sandbox(cx),

@@ -7,12 +7,12 @@ use super::caps;
 use super::roster::{self, Demands};
 use super::runs::Runs;
 use super::view::{Action, Actions, State};
+use crate::agent::runtime;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::git::Git;
 use crate::lane::{Opener, Place, Programs, Windows, end_agents, observe};
 use crate::names::LaneName;
-use crate::opencode;
 use crate::store::{Lane, Run};
 use crate::tmux::Pane;
 
@@ -49,7 +49,7 @@ fn reopen(cx: &Context, args: ResumeArgs, carries_on: bool) -> Result<Actions> {
     let caps = caps::checked(args.max_cost.or(run.caps.dollars), args.max_minutes.or(run.caps.minutes))?;
     Git::of(cx, &run)?;
     let windows = Windows::of(cx, &run)?;
-    let programs = Programs::for_reopening(cx, &run, &windows)?;
+    let programs = Programs::for_reopening(cx, &run, &windows, &[])?;
     let mut notes = Vec::new();
     if args.max_cost.is_some() {
         let models: Vec<_> = run.lanes.iter().map(|lane| lane.model.clone()).collect();
@@ -79,7 +79,7 @@ fn reopen(cx: &Context, args: ResumeArgs, carries_on: bool) -> Result<Actions> {
     })?;
     if run.basis.is_some() {
         // Lanes that are still at work read the caps from there too.
-        opencode::install_plugins(&locked.get())?;
+        runtime::install(&locked.get())?;
     }
     end_agents(cx, &to_restart)?;
     let opened: Vec<_> = to_open.iter().map(|(index, _)| *index).collect();

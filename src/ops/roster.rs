@@ -47,7 +47,7 @@ pub fn resolve(cx: &Context, named: &[String]) -> Result<Vec<ModelId>> {
                     did_you_mean(&[example])
                 )));
             }
-            Some(_) => ids.push(name.clone()),
+            Some(agent) => ids.push(agent.whole_id(name)),
         }
     }
     models::validate(&Vec::from_iter(ids.iter().filter(is_opencodes).cloned()), &available)?;

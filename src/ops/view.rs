@@ -136,6 +136,7 @@ impl LaneView {
             Some(Detail::Retrying) => "retrying".into(),
             Some(Detail::Interrupted) => "interrupted".into(),
             Some(Detail::BackgroundCommand) => "working (background)".into(),
+            Some(Detail::OwnScreen) => "in its own screen".into(),
             Some(Detail::CostCap) => "met cost cap".into(),
             Some(Detail::TimeCap) => "met time cap".into(),
             None => self.state.to_string(),

@@ -1,31 +1,27 @@
-//! Agents other than opencode. The lane's window runs `relay.js`, which starts the agent for each turn
-//! through its documented interface, and keeps the lane's mailbox. A further agent is one folder here, with
-//! a [`Relayed`] and an adapter, and a place in [`AGENTS`].
+//! Agents other than opencode. The lane's window runs the runtime's relay, which speaks to the agent through its
+//! documented interface. A further agent is a [`Relayed`] here, an adapter there, and a place in [`AGENTS`].
 
 mod claude;
 mod codex;
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::Value;
 
-use crate::agent::{self, Abilities, Agent, Invocation, mailbox};
+use crate::agent::runtime::{self, RelayBrief};
+use crate::agent::{self, Abilities, Agent, Invocation, ProcessesOfLanes, Question, Reply, mailbox};
 use crate::error::{Error, Result};
-use crate::exec::Context;
+use crate::exec::{Context, Output, processes};
 use crate::files;
 use crate::host::{Env, Host};
-use crate::names::without_variant;
+use crate::names::{ModelId, without_variant};
 use crate::store::Lane;
 
 const AGENTS: [&Relayed; 2] = [&claude::CLAUDE, &codex::CODEX];
 
-const SOURCES: [(&str, &str); 4] = [
-    ("package.json", r#"{ "type": "module" }"#),
-    ("relay.js", include_str!("relay.js")),
-    ("mailbox.js", include_str!("mailbox.js")),
-    ("child.js", include_str!("child.js")),
-];
-
+/// For an agent to end its commands and write its conversation down.
+const TIME_TO_LEAVE: Duration = Duration::from_secs(15);
 /// Stands for the model that the agent's own settings choose.
 const DEFAULT_MODEL: &str = "default";
 
@@ -33,22 +29,32 @@ pub struct Relayed {
     /// Its command, and what its ids have before the colon.
     pub program: &'static str,
     title: &'static str,
-    /// The source of the module that takes one turn. `types.d.ts` says what it is given.
-    adapter: &'static str,
     counts_cost: bool,
     /// Its levels of reasoning.
     variants: &'static [&'static str],
     inputs: &'static [&'static str],
-    /// What it reads from a project, and git may not track.
-    project_files: &'static [&'static str],
+    /// What it reads from a project's folder, and git may not track.
+    project_files: fn(&Path) -> Vec<PathBuf>,
+    /// Whether its settings for that folder have its own sandbox on.
+    has_own_sandbox: fn(&Host, &Path) -> bool,
     is_signed_in: fn(&Context) -> Result<bool>,
     sign_in: &'static str,
+    pub ask: fn(&Context, &Question) -> Result<Reply>,
 }
 
-/// The agent that an id such as `claude:opus` names. Any other id is opencode's.
+/// The agent that an id such as `claude:opus` or `claude` names. Any other id is opencode's.
 pub fn for_model(id: &str) -> Option<&'static Relayed> {
-    let (prefix, _) = id.split_once(':')?;
+    let prefix = id.split([':', '#']).next()?;
     AGENTS.into_iter().find(|agent| agent.program == prefix)
+}
+
+/// The model as its program calls it, unless that is left to the program's own settings.
+fn model_of(id: &ModelId) -> Option<&str> {
+    without_variant(id).split_once(':').map(|(_, model)| model).filter(|model| *model != DEFAULT_MODEL)
+}
+
+fn events(output: &Output) -> impl DoubleEndedIterator<Item = Value> {
+    output.stdout.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
 }
 
 /// An id for each agent on the caller's `PATH`.
@@ -58,12 +64,27 @@ pub fn installed(host: &Host) -> Vec<String> {
 }
 
 /// Where those files may be, for the agents of these models started in `folder`.
-pub fn project_files<'a>(models: impl Iterator<Item = &'a str>, folder: &Path) -> Vec<PathBuf> {
-    let names = models.filter_map(for_model).flat_map(|agent| agent.project_files);
-    names.flat_map(|name| folder.ancestors().map(move |above| above.join(name))).collect()
+pub fn project_files<'a>(
+    models: impl Iterator<Item = &'a str>,
+    checkout: &Path,
+    folder: &Path,
+) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for (agent, above) in
+        models.filter_map(for_model).flat_map(|agent| folder.ancestors().map(move |above| (agent, above)))
+    {
+        found.extend((agent.project_files)(&checkout.join(above)).iter().map(|file| above.join(file)));
+    }
+    found
 }
 
 impl Relayed {
+    /// With `default` where the name gives no model.
+    pub fn whole_id(&self, name: &str) -> String {
+        let rest = &name[self.program.len()..];
+        if rest.starts_with(':') { name.into() } else { format!("{}:{DEFAULT_MODEL}{rest}", self.program) }
+    }
+
     pub fn abilities(&self) -> Abilities {
         let owned = |words: &[&str]| words.iter().map(ToString::to_string).collect();
         Abilities {
@@ -84,41 +105,46 @@ impl Relayed {
         Err(Error::NotSignedIn { agent: self.title, command: self.sign_in })
     }
 
-    /// Installs the relay beside the lane's other files, with what it needs to know.
     fn invocation(&self, cx: &Context, lane: Lane, is_prompted: bool) -> Result<Invocation> {
         let own = lane.files();
-        let mut command = Vec::new();
-        if lane.run.is_sandboxed {
-            command.push(own.sandbox().join("run"));
-        }
-        command.push(cx.find(self.program)?);
-        let model = without_variant(&lane.model).split_once(':').map(|(_, model)| model);
-        let brief = json!({
-            "title": self.title,
-            "id": lane.model,
-            "adapter": format!("./{}/adapter.js", self.program),
-            "command": command,
-            "model": model.filter(|model| *model != DEFAULT_MODEL),
-            "variant": lane.model.variant(),
-            "instructions": agent::instructions(lane),
-            "approves": lane.run.auto_approve,
-            "prompt": if is_prompted { lane.prompt_file() } else { None },
-            "attachments": lane.run.attached(),
-            "files": mailbox::paths(lane),
-            "meter": own.meter(),
-            "window": own.window(),
-            "record": lane.run.record_file(),
-        });
+        let is_in_own_sandbox = self.is_in_own_sandbox(&cx.host, lane);
+        let ours = (lane.run.is_sandboxed && !is_in_own_sandbox).then(|| own.sandbox().join("run"));
+        let brief = RelayBrief {
+            title: self.title,
+            program: self.program,
+            command: ours.into_iter().chain([cx.find(self.program)?]).collect(),
+            model: model_of(&lane.model).map(String::from),
+            variant: lane.model.variant().map(String::from),
+            instructions: agent::instructions(lane).map(String::from),
+            prompt: lane.prompt_file().filter(|_| is_prompted),
+            attachments: lane.run.attached(),
+            has_own_sandbox: (self.has_own_sandbox)(&cx.host, &lane.folder()),
+            is_in_own_sandbox,
+            writable: writable(lane)?,
+        };
         files::write_json(&own.brief(), &brief)?;
-
-        files::create_folder(&own.relay().join(self.program))?;
-        files::write(&own.relay().join(self.program).join("adapter.js"), self.adapter)?;
-        for (name, source) in SOURCES {
-            files::write(&own.relay().join(name), source)?;
-        }
-        let arguments = [own.relay().join("relay.js"), own.brief()].map(|file| file.display().to_string());
-        Ok(Invocation { program: Some(cx.find("node")?), arguments: arguments.into(), env: Env::new() })
+        let relay = runtime::install(lane.run)?.join("relay/relay.js");
+        Ok(Invocation {
+            program: Some(cx.find("node")?),
+            arguments: vec![relay.display().to_string()],
+            env: Env::new(),
+        })
     }
+}
+
+/// The lane's folders, and as much of the repository as a commit on its branch needs.
+fn writable(lane: Lane) -> Result<Vec<PathBuf>> {
+    let git_dir = &lane.run.basis()?.git_dir;
+    let branches = Path::new("refs/heads").join(lane.branch()).with_file_name("");
+    let mut folders = vec![lane.path(), lane.files().built(), git_dir.join("objects")];
+    folders.extend([git_dir.join(&branches), git_dir.join("logs").join(&branches)]);
+    folders.iter().try_for_each(|folder| files::create_folder(folder))?;
+    let link = files::read(&lane.path().join(".git"))?.unwrap_or_default();
+    folders.extend(link.trim_end().strip_prefix("gitdir: ").map(|own| lane.path().join(own)));
+    folders.extend(
+        ["lfs", "reftable"].map(|name| git_dir.join(name)).into_iter().filter(|folder| folder.exists()),
+    );
+    Ok(folders.iter().map(|folder| files::resolved(folder)).collect())
 }
 
 impl Agent for Relayed {
@@ -129,6 +155,24 @@ impl Agent for Relayed {
     fn start(&self, cx: &Context, lane: Lane, prompt: Option<&str>, _: &Env) -> Result<Invocation> {
         mailbox::clear(lane)?;
         self.invocation(cx, lane, prompt.is_some())
+    }
+
+    /// Sandboxes do not nest everywhere. With nobody to approve its way out of its own, ours takes that one's place.
+    fn is_in_own_sandbox(&self, host: &Host, lane: Lane) -> bool {
+        (self.has_own_sandbox)(host, &lane.folder()) && !(lane.run.auto_approve && lane.run.is_sandboxed)
+    }
+
+    /// The relay has seen that its lane is stopped, and is ending the agent in the agent's own way.
+    fn interrupt(&self, cx: &Context, lanes: &[Lane], of_lanes: ProcessesOfLanes) -> Result<()> {
+        let relays =
+            Vec::from_iter(lanes.iter().filter_map(|lane| files::read_json::<i32>(&lane.files().owner())));
+        let began = Instant::now();
+        while began.elapsed() < TIME_TO_LEAVE
+            && of_lanes(&processes()).iter().any(|process| relays.contains(&process.pid))
+        {
+            cx.sleep(Duration::from_millis(50))?;
+        }
+        cx.end_processes(of_lanes)
     }
 
     fn resume(&self, cx: &Context, lane: Lane, _: &Env) -> Result<Option<Invocation>> {

@@ -27,7 +27,13 @@ impl Render for Waited {
 impl Render for Answers {
     fn text(&self, _: usize) -> String {
         let said = |lane: &LaneAnswer| {
-            let text = page(lane.answer.iter().cloned().chain(lane.asked.iter().map(ToString::to_string)));
+            let text = page(
+                lane.answer.iter().cloned().chain(
+                    lane.asked
+                        .iter()
+                        .flat_map(|asked| [asked.to_string(), asked.diff.clone().unwrap_or_default()]),
+                ),
+            );
             if text.is_empty() { format!("{} has said nothing.", lane.name) } else { text }
         };
         match &self.lanes[..] {
@@ -120,7 +126,9 @@ fn run(run: &RunView, width: usize) -> String {
     let whole = |lane: &LaneView| lane.last_words.as_ref().map(|words| format!("{}: {words}", lane.name));
     let said = |lane: &LaneView| match (&lane.error, &lane.asked) {
         (Some(error), _) => format!("{}: {}", lane.name, excerpt(&problem(error), 2 * LAST_WORDS)),
-        (None, Some(asked)) => format!("{}: {}", lane.name, excerpt(&asked.to_string(), 4 * LAST_WORDS)),
+        (None, Some(asked)) => {
+            format!("{}: {}{}", lane.name, excerpt(&asked.to_string(), 4 * LAST_WORDS), asked.diff_in_brief())
+        }
         (None, None) => match &lane.note {
             Some(note) => format!("{}: {}", lane.name, excerpt(note, LAST_WORDS)),
             None => excerpt(&whole(lane).unwrap_or_default(), LAST_WORDS.min(width)),

@@ -53,14 +53,10 @@ lane_files! {
     answer = "answer.md";
     /// The id of its conversation in opencode 2.
     conversation = "conversation";
-    /// The plugin that runs inside its opencode 1.
-    bridge = "bridge.js";
-    /// The code that runs an agent other than opencode.
-    relay = "relay";
     /// What the bridge or the relay is told.
     brief = "brief.json";
-    /// The process that the bridge speaks for.
-    bridge_owner = "owner";
+    /// The process that the bridge speaks for, or the relay's.
+    owner = "owner";
     /// The follow-ups that the bridge has yet to deliver.
     inbox = "inbox";
     /// The answer to a permission or a question, for the bridge to pass on.

@@ -13,11 +13,14 @@ use crate::files;
 
 /// Above the ports that development servers choose, and below those that systems hand out.
 const FIRST: u16 = 20_000;
+/// Each data folder has its own register, so those that share a machine should begin apart.
+const FIRST_VARIABLE: &str = "MULTI_MODEL_FIRST_PORT";
 const BLOCK: u16 = 10;
 const LENT: &str = "ports.json";
 
 /// The records are the only register, so this is to be kept until the ports are in one.
 pub struct FreePorts {
+    first: u16,
     given: HashSet<u16>,
     _lock: Lock,
 }
@@ -26,7 +29,8 @@ impl Store {
     pub fn free_ports(&self, cx: &Context) -> Result<FreePorts> {
         let lock = self.lock(cx, "ports", "the lanes' ports")?;
         let given = self.runs()?.into_iter().flatten().flat_map(|run| ports_of(&run)).collect();
-        Ok(FreePorts { given, _lock: lock })
+        let first = cx.host.var(FIRST_VARIABLE).and_then(|port| port.parse().ok()).unwrap_or(FIRST);
+        Ok(FreePorts { first, given, _lock: lock })
     }
 
     /// Blocks that are the run's for as long as its scratch folder lasts.
@@ -55,7 +59,7 @@ impl FreePorts {
 
     /// The first port of a block that no lane has and nothing listens on.
     pub fn take(&mut self) -> Result<u16> {
-        let mut blocks = (FIRST..u16::MAX - BLOCK).step_by(BLOCK.into());
+        let mut blocks = (self.first..u16::MAX - BLOCK).step_by(BLOCK.into());
         let is_free = |&first: &u16| !self.given.contains(&first) && !(first..first + BLOCK).any(is_in_use);
         let first = blocks.find(is_free).ok_or(Error::NoPorts)?;
         self.given.insert(first);

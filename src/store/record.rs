@@ -50,6 +50,9 @@ pub struct Record {
     /// The sandbox cannot give lanes a git folder of their own, and lets them write to the user's.
     #[serde(default)]
     pub shares_git: bool,
+    /// A lane is in its program's own sandbox, which the user may let it leave.
+    #[serde(default)]
+    pub has_own_sandboxes: bool,
     #[serde(default)]
     pub is_windowless: bool,
     pub origin: Option<Origin>,
@@ -75,6 +78,7 @@ pub struct Origin {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Attachment {
     /// In the record, relative to the run's own folder.
     pub file: PathBuf,
@@ -85,6 +89,7 @@ pub struct Attachment {
 
 /// For each lane, its subagents included.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Caps {
     pub dollars: Option<f64>,
     pub minutes: Option<f64>,
@@ -103,8 +108,8 @@ pub struct Basis {
     pub folder: PathBuf,
     /// The commit that every lane's work is measured from.
     pub base: CommitId,
-    /// The major version of the opencode that holds the conversations.
-    pub opencode: u8,
+    /// The major version of the opencode that holds the conversations, once a lane has one.
+    pub opencode: Option<u8>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }

@@ -130,6 +130,11 @@ impl Run {
         self.own_folder.join("checks")
     }
 
+    /// The requests that the user has allowed for the rest of the run.
+    pub fn grants_file(&self) -> PathBuf {
+        self.own_folder.join("grants")
+    }
+
     /// The comparison as a page, where the user named no file for it.
     pub fn page_file(&self) -> PathBuf {
         self.own_folder.join("verdict.html")

@@ -117,6 +117,7 @@ impl Board {
                 let text = args.text.get_or_insert_default();
                 match key.code {
                     KeyCode::Char('y') if asked.is_permission => args.allow = Some(true),
+                    KeyCode::Char('a') if asked.is_permission => args.always = Some(true),
                     KeyCode::Char('n') if asked.is_permission => args.deny = Some(true),
                     code if asked.is_permission || code == KeyCode::Esc => return None,
                     KeyCode::Enter => {}
@@ -172,6 +173,7 @@ impl Board {
                     request: Some(asked.id.clone()),
                     ..Default::default()
                 };
+                self.result = asked.diff.clone().map(|diff| Box::new(move |_| diff.clone()) as TaskText);
                 self.mode = Mode::Answering(asked, args);
             }
             (KeyCode::Char('r'), Some(LaneId { run, name, .. })) => {

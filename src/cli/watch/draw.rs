@@ -147,7 +147,7 @@ fn footer(frame: &mut Frame, [first, second]: [Rect; 2], board: &Board) {
         }
         Mode::Confirming(question, _) => (shown(question), "y yes  any other key no".into()),
         Mode::Answering(asked, _) if asked.is_permission => {
-            (shown(&asked.to_string()), "y allow  n deny  esc cancels".into())
+            (shown(&asked.to_string()), "y allow  a always  n deny  esc cancels".into())
         }
         Mode::Answering(_, args) => {
             (format!("> {}█", shown(args.text.as_deref().unwrap_or(""))), "enter answers  esc cancels".into())

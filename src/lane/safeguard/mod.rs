@@ -85,7 +85,7 @@ impl AtLaunch {
 
     /// To be called before anything runs in a lane. It does nothing where lanes have their own git folders.
     pub(super) fn store_if_missing(cx: &Context, run: &Run) -> Result<()> {
-        if run.has_views() || folder_of(run).join(STATE_FILE).exists() {
+        if (run.has_views() && !run.has_own_sandboxes) || folder_of(run).join(STATE_FILE).exists() {
             return Ok(());
         }
         let Some(Repository { root, git_dir }) = Repository::around(run.checkout()) else { return Ok(()) };
@@ -95,7 +95,7 @@ impl AtLaunch {
             head,
             branches: git.users_branches()?,
             tags: git.tags()?,
-            is_without_files: run.is_sandboxed,
+            is_without_files: run.is_sandboxed && !run.has_own_sandboxes,
             was_deep: !git_dir.join("shallow").exists(),
             folder: folder_of(run),
         };

@@ -1,9 +1,13 @@
 //! Which model judges, if any.
 
+use std::collections::BTreeMap;
+
+use crate::agent::Price;
 use crate::compare::record_of;
 use crate::config::AUTO;
 use crate::error::{Error, Result};
 use crate::exec::Context;
+use crate::lane::is_opencodes;
 use crate::names::{ModelId, without_variant};
 use crate::ops::roster::{self, Demands};
 use crate::store::{Run, Store, Summary};
@@ -11,7 +15,6 @@ use crate::text::yes_or_no;
 use crate::{files, opencode, relay};
 
 const NO_JUDGE: &str = "none";
-const JUDGES: &str = "Give --judge one of the models that `opencode models` lists.";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum JudgeChoice {
@@ -32,10 +35,6 @@ impl JudgeChoice {
             Some(AUTO) => Self::Asked { model: None, insists },
             Some(name) => {
                 cx.progress("Checking the judge's model");
-                if relay::for_model(name).is_some() {
-                    let problem = format!("{name} is not a model of opencode's");
-                    return Err(Error::BadArgument { what: "The judge", problem, hint: JUDGES });
-                }
                 let model = roster::resolve(cx, &[name.to_owned()])?.pop();
                 Self::Asked { model, insists }
             }
@@ -75,32 +74,33 @@ impl JudgeChoice {
     }
 }
 
-/// Only opencode can keep a model to reading.
-pub fn can_judge(model: &ModelId) -> bool {
-    model.has_agent() && relay::for_model(model).is_none()
+/// The dollars for a million tokens in and out, where opencode's catalogue has them.
+fn prices(cx: &Context, models: &[ModelId]) -> Result<BTreeMap<ModelId, Price>> {
+    if !models.iter().any(|model| is_opencodes(model)) {
+        return Ok(BTreeMap::new());
+    }
+    let catalogue = opencode::installed(cx)?.catalogue(cx)?;
+    Ok(models
+        .iter()
+        .filter_map(|model| Some((model.clone(), catalogue.get(without_variant(model))?.price?)))
+        .collect())
 }
 
-/// The model with the best record, or else the dearest, since price is all that opencode's catalogue says of ability.
+/// The model with the best record, or else the dearest, since price is all that a catalogue says of ability.
 fn best_of_run(cx: &Context, run: &Run, history: &[Summary]) -> Result<ModelId> {
-    let catalogue = opencode::installed(cx)?.catalogue(cx)?;
-    let price = |model: &ModelId| catalogue.get(without_variant(model))?.price;
+    let models = Vec::from_iter(run.lanes.iter().map(|lane| lane.model.clone()).filter(ModelId::has_agent));
+    let prices = prices(cx, &models)?;
     let merit = |model: &&ModelId| {
-        let dearness = price(model).map_or(0.0, |price| price.input + price.output);
-        (record_of(model, run, history).filter(|record| *record > 0), (dearness * 1e6) as u64)
+        let dearness = prices.get(*model).map_or(0.0, |price| price.input + price.output);
+        let counts_cost = relay::for_model(model).is_none_or(|agent| agent.abilities().counts_cost);
+        (record_of(model, run, history).filter(|record| *record > 0), (dearness * 1e6) as u64, counts_cost)
     };
     // Of equals, the first that was named.
-    let best = run
-        .lanes
-        .iter()
-        .rev()
-        .map(|lane| &lane.model)
-        .filter(|model| can_judge(model))
-        .max_by_key(merit)
-        .ok_or(Error::BadArgument {
-            what: "The judge",
-            problem: "cannot be auto, since no lane has a model of opencode's".into(),
-            hint: JUDGES,
-        })?;
+    let best = models.iter().rev().max_by_key(merit).ok_or(Error::BadArgument {
+        what: "The judge",
+        problem: "cannot be auto, since no lane has a model".into(),
+        hint: "Give --judge one of the models that `opencode models` lists, or claude, or codex.",
+    })?;
     Ok(best.clone())
 }
 
@@ -112,12 +112,11 @@ pub fn offer_judge(cx: &Context, models: &[String]) -> Result<Option<String>> {
     if !cx.can_ask() {
         return Ok(None);
     }
-    let able: Vec<_> = roster::resolve(cx, models)?.into_iter().filter(can_judge).collect();
+    let able = roster::resolve(cx, models)?;
     let file = Store::of(&cx.host)?.judge_answer();
     let mut answer = files::read_json::<bool>(&file);
     if answer.is_none() && !able.is_empty() {
-        let catalogue = opencode::installed(cx)?.catalogue(cx)?;
-        let prices = able.iter().filter_map(|model| catalogue.get(without_variant(model))?.price);
+        let prices = prices(cx, &able)?.into_values();
         let [input, output] = JUDGES_TOKENS;
         let cost = prices.map(|price| (input * price.input + output * price.output) / 1e6).reduce(f64::max);
         let cost =

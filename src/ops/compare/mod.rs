@@ -4,7 +4,7 @@ mod judges;
 mod report;
 mod request;
 
-pub use judges::{JUDGES_TOKENS, JudgeChoice, can_judge, offer_judge};
+pub use judges::{JUDGES_TOKENS, JudgeChoice, offer_judge};
 pub use report::{Page, Report};
 pub use request::{CompareArgs, CompareOptions, CompareRequest};
 

@@ -73,7 +73,7 @@ fn add_agents(cx: &Context, args: AddArgs, named: &[String]) -> Result<Launched>
     let run = locked.get();
     plan::check_lane_count(run.lanes.len() + models.len())?;
     let windows = Windows::of(cx, &run)?;
-    let programs = Programs::for_reopening(cx, &run, &windows)?;
+    let programs = Programs::for_reopening(cx, &run, &windows, &models)?;
     let notes = Vec::from_iter(roster::require_able(cx, &models, &Demands::of(&run))?);
 
     let parent = args.from.map(|name| run.find_lane(&name)).transpose()?;

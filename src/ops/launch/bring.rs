@@ -59,7 +59,7 @@ fn join(cx: &Context, runs: &Runs, found: &Run, source: &Elsewhere, task: Option
         let hint = "Leave out --prompt.";
         return Err(Error::BadArgument { what: "The run", problem: "has its task already".into(), hint });
     }
-    let programs = Programs::find(cx, true)?;
+    let programs = Programs::find(cx, true, &[source.id()?])?;
     let Brought { start, note, message } = source.onto(cx, &Git::of(cx, &run)?, &run.basis()?.base)?;
 
     let name = plan::free_name(source.lane_name(), &Vec::from_iter(run.lanes.iter().map(|lane| &lane.name)));
@@ -100,7 +100,7 @@ fn begin(
         ..LaunchArgs::default()
     };
     let request = LaunchRequest::new(args, &settings, settings.setup(&cx.host.cwd, &mut Vec::new()))?;
-    let programs = Programs::find(cx, true)?;
+    let programs = Programs::find(cx, true, &[source.id()?])?;
     let lock = runs.store.lock_name(cx, &request.name)?;
     runs.require_free(&request.name, false)?;
 

@@ -72,7 +72,7 @@ pub fn launch_with(cx: &Context, args: LaunchArgs, race: Option<Race>) -> Result
     let tmux = Tmux::new(cx, None);
 
     git.require_work_tree()?;
-    let programs = Programs::find(cx, request.is_windowless)?;
+    let programs = Programs::find(cx, request.is_windowless, &request.models)?;
     let mut base = request
         .base
         .as_deref()
@@ -253,6 +253,7 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId]) -> Record {
         caps: request.caps,
         is_sandboxed: request.sandbox != Some(false),
         shares_git: false,
+        has_own_sandboxes: false,
         race: None,
         is_windowless: request.is_windowless,
         origin: request.origin.clone(),

@@ -19,7 +19,7 @@ use crate::check::can_serve;
 use crate::config::AUTO;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::lane::Windows;
+use crate::lane::{Windows, is_opencodes};
 use crate::store::{Race, Run};
 use crate::text::listed;
 use crate::{opencode, plan};
@@ -112,8 +112,11 @@ fn begin(cx: &Context, args: RaceArgs) -> Result<Finished> {
     let settings = super::settings_for(cx, &cx.host.cwd, &used)?.assuming_auto(&cx.host.cwd);
     let rounds = args.rounds.or(settings.rounds).unwrap_or(0);
     cx.progress("Checking the models");
-    let available = opencode::models(cx)?;
-    let cx = &cx.knowing_models(available.clone());
+    let named = args.lanes.models.as_ref().filter(|_| args.lanes.preset.is_none());
+    let is_wanted =
+        named.map_or(cx.host.locate("opencode").is_some(), |all| all.iter().any(|model| is_opencodes(model)));
+    let available = if is_wanted { opencode::models(cx)? } else { Vec::new() };
+    let cx = &if is_wanted { cx.knowing_models(available.clone()) } else { cx.clone() };
     let runs = Runs::of(cx)?;
     let models = lineup::models(cx, &runs, &args.lanes, &settings, &available)?;
 

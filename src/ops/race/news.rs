@@ -18,8 +18,8 @@ impl News {
             let name = &lane.name;
             match (&lane.asked, &lane.error) {
                 (Some(asked), _) => {
-                    let how = if asked.is_permission { "--allow (or --deny)" } else { "TEXT" };
-                    let words = excerpt(&asked.to_string(), 800);
+                    let how = if asked.is_permission { "--allow (or --always, or --deny)" } else { "TEXT" };
+                    let words = excerpt(&asked.to_string(), 800) + &asked.diff_in_brief();
                     self.once(
                         cx,
                         &asked.id,

@@ -8,7 +8,6 @@ use super::words::title_of;
 use super::{Compared, Comparison, DisputeView};
 use crate::evidence::{Measure, Measures};
 use crate::names::LaneName;
-use crate::ops::compare::can_judge;
 use crate::render::table::table;
 use crate::render::{figures, page, paragraph};
 use crate::text::{count, excerpt, listed};
@@ -141,7 +140,7 @@ impl Comparison {
             |verb: &str, rest: &str| format!("multi-model {verb} {} {rest}", self.name).trim_end().to_owned();
         let results = Vec::from_iter(self.results().filter(|lane| self.answers || lane.files > Some(0)));
         let may_judge =
-            results.len() > 1 && self.judge.is_none() && self.lanes.iter().any(|lane| can_judge(&lane.model));
+            results.len() > 1 && self.judge.is_none() && self.lanes.iter().any(|lane| lane.model.has_agent());
         let open = Vec::from_iter(self.open_disputes().filter(|dispute| dispute.matters));
         let revised = Vec::from_iter(self.results().filter(|lane| lane.earlier.is_some()));
         let is_open = !self.outcome.is_clear() && self.outcome != Outcome::NoneWillDo;

@@ -15,6 +15,10 @@ pub struct Asked {
     /// Whether it is to be allowed or denied, as against answered in words.
     pub is_permission: bool,
     pub text: String,
+    /// Where it asks to edit, the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub diff: Option<String>,
     /// The answers that it offers.
     pub choices: Vec<String>,
     /// The questions that come once this one is answered.
@@ -30,6 +34,7 @@ pub struct Inquiry {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Response {
     Allow,
@@ -51,7 +56,15 @@ impl Asked {
     pub fn questions(request: String, mut questions: Vec<Inquiry>) -> Self {
         let following = questions.split_off(questions.len().min(1));
         let Inquiry { text, choices } = questions.pop().unwrap_or_default();
-        Self { id: request, is_permission: false, text, choices, following }
+        Self { id: request, is_permission: false, diff: None, text, choices, following }
+    }
+
+    /// The beginning of its diff, to go below it.
+    pub fn diff_in_brief(&self) -> String {
+        const SHOWN: usize = 30;
+        let lines = Vec::from_iter(self.diff.iter().flat_map(|diff| diff.lines()));
+        let more = (lines.len() > SHOWN).then(|| format!("\n  [{} more lines]", lines.len() - SHOWN));
+        lines.iter().take(SHOWN).map(|line| format!("\n  {line}")).chain(more).collect()
     }
 
     /// The agent's own id for the request. Each later question has a number after it, so that an answer

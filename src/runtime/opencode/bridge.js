@@ -1,43 +1,19 @@
 // Runs inside a lane's opencode 1. It hands over the prompt and follow-ups unaltered, keeps the lane
-// on its model, and writes what happens to a report. The brief beside it says where each file is.
+// on its model, and writes what happens to a report.
 
 import fs from "node:fs";
-import path from "node:path";
+import { laneAt, readJson } from "../brief.js";
+import { grant } from "../grants.js";
+import { Mailbox } from "../mailbox.js";
 
 /**
  * @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client
  * @typedef {import("@opencode-ai/plugin").Hooks} Hooks
  * @typedef {{ providerID: string, modelID: string }} Model
- * @typedef {object} Brief
- * @property {string} title
- * @property {Model} model
- * @property {string} [variant]
- * @property {string} [agent]
- * @property {string} [instructions]
- * @property {{ placeholder: string, file: string }} [prompt]
- * @property {{ report: string, answer: string, reply: string, inbox: string }} files
- * @property {string} owner
- * @property {{ file: string, name: string, mime: string }[]} attachments
- * @typedef {{ text: string, choices: string[] }} Inquiry
- * @typedef {Inquiry & { id: string, isPermission: boolean, following?: Inquiry[] }} Asked
- * @typedef {object} Report
- * @property {"starting" | "working" | "needs-input" | "idle" | "failed"} state
- * @property {"rate-limited" | "retrying" | "interrupted"} [detail]
- * @property {number} [retryAt]
- * @property {string} [variant]
- * @property {string} [parked]
- * @property {string} [conversation]
- * @property {string} [answeredBy]
- * @property {number} [cost]
- * @property {number} [tokens]
- * @property {number} [beganAt]
- * @property {number} [endedAt]
- * @property {number} [rested]
- * @property {string} [lastWords]
- * @property {string} [error]
+ * @typedef {import("../types.js").Asked} Asked
+ * @typedef {import("../types.js").BridgeBrief} Brief
  */
 
-const LAST_WORDS = 2000;
 const INBOX_POLL_MS = 200;
 const MOST_CONTINUATIONS = 2;
 const GO_ON = "Your answer was cut off at the output limit. Go on from there, in smaller steps.";
@@ -45,21 +21,13 @@ const GO_ON = "Your answer was cut off at the output limit. Go on from there, in
 /** opencode passes on a provider's words and not its status, so a retry is a rate limit unless they say otherwise. */
 const OUTAGE = /overload|unavailable|internal|server error|time.?out|connect|gateway|socket|network/i;
 
-/** @param {string} file */
-const readJson = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
-/** @type {Brief} */
-const brief = readJson(path.join(import.meta.dirname, "brief.json"));
-const { files } = brief;
-/** The follow-ups that wait, oldest first. */
-const waiting = () =>
-  (fs.existsSync(files.inbox) ? fs.readdirSync(files.inbox) : []).filter((name) => !name.startsWith(".")).sort();
 /** @param {Model} model */
 const idOf = (model) => `${model.providerID}/${model.modelID}`;
 
-/** An opencode that the agent itself starts inherits this plugin, and must leave the lane alone. */
-function isOwner() {
-  if (!fs.existsSync(brief.owner)) fs.writeFileSync(brief.owner, String(process.pid));
-  return readJson(brief.owner) === process.pid;
+/** An opencode that the agent itself starts inherits this plugin, and must leave the lane alone. @param {string} file */
+function isOwner(file) {
+  if (!fs.existsSync(file)) fs.writeFileSync(file, String(process.pid));
+  return readJson(file) === process.pid;
 }
 
 /** @param {any} request @returns {Asked} */
@@ -67,7 +35,7 @@ function askedIn({ id, permission, patterns, metadata, questions }) {
   if (permission) {
     // For a shell line the patterns are its commands, without what joins them.
     const what = (permission === "bash" && metadata?.command) || patterns.join(", ");
-    return { id, isPermission: true, text: `${permission}: ${what}`, choices: [] };
+    return { id, isPermission: true, text: `${permission}: ${what}`, diff: metadata?.diff, choices: [], following: [] };
   }
   /** @type {{ question: string, options: { label: string }[] }[]} */
   const all = questions;
@@ -78,8 +46,8 @@ function askedIn({ id, permission, patterns, metadata, questions }) {
   return { id, isPermission: false, ...first, following };
 }
 
-/** The task's attachments, as parts of the message that `first` begins. @param {{ id: string }} first @returns {any[]} */
-function attachedTo(first) {
+/** The task's attachments, as parts of the message that `first` begins. @param {{ id: string }} first @param {Brief} brief @returns {any[]} */
+function attachedTo(first, brief) {
   return brief.attachments.map(({ file, name, mime }, index) => {
     const content = fs.readFileSync(file);
     const part = { ...first, id: `${first.id}${String(index).padStart(3, "0")}` };
@@ -94,18 +62,6 @@ function attachedTo(first) {
       url: `data:${mime};base64,${content.toString("base64")}`,
     };
   });
-}
-
-/** In one step, so that a reader never meets half. @param {string} file @param {string} text */
-function replace(file, text) {
-  try {
-    fs.writeFileSync(`${file}.new`, text);
-    fs.renameSync(`${file}.new`, file);
-    return true;
-  } catch {
-    // A full disk must not take the agent down; the next event tries again.
-    return false;
-  }
 }
 
 /** Folds opencode's events into the lane's report. */
@@ -131,13 +87,12 @@ class Reporter {
   offered;
   /** The texts of the latest message that has any. @type {{ id?: string, parts: Map<string, string> }} */
   answer = { parts: new Map() };
-  written = "";
 
-  /** @param {boolean} prompted */
-  constructor(prompted) {
+  /** @param {Mailbox} mailbox @param {boolean} prompted */
+  constructor(mailbox, prompted) {
+    this.mailbox = mailbox;
     this.prompted = prompted;
-    /** @type {Report} */
-    this.report = fs.existsSync(files.report) ? readJson(files.report) : { state: "idle" };
+    this.report = mailbox.report;
     this.report.error = this.report.detail = this.report.parked = undefined;
     this.save();
   }
@@ -146,8 +101,8 @@ class Reporter {
   fail(message) {
     this.report.error = message;
     if (this.offered) {
-      this.report.parked = waiting().at(-1);
-      this.report.error = `opencode did not take a follow-up: ${message} It waits in ${files.inbox}, with any after it.`;
+      this.mailbox.park();
+      this.report.error = `opencode did not take a follow-up: ${message} It waits in ${this.mailbox.files.inbox}, with any after it.`;
       this.offered = undefined;
     }
     this.expecting = this.prompted = this.mustGoOn = false;
@@ -157,9 +112,7 @@ class Reporter {
   /** @param {string} conversation */
   expect(conversation) {
     Object.assign(this.report, { conversation, error: undefined, detail: undefined, parked: undefined });
-    this.report.beganAt ??= Date.now();
-    const { endedAt, rested = 0 } = this.report;
-    if (endedAt && this.busy.size === 0 && !this.expecting) this.report.rested = rested + Date.now() - endedAt;
+    if (this.busy.size === 0 && !this.expecting) this.mailbox.wake();
     this.expecting = true;
     this.hasAnswered = this.mustGoOn = false;
     this.prompted = false;
@@ -174,13 +127,20 @@ class Reporter {
     else if (type === "session.status") this.setStatus(about.sessionID, about.status);
     else if (/^(permission|question)\.asked$/.test(type))
       this.asked.set(about.id, { owner: about.sessionID, asked: askedIn(about) });
-    else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.asked.delete(about.requestID);
+    else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.settle(about);
     else if (type === "message.updated" && about.info.role === "assistant") this.count(about.info);
     else if (type === "message.part.updated") this.quote(about.part);
     else if (type !== "session.error" || !isOurs) return;
     else if (about.error?.name === "MessageAbortedError") report.detail = "interrupted";
     else this.fail(about.error?.data?.message ?? about.error?.name ?? "The turn failed.");
     this.save();
+  }
+
+  /** "Always" in the lane's own window holds for every lane. @param {{ requestID: string, reply?: string }} event */
+  settle({ requestID, reply }) {
+    const asked = this.asked.get(requestID)?.asked;
+    if (asked && reply === "always") grant(asked.text);
+    this.asked.delete(requestID);
   }
 
   /** @param {string} conversation @param {{ type: string, message?: string, next?: number }} status */
@@ -248,12 +208,10 @@ class Reporter {
       !this.summaries.has(part.messageID);
     if (!isAnswer || part.type !== "text" || !part.text) return;
     if (this.answer.id !== part.messageID) this.answer = { id: part.messageID, parts: new Map() };
-    const text = [...this.answer.parts.set(part.id, part.text).values()].join("\n\n");
-    replace(files.answer, text);
-    this.report.lastWords = text.slice(0, LAST_WORDS).toWellFormed();
+    this.mailbox.answer([...this.answer.parts.set(part.id, part.text).values()].join("\n\n"));
   }
 
-  /** @returns {Report["state"]} */
+  /** @returns {import("../types.js").State} */
   get state() {
     if (this.asked.size > 0) return "needs-input";
     if (this.busy.size > 0 || this.expecting || this.mustGoOn) return "working";
@@ -263,29 +221,28 @@ class Reporter {
 
   save() {
     const [first] = this.asked.values();
-    const text = JSON.stringify({ ...this.report, state: this.state, asked: first?.asked });
-    if (text !== this.written && replace(files.report, text)) this.written = text;
+    this.mailbox.save({ state: this.state, asked: first?.asked });
   }
 }
 
 /**
  * Offers the oldest follow-up once the agent is free. Its file goes only when opencode has accepted it,
  * and the report already says "working", so a reader always sees one or the other.
- * @param {Client} client @param {Reporter} reporter
+ * @param {Client} client @param {Reporter} reporter @param {Brief} brief
  */
-async function deliver(client, reporter) {
-  const names = waiting();
+async function deliver(client, reporter, brief) {
+  const { oldest } = reporter.mailbox;
   const goesOn = reporter.mustGoOn && reporter.busy.size === 0;
-  const hasMail = names.length > 0 && names.at(-1) !== reporter.report.parked;
-  if (!goesOn && !(hasMail && ["idle", "failed"].includes(reporter.state))) return;
+  if (!goesOn && !(oldest && ["idle", "failed"].includes(reporter.state))) return;
   if (!goesOn) reporter.cutOff.clear();
-  reporter.offered = goesOn ? undefined : path.join(files.inbox, names[0]);
+  reporter.offered = goesOn ? undefined : oldest;
   try {
     const text = reporter.offered ? fs.readFileSync(reporter.offered, "utf8") : GO_ON;
     const parts = [{ type: /** @type {const} */ ("text"), text }];
-    const id = reporter.report.conversation ?? (await openConversation(client));
+    const id = reporter.report.conversation ?? (await openConversation(client, brief.title));
     reporter.expect(id);
-    const body = { model: brief.model, variant: reporter.report.variant, agent: brief.agent ?? undefined, parts };
+    const model = { providerID: brief.provider, modelID: brief.model };
+    const body = { model, variant: reporter.report.variant, agent: brief.agent ?? undefined, parts };
     await client.session.promptAsync({ path: { id }, body, throwOnError: true });
   } catch (error) {
     reporter.fail(error instanceof Error ? error.message : JSON.stringify(error));
@@ -294,39 +251,39 @@ async function deliver(client, reporter) {
 
 /** Passes on the user's answer to a permission or a question. @param {Client} client @param {Reporter} reporter */
 async function respond(client, reporter) {
-  if (!fs.existsSync(files.reply)) return;
-  /** @type {{ id: string, response: "allow" | "deny" | { reason?: string, answers?: string[] } }} */
-  const { id, response } = readJson(files.reply);
-  const asked = reporter.asked.get(id)?.asked;
-  if (!asked) return;
-  const { reason, answers } = typeof response === "string" ? {} : response;
+  const { asked } = reporter.report;
+  const reply = asked && reporter.mailbox.replyTo(asked);
+  if (!reply) return;
+  const [{ id }, { isAllowed, reason, answers }] = [asked, reply];
   const request = asked.isPermission
-    ? { url: `/permission/${id}/reply`, body: { reply: response === "allow" ? "once" : "reject", message: reason } }
+    ? { url: `/permission/${id}/reply`, body: { reply: isAllowed ? "once" : "reject", message: reason } }
     : { url: `/question/${id}/${answers ? "reply" : "reject"}`, body: { answers: answers?.map((text) => [text]) } };
   // The client that plugins are given has no method for these.
   await /** @type {any} */ (client)._client.post({ ...request, throwOnError: true });
   reporter.asked.delete(id);
   reporter.save();
-  fs.rmSync(files.reply, { force: true });
+  reporter.mailbox.acknowledge(id);
 }
 
-/** Starts a conversation and shows it. @param {Client} client */
-async function openConversation(client) {
-  const { data } = await client.session.create({ body: { title: brief.title }, throwOnError: true });
+/** Starts a conversation and shows it. @param {Client} client @param {string} title */
+async function openConversation(client, title) {
+  const { data } = await client.session.create({ body: { title }, throwOnError: true });
   const body = /** @type {any} */ ({ type: "tui.session.select", properties: { sessionID: data.id } });
   // The screen may not be listening yet, and cannot say when it is.
   for (const delay of [0, 2000, 8000]) setTimeout(() => client.tui.publish({ body }).catch(() => {}), delay).unref();
   return data.id;
 }
 
-/** @param {Client} client @returns {Hooks} */
-function bridge(client) {
-  const reporter = new Reporter(Boolean(brief.prompt));
-  const ownModel = idOf(brief.model);
+/** @param {Client} client @param {import("../types.js").LaneFiles} files @returns {Hooks} */
+function bridge(client, files) {
+  /** @type {Brief} */
+  const brief = readJson(files.brief);
+  const reporter = new Reporter(new Mailbox(files), Boolean(brief.prompt));
+  const ownModel = `${brief.provider}/${brief.model}`;
 
   const poll = () =>
     setTimeout(
-      () => Promise.allSettled([deliver(client, reporter), respond(client, reporter)]).then(poll),
+      () => Promise.allSettled([deliver(client, reporter, brief), respond(client, reporter)]).then(poll),
       INBOX_POLL_MS,
     ).unref();
   poll();
@@ -352,10 +309,10 @@ function bridge(client) {
       requireOwnModel(idOf(message.model));
       if (reporter.subagents.has(sessionID)) return;
       const [first] = parts;
-      if (brief.prompt && first?.type === "text" && first.text.trim() === brief.prompt.placeholder) {
+      if (brief.prompt && first?.type === "text" && first.text.trim() === brief.placeholder) {
         if (brief.agent && message.agent !== brief.agent) refuse(`opencode has no primary agent named ${brief.agent}.`);
-        first.text = fs.readFileSync(brief.prompt.file, "utf8");
-        parts.push(...attachedTo(first));
+        first.text = fs.readFileSync(brief.prompt, "utf8");
+        parts.push(...attachedTo(first, brief));
         await client.session.update({ path: { id: sessionID }, body: { title: brief.title } });
       }
       /** @type {Model & { variant?: string }} */
@@ -383,9 +340,10 @@ let hooks;
 
 export default {
   id: "multi-model-bridge",
-  /** @param {{ client: Client }} input @returns {Promise<Hooks>} */
-  async server({ client }) {
-    hooks ??= isOwner() ? bridge(client) : {};
+  /** @param {{ client: Client, directory: string }} input @returns {Promise<Hooks>} */
+  async server({ client, directory }) {
+    const files = laneAt(directory)?.files;
+    hooks ??= files && isOwner(files.owner) ? bridge(client, files) : {};
     return hooks;
   },
 };

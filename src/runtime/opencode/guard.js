@@ -1,10 +1,10 @@
 // Runs inside the opencode of a run's lanes, and refuses what would reach the user's checkout, their
-// stash or another lane by accident. Its rules are beside it.
+// stash or another lane by accident.
 
 import fs from "node:fs";
 import path from "node:path";
+import { runBrief } from "../brief.js";
 
-/** @typedef {{ checkout: string, run: string, runs: string, sharesStash: boolean }} Rules */
 /** @typedef {{ action: string, resources: string[], effect: string, message?: string }} Request */
 
 const COMMAND_START = String.raw`(?:^|[;&|(\n\x60]|\b(?:then|do|else|env|command|time)\s|sh\s+-\w*c\s+['"])\s*(?:\w+=\S*\s+)*`;
@@ -28,8 +28,7 @@ function below(folder, file) {
 class Guard {
   /** @param {string} folder Where the agent works. */
   constructor(folder) {
-    /** @type {Rules} */
-    this.rules = JSON.parse(fs.readFileSync(path.join(import.meta.dirname, "rules.json"), "utf8"));
+    this.rules = runBrief();
     this.folder = real(folder);
     this.lane = path.join(this.rules.run, below(this.rules.run, this.folder)?.[0] ?? "");
   }
@@ -38,7 +37,7 @@ class Guard {
   ofEdit(name) {
     const file = real(path.resolve(this.folder, name));
     if (below(this.lane, file)) return;
-    const inLane = below(this.rules.runs, file)?.slice(2);
+    const inLane = below(path.dirname(this.rules.run), file)?.slice(2);
     const inside = inLane ?? below(this.rules.checkout, file);
     if (!inside) return;
     const whose = inLane ? "another attempt's folder" : "the user's checkout";
