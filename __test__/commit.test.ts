@@ -85,7 +85,10 @@ test("in the middle of a merge, --commit is refused and changes nothing", async 
 test("--branch runs the hooks on the branch's files", async () => {
   await using box = await oneLane();
   hook(box, "pre-commit", 'test -e "$HOME/allowed" || { cat added; exit 1; }');
-  expect((await pick(box, { branch: "won" })).error).toMatchObject({ code: "not-committed", message: expect.stringMatching(/new$/) });
+  expect((await pick(box, { branch: "won" })).error).toMatchObject({
+    code: "not-committed",
+    message: expect.stringMatching(/new$/),
+  });
   box.write(join(box.home, "allowed"), "");
   await pick(box, { branch: "won" });
   expect([box.git("log", "-1", "--format=%s", "won"), box.git("worktree", "list").split("\n").length]).toEqual([

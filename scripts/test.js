@@ -20,6 +20,7 @@ const PROGRAMS = [
   "pip3",
   "python3",
   "redis-server",
+  ...(process.platform === "linux" ? ["socat"] : []),
   "ssh-keygen",
   BROWSER,
 ];

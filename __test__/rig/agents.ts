@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { platform } from "../../lib/native.js";
 import { ROOT } from "./programs.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { Sandbox, type Setup } from "./sandbox.ts";
 
 /** Claude Code has a price for this one. */
 export const CLAUDE = "claude:claude-sonnet-4-5";
@@ -26,21 +26,42 @@ export function installAgents(box: Sandbox) {
   });
 }
 
-/** With `isTrusting`, their own settings let them run commands unasked. Returns Codex's settings file. */
-export function signIn(box: Sandbox, isTrusting = true) {
+/** Their settings hold nothing but where the provider is, and that they call nobody else. Returns Codex's file. */
+export function signIn(box: Sandbox) {
   box.env.ANTHROPIC_API_KEY = "none";
-  const permissions = isTrusting ? { allow: ["Bash", "Edit", "Write"] } : { ask: ["Bash"] };
-  box.write(
-    join(box.home, ".claude/settings.json"),
-    JSON.stringify({ permissions: { defaultMode: "default", ...permissions } }),
-  );
+  box.write(join(box.home, ".claude/settings.json"), "{}");
   const settings = [
     'model_provider = "scripted"',
-    isTrusting ? 'approval_policy = "never"\nsandbox_mode = "danger-full-access"' : 'sandbox_mode = "read-only"',
     "check_for_update_on_startup = false",
     "analytics.enabled = false",
     "features.plugins = false",
     `model_providers.scripted = { name = "scripted", base_url = "${box.provider.url}", wire_api = "responses" }`,
   ];
   return box.write(join(box.home, ".codex/config.toml"), `${settings.join("\n")}\n`);
+}
+
+/** A sandbox that has both, and no opencode unless `setup` names a version. */
+export function withAgents(setup: Setup = {}) {
+  const box = new Sandbox(setup);
+  if (!setup.version) box.hide("opencode");
+  installAgents(box);
+  return Object.assign(box, { codexSettings: signIn(box) });
+}
+
+/** Allows whatever the lanes ask for, and answers "B", until all have finished. Returns what was asked. */
+export async function attend(box: Sandbox) {
+  const asked: string[] = [];
+  await box.until(async () => {
+    const { lanes } = (await box.call("wait", { timeout: 5 })).run;
+    for (const { name, asked: open } of lanes.filter((lane) => lane.asked)) {
+      asked.push(open.text);
+      await box.call("answer", {
+        lane: name,
+        request: open.id,
+        ...(open.isPermission ? { allow: true } : { text: "B" }),
+      });
+    }
+    return lanes.every(({ state }) => state === "idle" || state === "failed");
+  });
+  return asked;
 }

@@ -71,7 +71,9 @@ const responses = {
     const said = body.input.map(({ type, role, content, output }) => {
       if (type === "function_call_output") return { result: textOf(output) };
       const text = blocksOf(content).at(-1)?.text;
-      return role === "user" && !/^(<environment_context>|# AGENTS)/.test(text) ? { prompt: text } : {};
+      return role === "user" && !/^(<environment_context>|<subagent_notification>|# AGENTS)/.test(text)
+        ? { prompt: text }
+        : {};
     });
     return turnOf(body, said);
   },
@@ -79,8 +81,9 @@ const responses = {
   answer(step: Step) {
     const call = step.shell ? ["exec_command", { cmd: step.shell, login: false }] : step.call;
     const id = crypto.randomUUID();
+    const [name, namespace] = call?.[0].split(".").reverse() ?? [];
     const item = call
-      ? { type: "function_call", call_id: `call_${id}`, name: call[0], arguments: JSON.stringify(call[1]) }
+      ? { type: "function_call", call_id: `call_${id}`, name, namespace, arguments: JSON.stringify(call[1]) }
       : { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text: step.say }] };
     return stream([
       { type: "response.created", response: { id } },

@@ -64,6 +64,8 @@ export class Sandbox {
       TERM: "xterm-256color",
       LANG: "C.UTF-8",
       GIT_CONFIG_NOSYSTEM: "1",
+      // Test files run side by side, in processes that were started one after another.
+      MULTI_MODEL_FIRST_PORT: `${20_000 + (process.pid % 120) * 100}`,
       // opencode fetches a package for each settings folder; a quick 404 keeps the tests off the network.
       npm_config_registry: new URL(this.provider.url).origin,
     };
@@ -122,6 +124,19 @@ export class Sandbox {
     const real = name === "opencode" ? opencodeBinary(this.version) : program(name);
     fs.rmSync(join(this.bin, name), { force: true });
     this.write(join(this.bin, name), `#!/bin/sh\nREAL='${real}'\n${script}\nexec "$REAL" "$@"\n`, 0o755);
+  }
+
+  /** Takes programs off the PATH, by giving it links to all else in the folders that have them. */
+  hide(...names: string[]) {
+    for (const name of names) fs.rmSync(join(this.bin, name), { force: true });
+    const without = (folder: string) => {
+      if (!names.some((name) => fs.existsSync(join(folder, name)))) return folder;
+      const copy = fs.mkdtempSync(join(this.root, "path-"));
+      for (const name of fs.readdirSync(folder).filter((name) => !names.includes(name)))
+        fs.symlinkSync(join(folder, name), join(copy, name));
+      return copy;
+    };
+    this.env.PATH = this.env.PATH.split(":").map(without).join(":");
   }
 
   /** What each program is started through. */
@@ -302,7 +317,7 @@ function usedOpencodeFolder() {
   return join(ROOT, `target/used-opencode-${ino}-${mtimeMs}`);
 }
 
-function freePort() {
+export function freePort() {
   const listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
   const { port } = listener;
   listener.stop(true);
