@@ -1,36 +1,50 @@
-//! The top page of `--help`. clap can list commands only in one block, so they are grouped here.
+//! The pages of `--help`. clap can list commands only in one block, so they are chosen and grouped here.
 
-use clap::Command;
+use clap::{Arg, Command};
 
-const GROUPS: [(&str, &[&str]); 7] = [
-    ("Start here", &["race", "pick", "clean"]),
-    ("Follow the lanes", &["watch", "status", "attach", "read", "wait", "list"]),
-    ("Steer them", &["send", "answer", "stop", "resume"]),
-    ("Choose between them", &["compare", "diff", "preview", "rule", "revise"]),
+type Group = (&'static str, &'static [&'static str]);
+
+const THE_WAY_THROUGH: [Group; 1] =
+    [("Commands", &["race", "watch", "compare", "preview", "revise", "pick", "undo", "clean"])];
+const THE_REST: [Group; 5] = [
+    ("Follow the lanes", &["status", "attach", "read", "diff", "wait", "list"]),
+    ("Steer them", &["send", "answer", "stop", "resume", "rule"]),
     ("Set up a run step by step", &["launch", "add", "exec", "path"]),
-    ("Go back", &["undo", "restore", "recover"]),
+    ("Go back", &["restore", "recover"]),
     ("Maintain", &["doctor", "allow", "stats", "prune", "completions"]),
 ];
+const COMMON_IN_A_RACE: [&str; 7] =
+    ["models", "check", "judge", "screenshot", "rounds", "max_cost", "auto_approve"];
 
 const EXAMPLE: &str = r#"  multi-model race "Fix the login redirect" -m sonnet -m gpt-5
-  multi-model pick
+  multi-model pick --commit
   multi-model clean"#;
 
-const CLOSING: &str = "\
+const OF_THE_REST: &str =
+    "`multi-model help --all` lists every command, and `multi-model COMMAND --help` its options.";
+const OF_ALL: &str = "\
+Options:\n{options}\n
 RUN may be left out where there is one run. `multi-model COMMAND --help` has each command's options.
 Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 done in part.";
 
-pub fn grouped(command: Command) -> Command {
+pub fn with_pages(command: Command, lists_all: bool) -> Command {
     let mut listing = String::new();
-    for (heading, names) in GROUPS {
+    for (heading, names) in THE_WAY_THROUGH.iter().chain(THE_REST.iter().filter(|_| lists_all)) {
         listing += &format!("{heading}:\n");
-        for name in names {
+        for name in *names {
             let about = command.find_subcommand(name).and_then(Command::get_about);
             listing += &format!("  {name:13}{}\n", about.map(ToString::to_string).unwrap_or_default());
         }
         listing += "\n";
     }
-    command.help_template(format!("{{about}}\n\n{EXAMPLE}\n\n{listing}Options:\n{{options}}\n\n{CLOSING}\n"))
+    let closing = if lists_all { OF_ALL } else { OF_THE_REST };
+    let common_first = |option: Arg| match COMMON_IN_A_RACE.iter().position(|name| option.get_id() == name) {
+        Some(place) => option.display_order(place),
+        None if option.is_positional() => option,
+        None => option.help_heading("More options"),
+    };
+    (command.help_template(format!("{{about}}\n\n{EXAMPLE}\n\n{listing}{closing}\n")))
+        .mut_subcommand("race", |race| race.mut_args(common_first))
 }
 
 #[cfg(test)]
@@ -44,14 +58,30 @@ mod tests {
     fn every_command_is_in_one_group() {
         let command = Cli::command();
         let mut commands: Vec<_> = command.get_subcommands().map(Command::get_name).collect();
-        let mut listed: Vec<_> = GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let groups = THE_WAY_THROUGH.iter().chain(&THE_REST);
+        let mut listed: Vec<_> = groups.flat_map(|(_, names)| names.iter().copied()).collect();
         commands.sort_unstable();
         listed.sort_unstable();
         assert_eq!(listed, commands);
     }
 
+    fn page(lists_all: bool, arguments: &[&str]) -> String {
+        let command = with_pages(Cli::command(), lists_all).term_width(100);
+        command.try_get_matches_from([&["multi-model"], arguments].concat()).unwrap_err().to_string()
+    }
+
     #[test]
     fn the_top_page() {
-        insta::assert_snapshot!(grouped(Cli::command()).term_width(100).render_help());
+        insta::assert_snapshot!(page(false, &["--help"]));
+    }
+
+    #[test]
+    fn the_page_of_all_commands() {
+        insta::assert_snapshot!(page(true, &["--help"]));
+    }
+
+    #[test]
+    fn the_page_of_a_race() {
+        insta::assert_snapshot!(page(false, &["race", "--help"]));
     }
 }

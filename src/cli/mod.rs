@@ -30,7 +30,10 @@ use crate::text::printable;
 
 /// Returns the exit status. `arguments` leaves out the program's name.
 pub fn main(arguments: Vec<String>, cwd: PathBuf, env: Env, cancel: Cancel) -> u8 {
-    let matches = help::grouped(Cli::command())
+    let lists_all =
+        matches!(&arguments[..], [help, all] if ["help", "--help"].contains(&&**help) && all == "--all");
+    let arguments = if lists_all { vec!["--help".into()] } else { arguments };
+    let matches = help::with_pages(Cli::command(), lists_all)
         .try_get_matches_from(["multi-model".to_owned()].iter().chain(&arguments));
     let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
