@@ -71,6 +71,13 @@ impl Console {
     }
 }
 
+/// For a user who has looked away: a desktop notice where the terminal gives those, and its bell.
+pub fn notify(message: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\x1b]9;multi-model: {message}\x07\x07");
+    }
+}
+
 /// Says whether anybody is still reading. A reader that has gone away, as `head` does, is no error.
 pub fn write_line(mut stream: impl Write, text: &str) -> bool {
     text.is_empty() || writeln!(stream, "{text}").and_then(|()| stream.flush()).is_ok()

@@ -78,7 +78,11 @@ impl Door {
         match request {
             Request::Launch(flags) => self.launch(flags),
             Request::Race(flags) => self.run(|cx| {
-                let raced = raced(cx, ops::race::race(cx, flags.into_args())?)?;
+                let finished = ops::race::race(cx, flags.into_args());
+                if cx.check_cancelled().is_ok() {
+                    console::notify("The race has ended");
+                }
+                let raced = raced(cx, finished?)?;
                 Ok(Box::new(questions::settle(cx, raced)?))
             }),
             Request::Verb(Verb::Exec(args)) if !self.console.json => self.exec(args),
