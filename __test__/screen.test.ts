@@ -94,7 +94,7 @@ test.each([
     await user.use("y", "clean");
     await user.use("u", "undo its pick");
     await box.until(() => box.read("median.js") === JAVASCRIPT.base["median.js"]);
-    await user.sees("Took back");
+    await user.sees("You took back the pick of beta.");
     await user.command("/lanes", "See and finish");
     await user.use("r", "restore it");
     await user.sees("beta: restored");

@@ -1,7 +1,7 @@
 // /lanes: opens on whatever needs the user, and otherwise on the run's menu.
 
 import { activityOf, showLane } from "./lane.js";
-import { plain } from "./lines.js";
+import { meanwhile, plain } from "./lines.js";
 import { RunActions } from "./run.js";
 import { showVerdict } from "./verdict.js";
 
@@ -10,7 +10,10 @@ import { showVerdict } from "./verdict.js";
 
 /** @param {import("./monitor.js").Monitor} monitor */
 export async function lanes(monitor) {
-  const trouble = await monitor.refresh();
+  const looking = monitor.refresh().then((trouble) => ({ trouble }));
+  const seen = await meanwhile(monitor.surface, "Lanes", "Looking at the runs…", looking);
+  if (!seen) return;
+  const { trouble } = seen;
   const { surface, runs, cleaned } = monitor;
   if (trouble) surface.toast(plain(trouble), "error");
   if (runs.length === 0) {

@@ -46,6 +46,19 @@ export async function showText(surface, title, text) {
   await surface.panel({ title, lines, isWide: isDiff });
 }
 
+/**
+ * Shows a panel while `work` lasts, so that keys do not go to opencode's prompt. Undefined if the user closed that.
+ * @param {Surface} surface @param {string} title @param {string} text @param {Promise<any>} work
+ */
+export async function meanwhile(surface, title, text, work) {
+  const panel = surface.panel({ title, lines: linesOf(text, "muted") });
+  const hasLeft = await Promise.race([panel.then(() => true), Promise.allSettled([work]).then(() => false)]);
+  if (hasLeft) return undefined;
+  surface.close();
+  await panel;
+  return work;
+}
+
 /** Only `y` means yes, so that a stray Enter cannot. @param {Surface} surface @param {string} title @param {string} text @param {string} label */
 export async function confirm(surface, title, text, label) {
   const keys = [

@@ -22,6 +22,8 @@ export class Monitor {
   progress = "";
   /** Races that this screen is following, and will conclude itself. */
   racing = 0;
+  /** Each run by its id, also once it has been cleaned. @type {Map<string, import("../../index.js").RunOverview>} */
+  lastSeen = new Map();
   /** What has been said, or tried, once. @type {Set<string>} */
   handled = new Set();
   /** For a panel that follows what it shows. @type {(() => void) | undefined} */
@@ -100,6 +102,7 @@ export class Monitor {
     this.timer = setTimeout(() => this.safely(() => this.refresh()), result.restMs ?? 30_000).unref();
     if (!result.ok) return result.output;
     this.runs = result.runs;
+    for (const entry of this.runs) this.lastSeen.set(entry.run.id, entry);
     this.cleaned = result.cleaned;
     this.summary = result.output;
     this.paint(this.progress);
@@ -147,14 +150,21 @@ export class Monitor {
     if (result.conversation) {
       const verdict = this.runs.find((entry) => entry.run.id === run)?.verdict ?? "The verdict is in";
       this.alert(`${verdict}. Finish it in /lanes.`, "success");
-      const news = `The multi-model run ${result.name} has finished. The user can finish it in /lanes.`;
-      await this.surface.tell(
-        result.conversation,
-        `${plain(result.headline)} See /lanes.`,
-        `${news}\n\n${result.output}`,
-      );
+      const news = `has finished. The user can finish it in /lanes.\n\n${result.output}`;
+      await this.tell(run, `${result.headline} See /lanes.`, news, result.conversation);
     }
     return result;
+  }
+
+  /**
+   * Keeps the conversation that launched a run up to date. The user sees `headline`.
+   * @param {string} id @param {string} headline @param {string} news @param {string} [conversation]
+   */
+  async tell(id, headline, news, conversation) {
+    const entry = this.lastSeen.get(id);
+    const target = conversation ?? entry?.origin;
+    if (target)
+      await this.surface.tell(target, plain(headline), `The multi-model run ${entry?.run.name ?? id} ${news}`);
   }
 
   /** @param {string} key */

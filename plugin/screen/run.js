@@ -91,7 +91,10 @@ export class RunActions {
     const isForced =
       result.error?.code === "conflict" &&
       (await confirm(this.surface, "It conflicts with your edits", result.error.message, "write conflict markers"));
-    return isForced ? this.work(verb, { ...args, conflicts: true }) : result;
+    const last = isForced ? await this.work(verb, { ...args, conflicts: true }) : result;
+    const headline = verb === "pick" ? `You picked ${last.lane}.` : `You took back the pick of ${last.lane}.`;
+    if (last.ok) await this.monitor.tell(this.id, headline, `has changed the user's checkout.\n\n${last.output}`);
+    return last;
   }
 
   /** @param {string} [lane] */

@@ -1,7 +1,7 @@
 // A comparison as a panel: the screen that a terminal shows, with keys in place of its commands.
 
 import { hasAgent, isOver, showLane } from "./lane.js";
-import { linesOf, toned } from "./lines.js";
+import { linesOf, meanwhile, toned } from "./lines.js";
 
 /** @typedef {import("../../index.js").Comparison & { output: string }} Comparison */
 
@@ -21,11 +21,14 @@ function screenOf(comparison) {
 export async function showVerdict(actions) {
   const { surface, monitor } = actions;
   /** @type {Comparison & { ok: boolean }} */
-  let comparison = await monitor.conclude(actions.id);
+  let comparison = await meanwhile(surface, "Verdict", "Comparing the lanes…", monitor.conclude(actions.id));
+  if (!comparison) return false;
   /** @param {string} verb @param {object} args */
   const renew = async (verb, args) => {
     const result = await actions.work(verb, args);
-    if (result.ok) comparison = result;
+    if (!result.ok) return;
+    comparison = result;
+    await monitor.tell(actions.id, result.headline, `has a new verdict.\n\n${result.brief}`);
   };
 
   /** One at a time, whole, until the user rules on one or leaves. */
