@@ -2,7 +2,7 @@
 
 import { expect, test } from "bun:test";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { ROOT } from "./rig/programs.ts";
 
 const read = (path: string) => fs.readFileSync(join(ROOT, path), "utf8");
@@ -45,9 +45,21 @@ test("a verb imports what the verbs share, and no other verb's insides", () => {
   expect(crossings).toEqual([]);
 });
 
-test("no two types share a name", () => {
-  const names = sources.flatMap(({ code }) => code.match(/(?<=^(?:pub\S* )?(?:struct|enum|trait|type) )\w+/gm) ?? []);
-  expect([names.length > 100, names.filter((name, index) => names.indexOf(name) < index)]).toEqual([true, []]);
+test("no files of one folder import each other in a circle", () => {
+  const imports = new Map(
+    sources.map(({ file, code }) => {
+      const folder = dirname(file.replace(/\/mod\.rs$/, ""));
+      const siblings = [...code.matchAll(/\bsuper::([a-z_]+)::/g)].map(([, name]) => join(folder, name));
+      return [file.replace(/(\/mod)?\.rs$/, ""), siblings];
+    }),
+  );
+  const reached = (start: string) => {
+    const found = new Set(imports.get(start));
+    for (const file of found) for (const next of imports.get(file) ?? []) found.add(next);
+    return found;
+  };
+  expect(reached("ops/launch/add")).toContain("ops/launch/bring");
+  expect([...imports.keys()].filter((file) => reached(file).has(file))).toEqual([]);
 });
 
 test.each([

@@ -20,7 +20,14 @@ pub use manifests::{dependencies, installs_the_same, is_lock_file, is_manifest};
 pub use preview::{is_visual, usual_preview};
 use serde_json::Value;
 pub use test_files::{TestFiles, holds_test_cases};
-pub use usual::{Usual, usual_commands};
+pub use usual::usual_commands;
+
+/// The commands with which a project is usually set up and tested.
+#[derive(Debug, Default, PartialEq)]
+pub struct Usual {
+    pub setup: Option<String>,
+    pub check: Option<String>,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Language {

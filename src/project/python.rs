@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::Usual;
 use super::toml;
-use super::usual::Usual;
 
 const REQUIREMENTS: [&str; 6] = [
     "requirements.txt",

@@ -1,13 +1,7 @@
 //! The commands with which a project of each kind is usually set up and tested.
 
-use super::json;
 use super::python::python;
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Usual {
-    pub setup: Option<String>,
-    pub check: Option<String>,
-}
+use super::{Usual, json};
 
 /// `read` gives the text of a file in the project's folder. `is_above` says whether a file is there or in a
 /// folder above, where a workspace keeps its lock file. Each kind of project that has tests there counts.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
+use super::Launched;
 use super::bring::{Elsewhere, bring};
-use super::{Launched, attach_line};
+use super::launched;
 use crate::compare::{Feedback, judges_findings, rivals};
 use crate::error::{Error, Result};
 use crate::exec::Context;
@@ -15,9 +16,7 @@ use crate::lane::{Opener, Place, Programs, Windows, Work};
 use crate::names::CommitId;
 use crate::ops::roster::{self, Demands};
 use crate::ops::runs::Runs;
-use crate::ops::view::{LaneView, RunView};
-use crate::store::{Lane, LaneRecord, Locked, Run};
-use crate::tmux::Tmux;
+use crate::store::{Lane, LaneRecord, Run};
 use crate::verdict::Verdict;
 use crate::{files, models, plan};
 
@@ -103,18 +102,6 @@ fn add_agents(cx: &Context, args: AddArgs, named: &[String]) -> Result<Launched>
     let opener = Opener { run: &locked, programs: &programs, carries_on: false };
     opener.reopen(cx, new.clone().map(|index| (index, Place::NewWindow)).collect(), &windows)?;
     Ok(launched(cx, &locked, new, notes))
-}
-
-pub(super) fn launched(
-    cx: &Context,
-    locked: &Locked,
-    new: std::ops::Range<usize>,
-    notes: Vec<String>,
-) -> Launched {
-    let run = locked.get();
-    let lanes = new.map(|index| LaneView::launched(run.lane(index))).collect();
-    let attach = attach_line(&Tmux::new(cx, run.tmux_socket.as_deref()), &run);
-    Launched { run: RunView::new(&run, lanes), dry_run: false, attach, notes }
 }
 
 /// On top of the run's base, from which the new lane's work is then measured as any other's is.

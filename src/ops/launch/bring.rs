@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::add::launched;
+use super::launched;
 use super::{LaneOptions, LaunchArgs, LaunchRequest, Launched, record};
 use crate::error::{At, Error, Result};
 use crate::exec::Context;

@@ -12,7 +12,7 @@ use attachments::Attached;
 use request::LaunchRequest;
 pub use request::{LaneOptions, LaunchArgs};
 
-use super::view::RunView;
+use super::view::{LaneView, RunView};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::Git;
@@ -266,4 +266,12 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId]) -> Record {
             .collect(),
         unknown: Default::default(),
     }
+}
+
+/// What `add` returns for the `new` lanes of a run.
+fn launched(cx: &Context, locked: &Locked, new: std::ops::Range<usize>, notes: Vec<String>) -> Launched {
+    let run = locked.get();
+    let lanes = new.map(|index| LaneView::launched(run.lane(index))).collect();
+    let attach = attach_line(&Tmux::new(cx, run.tmux_socket.as_deref()), &run);
+    Launched { run: RunView::new(&run, lanes), dry_run: false, attach, notes }
 }
