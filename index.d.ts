@@ -197,7 +197,7 @@ export type Allowed = {
 /**
  * Those that had not been allowed before.
  */
-wishes: Array<Wish>, dryRun: boolean, };
+wishes: Array<ProjectSetting>, dryRun: boolean, };
 
 export type AnswerArgs = {
 /**
@@ -1144,6 +1144,15 @@ export type Progress = { message: string,
  */
 lasting: boolean, };
 
+/**
+ * A setting of a project's that holds only once the user has allowed it.
+ */
+export type ProjectSetting = { key: string,
+/**
+ * A command as it is, and anything else as JSON.
+ */
+value: string, isCommand: boolean, };
+
 export type PruneArgs = {
 /**
  * Only runs cleaned at least this many days ago
@@ -1685,12 +1694,3 @@ notes: Array<string>, };
  * Weightiest first.
  */
 export type Weight = "fault" | "remark" | "choice";
-
-/**
- * A setting of a project's that holds only once the user has allowed it.
- */
-export type Wish = { key: string,
-/**
- * A command as it is, and anything else as JSON.
- */
-value: string, isCommand: boolean, };

@@ -53,7 +53,7 @@ function lane(name: string, position: number, run = "test-session") {
           "opencode --version",
         ]
       : [],
-    // No starter takes its ticket here, so the launch makes sure that the server is still up.
+    // No starter takes its start file here, so the launch makes sure that the server is still up.
     answer: ["tmux wait-for multi-model-ID-typed", `tmux list-panes -t ${pane}`],
     close: first ? `tmux kill-session -t =${run}:` : `tmux kill-pane -t ${pane}`,
     explain: [

@@ -112,7 +112,7 @@ async function obtain(consents, context) {
  * @param {string | undefined} run @param {Context} context @param {Options} options
  */
 async function allowSettings(run, context, options) {
-  /** @type {import("../index.js").Wish[]} */
+  /** @type {import("../index.js").ProjectSetting[]} */
   const wishes = (await call("allow", { run, dryRun: true }, context, options)).wishes ?? [];
   const only = wishes.map(({ key, value }) => `${key}: ${value}`);
   for (const [index, { isCommand, value }] of wishes.entries()) {

@@ -114,8 +114,8 @@ pub enum Error {
     NothingToUndo(String),
     #[error("Nothing of yours was stored for the run {0}, since its lanes are confined.")]
     NothingToRecover(String),
-    #[error("{} asks for what you have not allowed yet:\n{wishes}", .file.display())]
-    NotAllowed { file: PathBuf, wishes: String },
+    #[error("{} asks for what you have not allowed yet:\n{asked}", .file.display())]
+    NotAllowed { file: PathBuf, asked: String },
     #[error("Nothing was changed, because your checkout conflicts in {}.", listed(.0))]
     Conflicts(Vec<PathBuf>),
     #[error("Nothing was changed, because files that git does not track are in the way: {}.", listed(.0))]

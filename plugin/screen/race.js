@@ -15,7 +15,7 @@ const TASK_SHOWN = 200;
 const priceOf = ({ price }) => (price?.input || price?.output ? `$${price.input} / $${price.output}` : "no price");
 
 /** opencode's models, then the other agents. @param {Monitor} monitor @param {string[]} agents */
-async function entrants({ surface }, agents) {
+async function modelChoices({ surface }, agents) {
   const category = "Models, with $ for a million tokens in / out";
   return [
     ...(await surface.models()).map((model) => ({
@@ -31,7 +31,7 @@ async function entrants({ surface }, agents) {
 /** @param {Monitor} monitor @param {string} title */
 export async function chooseModel(monitor, title) {
   const { agents = [] } = await monitor.work("lineup", {});
-  return monitor.surface.select(title, await entrants(monitor, agents));
+  return monitor.surface.select(title, await modelChoices(monitor, agents));
 }
 
 /** @param {Monitor} monitor @param {import("./task.js").Prompt} [prompt] */
@@ -149,7 +149,7 @@ class Plan {
 
   /** The cursor stays on the model that was marked, so a second Enter only takes the mark away. */
   async chooseModels() {
-    const listed = await entrants(this.monitor, this.choices.agents);
+    const listed = await modelChoices(this.monitor, this.choices.agents);
     // A preset may name what the list does not, such as a variant.
     const unlisted = [...this.models].filter((id) => !listed.some(({ value }) => value === id));
     const all = [...unlisted.map((id) => ({ title: id, value: id })), ...listed];
@@ -185,7 +185,7 @@ class Plan {
   async chooseJudge() {
     const judge = await this.surface.select("Judge", [
       { title: "auto: the best of the models that race", value: "auto" },
-      ...(await entrants(this.monitor, [])),
+      ...(await modelChoices(this.monitor, [])),
     ]);
     if (judge === undefined) return;
     this.choices.judge = judge;

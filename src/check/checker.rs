@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::worker::{Ran, Worker, Workshop};
-use super::{CheckSpec, circumstances, is_dead, trouble};
+use super::worker::{Ran, Shared, Worker};
+use super::{CheckSpec, circumstances, failed_outright, trouble};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
 use crate::evidence::{Look, TestRun};
@@ -53,7 +53,7 @@ pub struct Printed {
 /// Owns the scratch worktrees, which stay set up for as long as it lives.
 pub struct Checker {
     idle: Mutex<Vec<Worker>>,
-    shop: Workshop,
+    shared: Shared,
     /// The tree that set-up runs on.
     base: TreeId,
     /// By the name of their place in the cache. Those that passed nothing may not be there yet.
@@ -66,8 +66,8 @@ impl Checker {
     pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
         let run = &scratch.run;
         Ok(Self {
-            base: Git::of(cx, run)?.tree_of(&run.basis()?.base)?,
-            shop: Workshop::new(cx, scratch, spec)?,
+            base: Git::of(cx, run)?.tree_of(&run.repo()?.base)?,
+            shared: Shared::new(cx, scratch, spec)?,
             idle: Mutex::default(),
             known: Mutex::default(),
             ran: Mutex::default(),
@@ -75,15 +75,15 @@ impl Checker {
     }
 
     pub fn scratch(&self) -> &ScratchFolder {
-        &self.shop.scratch
+        &self.shared.scratch
     }
 
     pub fn spec(&self) -> &CheckSpec {
-        &self.shop.spec
+        &self.shared.spec
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.shop.secrets.mask(text)
+        self.shared.secrets.mask(text)
     }
 
     pub fn ran(&self) -> usize {
@@ -92,36 +92,36 @@ impl Checker {
 
     /// Says whether that is a change. From then on the check's environment is as the user has it.
     pub fn do_without_reporters(&mut self) -> bool {
-        std::mem::replace(&mut self.shop.with_reporters, false)
+        std::mem::replace(&mut self.shared.with_reporters, false)
     }
 
     /// Returns the spare set-up, if there was one left to try.
     pub fn take_spare_setup(&mut self) -> Option<&ShellLine> {
-        self.shop.spec.setup = Some(self.shop.spec.spare_setup.take()?);
+        self.shared.spec.setup = Some(self.shared.spec.spare_setup.take()?);
         for worker in self.idle.get_mut() {
             worker.packages = None;
         }
-        self.shop.spec.setup.as_ref()
+        self.shared.spec.setup.as_ref()
     }
 
     /// The checkout's ignored files that checks lack unless they are brought.
     pub fn left_behind(&self) -> &[PathBuf] {
-        &self.shop.left_behind
+        &self.shared.left_behind
     }
 
     pub fn bring_left_behind(&mut self, is_wanted: bool) {
-        self.shop.with_left_behind = is_wanted;
+        self.shared.with_left_behind = is_wanted;
     }
 
     /// A run that passed nothing may be the machine's fault. It is kept only once the check is known to be able to pass.
     pub fn settle_failures(&self, can_pass: bool) -> Result<()> {
         let mut known = self.known.lock();
         if !can_pass {
-            known.retain(|_, (_, checked)| !is_dead(&checked.run));
+            known.retain(|_, (_, checked)| !failed_outright(&checked.run));
         }
         known
             .values()
-            .filter(|(_, checked)| is_dead(&checked.run))
+            .filter(|(_, checked)| failed_outright(&checked.run))
             .try_for_each(|(entry, checked)| entry.write(checked))
     }
 
@@ -129,9 +129,9 @@ impl Checker {
     pub fn check_all(&self, cx: &Context, jobs: &[Job], label: &str) -> Result<Vec<Option<TestRun>>> {
         self.run_all(cx, jobs, label, &|job| self.recall(job), &|cx, worker, job, failed_setup| {
             let is_set_up_for_other =
-                self.shop.spec.setup.is_some() && job.packages.as_ref() != Some(&job.code);
-            let is_second_hand = job.repeat == 0 && (is_set_up_for_other || worker.has_build(&self.shop));
-            let ran = failed_setup.map_or_else(|| worker.check(cx, &self.shop), Ok)?;
+                self.shared.spec.setup.is_some() && job.packages.as_ref() != Some(&job.code);
+            let is_second_hand = job.repeat == 0 && (is_set_up_for_other || worker.has_build(&self.shared));
+            let ran = failed_setup.map_or_else(|| worker.check(cx, &self.shared), Ok)?;
             self.remember(job, ran, is_second_hand)
         })
     }
@@ -148,12 +148,12 @@ impl Checker {
         const MOST_LINES: usize = 500;
         const LONGEST_LINE: usize = 1000;
         let entry = |job: &Job| {
-            let key = (self.entry(job).log(), command, marker, self.shop.spec.time_limit);
-            CacheEntry::of(&self.shop.scratch.run, &key)
+            let key = (self.entry(job).log(), command, marker, self.shared.spec.time_limit);
+            CacheEntry::of(&self.shared.scratch.run, &key)
         };
         let fresh = Mutex::new(BTreeMap::new());
         let recall = |job: &Job| {
-            fresh.lock().get(job).cloned().or_else(|| entry(job).read().filter(|_| !self.shop.spec.rerun))
+            fresh.lock().get(job).cloned().or_else(|| entry(job).read().filter(|_| !self.shared.spec.rerun))
         };
         self.run_all(cx, jobs, label, &recall, &|cx, worker, job, failed_setup| {
             let mut marked = Vec::new();
@@ -166,7 +166,7 @@ impl Checker {
                 }
             };
             let Ran { ending, log, end, .. } =
-                failed_setup.map_or_else(|| worker.run(cx, &self.shop, command, keep), Ok)?;
+                failed_setup.map_or_else(|| worker.run(cx, &self.shared, command, keep), Ok)?;
             let printed = Printed { ending, marked, end };
             entry(job).write_log(&log)?;
             // A failure that shows nothing may be the machine's.
@@ -187,23 +187,23 @@ impl Checker {
         paths: &[String],
         look: &(dyn Fn(&Context, &str) -> Result<Vec<Look>> + Sync),
     ) -> Result<Vec<Result<Vec<Look>, String>>> {
-        let shop = &self.shop;
+        let shared = &self.shared;
         let entry = |job: &Job| {
-            CacheEntry::of(&shop.scratch.run, &(self.entry(job).log(), &shop.spec.preview, paths))
+            CacheEntry::of(&shared.scratch.run, &(self.entry(job).log(), &shared.spec.preview, paths))
         };
         let fresh = Mutex::new(BTreeMap::new());
-        let stored = |job: &Job| entry(job).read().filter(|_| !shop.spec.rerun).map(Ok);
+        let stored = |job: &Job| entry(job).read().filter(|_| !shared.spec.rerun).map(Ok);
         let recall = |job: &Job| fresh.lock().get(&entry(job).log()).cloned().or_else(|| stored(job));
         let seen =
             self.run_all(cx, jobs, "Taking screenshots", &recall, &|cx, worker, job, failed_setup| {
-                shop.scratch.workplace(&worker.name).bring(&cx.host, &shop.left_behind)?;
+                shared.scratch.worktree(&worker.name).bring(&cx.host, &shared.left_behind)?;
                 let seen = match failed_setup {
                     Some(Ran { end, .. }) => {
                         Err(Error::ServerFailed { how: "could not be set up".into(), log: end })
                     }
-                    None => worker.serve(cx, shop, false).and_then(|origin| look(cx, &origin)),
+                    None => worker.serve(cx, shared, false).and_then(|origin| look(cx, &origin)),
                 };
-                worker.end_leftovers(shop)?;
+                worker.end_leftovers(shared)?;
                 cx.check_cancelled()?;
                 seen.as_ref().map_or(Ok(()), |looks| entry(job).write(looks))?;
                 fresh.lock().insert(entry(job).log(), seen.map_err(|error| error.to_string()));
@@ -228,7 +228,7 @@ impl Checker {
                 batches.entry((&job.packages, &job.code)).or_default().push(job);
             }
         }
-        let at_once = if jobs.iter().any(|job| job.repeat > 0) { 1 } else { self.shop.spec.jobs };
+        let at_once = if jobs.iter().any(|job| job.repeat > 0) { 1 } else { self.shared.spec.jobs };
         let pace = Pace { label, all: begun.len(), at_once, times: Mutex::default() };
         let failure = Cancel::default();
         let results = cx.parallel(at_once, batches.into_values(), |cx, batch| {
@@ -241,12 +241,12 @@ impl Checker {
     }
 
     fn entry(&self, job: &Job) -> CacheEntry {
-        let Workshop { scratch, spec, with_reporters, with_left_behind, left_behind, .. } = &self.shop;
+        let Shared { scratch, spec, with_reporters, with_left_behind, left_behind, .. } = &self.shared;
         let brought = with_left_behind.then(|| circumstances::stamps(scratch.run.checkout(), left_behind));
         let commands = (&spec.check, &spec.setup, &spec.report_patterns, with_reporters);
         CacheEntry::of(
             &scratch.run,
-            &(&job.tree, &job.packages, job.repeat, commands, &self.shop.circumstances, brought),
+            &(&job.tree, &job.packages, job.repeat, commands, &self.shared.circumstances, brought),
         )
     }
 
@@ -255,9 +255,9 @@ impl Checker {
         if let Some((_, checked)) = self.known.lock().get(&entry.log()) {
             return Some(checked.run.clone());
         }
-        let cached: Checked = entry.read().filter(|_| !self.shop.spec.rerun)?;
+        let cached: Checked = entry.read().filter(|_| !self.shared.spec.rerun)?;
         // Running out of time says nothing about a longer limit.
-        if cached.run.ending == Ending::TimedOut && cached.time_limit < self.shop.spec.time_limit {
+        if cached.run.ending == Ending::TimedOut && cached.time_limit < self.shared.spec.time_limit {
             return None;
         }
         self.known.lock().insert(entry.log(), (entry, cached.clone()));
@@ -293,8 +293,8 @@ impl Checker {
         let is_unexplained = ending == Ending::Failed && !results.has_failure();
         let complaint = if is_unexplained { trouble::complaint(&end) } else { String::new() };
         let run = TestRun { ending, results, log, asked: BTreeSet::new(), is_second_hand, complaint };
-        let checked = Checked { run, time_limit: self.shop.spec.time_limit };
-        if is_dead(&checked.run) { entry.remove() } else { entry.write(&checked) }?;
+        let checked = Checked { run, time_limit: self.shared.spec.time_limit };
+        if failed_outright(&checked.run) { entry.remove() } else { entry.write(&checked) }?;
         self.known.lock().insert(entry.log(), (entry, checked));
         *self.ran.lock() += 1;
         Ok(ending)
@@ -309,7 +309,8 @@ impl Checker {
     ) -> Result<T> {
         let mut idle = self.idle.lock();
         if idle.is_empty() {
-            let ports = Store::of(&cx.host)?.lend_ports(cx, &self.shop.scratch.run, self.shop.spec.jobs)?;
+            let ports =
+                Store::of(&cx.host)?.lend_ports(cx, &self.shared.scratch.run, self.shared.spec.jobs)?;
             idle.extend(
                 ports
                     .into_iter()
@@ -337,16 +338,16 @@ impl Checker {
     ) -> Result<Option<Ran>> {
         let packages = job.packages.as_ref().unwrap_or(&self.base);
         if worker.packages.as_ref() == Some(packages)
-            && worker.load(cx, &self.shop, &job.tree, keeps_build)?
+            && worker.load(cx, &self.shared, &job.tree, keeps_build)?
         {
             return Ok(None);
         }
-        match worker.set_up(cx, &self.shop, if job.packages.is_some() { &job.tree } else { &self.base })? {
+        match worker.set_up(cx, &self.shared, if job.packages.is_some() { &job.tree } else { &self.base })? {
             Some(failed) if job.packages.is_some() => Ok(Some(failed)),
             Some(Ran { log, .. }) => Err(Error::CheckSetupFailed(last_lines(&log))),
             None => {
                 worker.packages = Some(packages.clone());
-                worker.load(cx, &self.shop, &job.tree, false)?;
+                worker.load(cx, &self.shared, &job.tree, false)?;
                 Ok(None)
             }
         }

@@ -15,7 +15,7 @@ use std::time::Duration;
 pub use checker::{Checker, Job, Printed};
 pub use preview::{Packages, Previewer};
 pub use server::can_serve;
-pub use trouble::{cannot_run, hangs_as_a_watcher, is_dead};
+pub use trouble::{cannot_run, failed_outright, hangs_as_a_watcher};
 
 use crate::config::{Settings, ShellLine};
 use crate::error::Result;

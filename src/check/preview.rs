@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::CheckSpec;
-use super::worker::{Worker, Workshop};
+use super::worker::{Shared, Worker};
 use crate::config::ShellLine;
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
@@ -16,7 +16,7 @@ use crate::text::last_lines;
 /// A server writes to these, so each needs its own.
 const CACHES: [&str; 4] = [".cache", ".vite", ".astro", ".tmp"];
 
-pub struct Previewer(Workshop);
+pub struct Previewer(Shared);
 
 /// The `node_modules` folders of a lane that has the same manifests, which spare an install.
 pub struct Packages {
@@ -26,7 +26,7 @@ pub struct Packages {
 
 impl Previewer {
     pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
-        Workshop::new(cx, scratch, spec).map(Self)
+        Shared::new(cx, scratch, spec).map(Self)
     }
 
     pub fn scratch(&self) -> &ScratchFolder {
@@ -35,17 +35,17 @@ impl Previewer {
 
     /// Returns its address. One that fails leaves nothing behind.
     pub fn start(&self, cx: &Context, preview: &Preview, packages: Option<&Packages>) -> Result<String> {
-        let Self(shop) = self;
+        let Self(shared) = self;
         let mut worker = Worker::new(preview.name.clone(), preview.port);
-        let mut started = self.attempt(cx, &mut worker, &preview.tree, shop.spec.setup.as_ref(), packages);
+        let mut started = self.attempt(cx, &mut worker, &preview.tree, shared.spec.setup.as_ref(), packages);
         // The usual set-up is for a server that cannot do without it.
-        if let (Err(Error::ServerFailed { .. }), Some(setup)) = (&started, &shop.spec.spare_setup) {
+        if let (Err(Error::ServerFailed { .. }), Some(setup)) = (&started, &shared.spec.spare_setup) {
             let again = self.attempt(cx, &mut worker, &preview.tree, Some(setup), None);
             if packages.is_none() || again.is_ok() {
                 started = again;
             }
         }
-        started.or_else(|error| shop.scratch.discard(&preview.name).and(Err(error)))
+        started.or_else(|error| shared.scratch.discard(&preview.name).and(Err(error)))
     }
 
     fn attempt(
@@ -56,21 +56,21 @@ impl Previewer {
         setup: Option<&ShellLine>,
         packages: Option<&Packages>,
     ) -> Result<String> {
-        let Self(shop) = self;
-        let place = shop.scratch.workplace(&worker.name);
-        worker.furnish(cx, shop, tree)?;
-        place.bring(&cx.host, &shop.left_behind)?;
+        let Self(shared) = self;
+        let place = shared.scratch.worktree(&worker.name);
+        worker.prepare(cx, shared, tree)?;
+        place.bring(&cx.host, &shared.left_behind)?;
         let is_linked = packages.is_some_and(|Packages { lane, folders }| {
             let link = |folder: &PathBuf| link(&lane.join(folder), &place.top.join(folder));
             folders.iter().try_for_each(link).is_ok()
         });
-        if let Some(failed) = worker.run_setup(cx, shop, setup.filter(|_| !is_linked))? {
+        if let Some(failed) = worker.run_setup(cx, shared, setup.filter(|_| !is_linked))? {
             return Err(Error::ServerFailed {
                 how: "could not be set up".into(),
                 log: last_lines(&failed.log),
             });
         }
-        worker.serve(cx, shop, true)
+        worker.serve(cx, shared, true)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::config::ShellLine;
 use crate::error::Result;
 use crate::files;
 use crate::host::Env;
-use crate::lane::Workplace;
+use crate::lane::Worktree;
 use crate::project::TestFiles;
 use crate::runners::{Gap, Results, read_jest, read_json_lines, read_junit};
 use crate::text::shell_quote;
@@ -57,7 +57,7 @@ impl Reporters {
     }
 
     /// Each keeps the value that it has in `env`.
-    pub fn variables(&self, env: &Env, place: &Workplace) -> Env {
+    pub fn variables(&self, env: &Env, place: &Worktree) -> Env {
         let junit = shell_quote(&format!("--junitxml={}", self.junit().display()));
         let added = [
             (

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::worker::{Worker, Workshop};
+use super::worker::{Shared, Worker};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context, Endpoint, listener};
@@ -17,17 +17,18 @@ const TIME_TO_LINGER: Duration = Duration::from_secs(5);
 
 impl Worker {
     /// Returns its address once it answers. Unless it `lasts`, it ends when this process does.
-    pub fn serve(&self, cx: &Context, shop: &Workshop, lasts: bool) -> Result<String> {
-        let place = shop.scratch.workplace(&self.name);
-        let command = shop.spec.preview.clone().or_else(|| usual(&place.top, place.run.start_folder()));
+    pub fn serve(&self, cx: &Context, shared: &Shared, lasts: bool) -> Result<String> {
+        let place = shared.scratch.worktree(&self.name);
+        let command = shared.spec.preview.clone().or_else(|| usual(&place.top, place.run.start_folder()));
         let command = command.ok_or(Error::NoPreview)?;
-        let log = self.beside(shop, "log");
+        let log = self.beside(shared, "log");
         // As in a package's own scripts, and in an active virtualenv.
         let folders = command.folder.ancestors().map(|folder| place.top.join(folder));
         let tools = folders.flat_map(|folder| ["node_modules/.bin", ".venv/bin"].map(|bin| folder.join(bin)));
         let path = tools.map(|bin| bin.display().to_string()).chain(self.env.get("PATH").cloned());
-        let start = Command::in_background(&log, &shop.scratch.claim(&self.name, Some("check")).mark, lasts);
-        let start = (self.confined(shop, start, &command).env("PATH", Vec::from_iter(path).join(":")))
+        let start =
+            Command::in_background(&log, &shared.scratch.claim(&self.name, Some("check")).mark, lasts);
+        let start = (self.confined(shared, start, &command).env("PATH", Vec::from_iter(path).join(":")))
             .env("PORT", self.port.to_string())
             .env("HOST", "127.0.0.1")
             .env("BROWSER", "none")
@@ -35,7 +36,7 @@ impl Worker {
             .env("CI", "true");
         cx.run(start)?.or_fail("start the server")?;
 
-        let limit = TIME_TO_ANSWER.min(shop.spec.time_limit);
+        let limit = TIME_TO_ANSWER.min(shared.spec.time_limit);
         let mut deadline = Instant::now() + limit;
         let mut status = None;
         while Instant::now() < deadline && status.is_none_or(|status| status == 0) {
@@ -51,7 +52,7 @@ impl Worker {
             None => format!("did not answer on port {} in {} seconds", self.port, limit.as_secs()),
         };
         let printed = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
-        Err(Error::ServerFailed { how, log: last_lines(&self.shown(shop, &printed)) })
+        Err(Error::ServerFailed { how, log: last_lines(&self.shown(shared, &printed)) })
     }
 
     /// Any status is an answer.

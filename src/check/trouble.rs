@@ -33,7 +33,7 @@ const SIGNS: [(&str, &str); 19] = [
 ];
 
 /// Whether it failed with nothing to show that any test can pass here.
-pub fn is_dead(run: &TestRun) -> bool {
+pub fn failed_outright(run: &TestRun) -> bool {
     run.ending == Ending::Failed && !run.results.has_pass()
 }
 

@@ -24,7 +24,7 @@ const TIME_TO_SET_UP: Duration = Duration::from_secs(30 * 60);
 const TETHER: &str = r#"( (while kill -0 $PPID; do /bin/sleep 1; done; kill -KILL 0) >/dev/null 2>&1 & ); export MULTI_MODEL_AGENT="$0"; exec "$@""#;
 
 /// What all workers share.
-pub(super) struct Workshop {
+pub(super) struct Shared {
     pub scratch: ScratchFolder,
     pub spec: CheckSpec,
     pub secrets: Secrets,
@@ -35,9 +35,9 @@ pub(super) struct Workshop {
     pub with_reporters: bool,
 }
 
-impl Workshop {
+impl Shared {
     pub fn new(cx: &Context, scratch: ScratchFolder, spec: CheckSpec) -> Result<Self> {
-        let place = scratch.workplace("none");
+        let place = scratch.worktree("none");
         let copied = place.files_to_copy(cx)?;
         let left_behind = crate::lane::left_behind(cx, &scratch.run, &copied);
         let secrets = place.secrets(cx, &[&*copied, &left_behind].concat())?;
@@ -88,68 +88,68 @@ impl Worker {
     }
 
     /// Starts afresh, with `tree` and what a lane is given besides.
-    pub fn furnish(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<()> {
-        let scratch = &shop.scratch;
-        let place = shop.scratch.workplace(&self.name);
+    pub fn prepare(&mut self, cx: &Context, shared: &Shared, tree: &TreeId) -> Result<()> {
+        let scratch = &shared.scratch;
+        let place = shared.scratch.worktree(&self.name);
         self.packages = None;
         self.pristine = None;
         if place.top.exists() {
             scratch.discard(&self.name)?;
         }
         let git = Git::new(cx, scratch.add(cx, &self.name)?);
-        let mut copied = place.furnish(cx, |_| Ok(()))?;
+        let mut copied = place.prepare(cx, |_| Ok(()))?;
         self.env = cx.host.env().clone();
         self.env.extend(place.environment(&cx.host)?);
         if scratch.run.is_sandboxed {
-            copied.extend(shop.left_behind.iter().cloned());
-            files::remove(&self.beside(shop, "sandbox"))?;
-            place.write_sandbox(&cx.host, &self.beside(shop, "sandbox"), &copied, None)?;
+            copied.extend(shared.left_behind.iter().cloned());
+            files::remove(&self.beside(shared, "sandbox"))?;
+            place.write_sandbox(&cx.host, &self.beside(shared, "sandbox"), &copied, None)?;
         }
-        git.reset_to(tree, tree, &scratch.run.basis()?.base)?;
-        if let Some(command) = shop.spec.teardown.clone() {
+        git.reset_to(tree, tree, &scratch.run.repo()?.base)?;
+        if let Some(command) = shared.spec.teardown.clone() {
             scratch.arrange(&Teardown {
                 command,
                 name: self.name.clone(),
                 port: self.port,
                 mark: scratch.claim(&self.name, Some("teardown")).mark,
-                sandbox: scratch.run.is_sandboxed.then(|| self.beside(shop, "sandbox")),
+                sandbox: scratch.run.is_sandboxed.then(|| self.beside(shared, "sandbox")),
             })?;
         }
         Ok(())
     }
 
     /// Returns its run only if it fails.
-    pub fn run_setup(&self, cx: &Context, shop: &Workshop, setup: Option<&ShellLine>) -> Result<Option<Ran>> {
+    pub fn run_setup(&self, cx: &Context, shared: &Shared, setup: Option<&ShellLine>) -> Result<Option<Ran>> {
         let Some(command) = setup else { return Ok(None) };
         let call =
             WorkerCommand { command, role: "setup", time_limit: TIME_TO_SET_UP, variables: Env::new() };
-        Ok(Some(self.shell(cx, shop, call, |_| ())?).filter(|ran| ran.ending != Ending::Passed))
+        Ok(Some(self.shell(cx, shared, call, |_| ())?).filter(|ran| ran.ending != Ending::Passed))
     }
 
     /// Both of those, after which it notes what set-up left, to put that back between checks.
-    pub fn set_up(&mut self, cx: &Context, shop: &Workshop, tree: &TreeId) -> Result<Option<Ran>> {
-        self.furnish(cx, shop, tree)?;
-        if let Some(failed) = self.run_setup(cx, shop, shop.spec.setup.as_ref())? {
+    pub fn set_up(&mut self, cx: &Context, shared: &Shared, tree: &TreeId) -> Result<Option<Ran>> {
+        self.prepare(cx, shared, tree)?;
+        if let Some(failed) = self.run_setup(cx, shared, shared.spec.setup.as_ref())? {
             return Ok(Some(failed));
         }
-        let (scratch, place) = (&shop.scratch, shop.scratch.workplace(&self.name));
+        let (scratch, place) = (&shared.scratch, shared.scratch.worktree(&self.name));
         let git = Git::new(cx, &place.top);
         let untracked = git.untracked()?;
         self.edited = None;
-        if shop.spec.setup.is_some() {
+        if shared.spec.setup.is_some() {
             let after = git.leaving_out(untracked.iter().cloned().collect()).snapshot()?.tree;
             self.edited = (after != *tree).then(|| [tree.clone(), after]);
         }
         let has_server = !scratch.claim(&self.name, Some("setup")).among(&processes()).is_empty();
         let top = files::resolved(&place.top);
-        self.pristine = Some(Pristine::record(&top, &untracked, self.beside(shop, "backup"), has_server)?);
+        self.pristine = Some(Pristine::record(&top, &untracked, self.beside(shared, "backup"), has_server)?);
         Ok(None)
     }
 
     /// Writes `tree` over what set-up left, or with `keeps_build` over what the last check left.
     /// Says whether all that set-up left could be put back.
-    pub fn load(&self, cx: &Context, shop: &Workshop, tree: &TreeId, keeps_build: bool) -> Result<bool> {
-        let place = shop.scratch.workplace(&self.name);
+    pub fn load(&self, cx: &Context, shared: &Shared, tree: &TreeId, keeps_build: bool) -> Result<bool> {
+        let place = shared.scratch.worktree(&self.name);
         let git = Git::new(cx, &place.top);
         let files = match &self.edited {
             Some([before, after]) => {
@@ -158,32 +158,34 @@ impl Worker {
             }
             None => tree.clone(),
         };
-        git.reset_to(tree, &files, &shop.scratch.run.basis()?.base)?;
-        View::in_folder(&self.beside(shop, "sandbox")).forget_refs()?;
+        git.reset_to(tree, &files, &shared.scratch.run.repo()?.base)?;
+        View::in_folder(&self.beside(shared, "sandbox")).forget_refs()?;
         let Some(pristine) = &self.pristine else { return Ok(false) };
         let is_restored = keeps_build || pristine.restore(&git.untracked()?)?;
-        if shop.with_left_behind {
-            place.bring(&cx.host, &shop.left_behind)?;
+        if shared.with_left_behind {
+            place.bring(&cx.host, &shared.left_behind)?;
         }
         Ok(is_restored)
     }
 
-    pub fn check(&self, cx: &Context, shop: &Workshop) -> Result<Ran> {
-        let command = shop.spec.check.as_ref().ok_or_else(|| Error::Internal("there is no check".into()))?;
-        let place = shop.scratch.workplace(&self.name);
+    pub fn check(&self, cx: &Context, shared: &Shared) -> Result<Ran> {
+        let command =
+            shared.spec.check.as_ref().ok_or_else(|| Error::Internal("there is no check".into()))?;
+        let place = shared.scratch.worktree(&self.name);
         let top = files::resolved(&place.top);
         let mut reporters =
             Reporters::install(place.built.join("reporters"), place.folder(&command.folder), &self.env)?;
-        let variables = if shop.with_reporters { reporters.variables(&self.env, &place) } else { Env::new() };
+        let variables =
+            if shared.with_reporters { reporters.variables(&self.env, &place) } else { Env::new() };
 
         let mut reader = OutputReader::new();
-        let command = &if shop.with_reporters { with_hook(command) } else { command.clone() };
-        let call = WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables };
-        let ran = self.shell(cx, shop, call, |line| {
+        let command = &if shared.with_reporters { with_hook(command) } else { command.clone() };
+        let call = WorkerCommand { command, role: "check", time_limit: shared.spec.time_limit, variables };
+        let ran = self.shell(cx, shared, call, |line| {
             reporters.hear(line);
             reader.read(&relative(line, &top));
         });
-        let ran = self.end_leftovers(shop).and(ran)?;
+        let ran = self.end_leftovers(shared).and(ran)?;
 
         let log = without_hook(&ran.log);
         let mut results = reader.results;
@@ -193,48 +195,48 @@ impl Worker {
         reporters.collect(&top, &mut results)?;
         if let Some(pristine) = &self.pristine {
             let made = pristine.added(&Git::new(cx, &top).untracked()?);
-            let reads_usual = results.tests.is_empty() || !shop.spec.report_patterns.is_empty();
-            collect_own(&top, &made, reads_usual.then_some(&shop.spec.reports), &mut results)?;
+            let reads_usual = results.tests.is_empty() || !shared.spec.report_patterns.is_empty();
+            collect_own(&top, &made, reads_usual.then_some(&shared.spec.reports), &mut results)?;
         }
-        Ok(Ran { results: results.masked(&shop.secrets), log, ..ran })
+        Ok(Ran { results: results.masked(&shared.secrets), log, ..ran })
     }
 
     /// Any other command, with a check's powers and limits.
     pub fn run(
         &self,
         cx: &Context,
-        shop: &Workshop,
+        shared: &Shared,
         command: &ShellLine,
         on_line: impl FnMut(&str) + Send,
     ) -> Result<Ran> {
         let variables = [("CI".into(), self.env.get("CI").cloned().unwrap_or("true".into()))].into();
-        let call = WorkerCommand { command, role: "check", time_limit: shop.spec.time_limit, variables };
-        let ran = self.shell(cx, shop, call, on_line);
-        self.end_leftovers(shop).and(ran)
+        let call = WorkerCommand { command, role: "check", time_limit: shared.spec.time_limit, variables };
+        let ran = self.shell(cx, shared, call, on_line);
+        self.end_leftovers(shared).and(ran)
     }
 
     /// Whether a build is there that outlasts the change of tree.
-    pub fn has_build(&self, shop: &Workshop) -> bool {
-        let place = shop.scratch.workplace(&self.name);
+    pub fn has_build(&self, shared: &Shared) -> bool {
+        let place = shared.scratch.worktree(&self.name);
         let is_build = |folder: &PathBuf| folder.join(".rustc_info.json").exists();
         is_build(&place.top.join("target"))
             || files::list(&place.built).is_ok_and(|all| all.iter().any(is_build))
     }
 
     /// A daemon in the worktree may be set-up's, which later checks need.
-    pub fn end_leftovers(&self, shop: &Workshop) -> Result<()> {
-        shop.scratch.end(&Claim { folder: None, ..shop.scratch.claim(&self.name, Some("check")) })
+    pub fn end_leftovers(&self, shared: &Shared) -> Result<()> {
+        shared.scratch.end(&Claim { folder: None, ..shared.scratch.claim(&self.name, Some("check")) })
     }
 
-    pub fn beside(&self, shop: &Workshop, what: &str) -> PathBuf {
-        shop.scratch.workplace(&format!("{}-{what}", self.name)).top
+    pub fn beside(&self, shared: &Shared, what: &str) -> PathBuf {
+        shared.scratch.worktree(&format!("{}-{what}", self.name)).top
     }
 
     /// Completes `start`, which runs its further arguments, so that it runs this line in the worktree and its sandbox.
-    pub fn confined<'c>(&self, shop: &Workshop, start: Command<'c>, command: &ShellLine) -> Command<'c> {
-        let place = shop.scratch.workplace(&self.name);
+    pub fn confined<'c>(&self, shared: &Shared, start: Command<'c>, command: &ShellLine) -> Command<'c> {
+        let place = shared.scratch.worktree(&self.name);
         let trusted = with_path(self.env.get("MISE_TRUSTED_CONFIG_PATHS"), &place.top);
-        (start.args(place.run.is_sandboxed.then(|| self.beside(shop, "sandbox").join("run"))))
+        (start.args(place.run.is_sandboxed.then(|| self.beside(shared, "sandbox").join("run"))))
             .args(["/bin/sh", "-c", &command.line])
             .cwd(place.folder(&command.folder))
             .envs(self.env.clone())
@@ -247,21 +249,21 @@ impl Worker {
     }
 
     /// Output without the user's secrets, or the worktree's path.
-    pub fn shown(&self, shop: &Workshop, output: &str) -> String {
-        let top = files::resolved(&shop.scratch.workplace(&self.name).top);
-        shop.secrets.mask(&relative(output.trim_end(), &top))
+    pub fn shown(&self, shared: &Shared, output: &str) -> String {
+        let top = files::resolved(&shared.scratch.worktree(&self.name).top);
+        shared.secrets.mask(&relative(output.trim_end(), &top))
     }
 
     fn shell(
         &self,
         cx: &Context,
-        shop: &Workshop,
+        shared: &Shared,
         WorkerCommand { command, role, time_limit, variables }: WorkerCommand,
         on_line: impl FnMut(&str) + Send,
     ) -> Result<Ran> {
         let start =
-            Command::new("/bin/sh").args(["-c", TETHER, &shop.scratch.claim(&self.name, Some(role)).mark]);
-        let (line, command) = (&command.line, self.confined(shop, start, command).envs(variables));
+            Command::new("/bin/sh").args(["-c", TETHER, &shared.scratch.claim(&self.name, Some(role)).mark]);
+        let (line, command) = (&command.line, self.confined(shared, start, command).envs(variables));
         let (ended, output) = cx.run_clipped_lines(command.time_limit(time_limit), on_line);
         let (ending, last_line) = match ended {
             Ok(ended) if ended.ok() => (Ending::Passed, "exit status 0".to_owned()),
@@ -269,7 +271,7 @@ impl Worker {
             Err(Error::TimedOut { .. }) => (Ending::TimedOut, format!("ended after {time_limit:?}")),
             Err(error) => return Err(error),
         };
-        let output = self.shown(shop, &output);
+        let output = self.shown(shared, &output);
         let log = format!("$ {line}\n{output}\n[{last_line}]\n");
         Ok(Ran { ending, results: Results::default(), log, end: last_lines(&output) })
     }

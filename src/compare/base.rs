@@ -28,7 +28,7 @@ pub(super) struct Base {
 
 impl Base {
     pub fn new(git: &Git, run: &Run, spec: &CheckSpec, users: UsersTests) -> Result<Self> {
-        let tree = git.tree_of(&run.basis()?.base)?;
+        let tree = git.tree_of(&run.repo()?.base)?;
         let with_tests =
             git.rewritten(&tree, users.texts.iter().map(|(file, text)| (&**file, Some(text.clone()))))?;
         let overlaid: BTreeSet<_> =

@@ -43,11 +43,11 @@ pub(super) fn gather(cx: &Context, base: &Base, spec: &CheckSpec, names: &[LaneN
     if snapshots.iter().all(|(_, work)| work.on_base == base.tree) {
         evidence.answers = digests(&answers_of(snapshots.iter().map(|(lane, _)| *lane)));
     }
-    let mut twins = BTreeMap::<_, (Work, Vec<_>)>::new();
+    let mut alike = BTreeMap::<_, (Work, Vec<_>)>::new();
     for (lane, work) in snapshots {
         // With answers every tree is the base's, so grouping by tree alone would merge different ones.
         let result = (work.on_base.clone(), evidence.are_answers().then(|| lane.name.clone()));
-        twins.entry(result).or_insert((work, Vec::new())).1.push(lane);
+        alike.entry(result).or_insert((work, Vec::new())).1.push(lane);
     }
 
     let git = Git::of(cx, run)?;
@@ -55,7 +55,7 @@ pub(super) fn gather(cx: &Context, base: &Base, spec: &CheckSpec, names: &[LaneN
     let (line, folder) =
         spec.check.as_ref().map_or(("", "".as_ref()), |check| (&*check.line, &*check.folder));
     let sorter = Sorter { base, spec, runner: CheckFiles::new(line, folder, &read) };
-    let sorted = cx.parallel(default_jobs(), twins.into_values(), |cx, (work, lanes)| {
+    let sorted = cx.parallel(default_jobs(), alike.into_values(), |cx, (work, lanes)| {
         sorter.sort(&Git::of(cx, run)?, work, &lanes)
     });
     evidence.table.candidates = sorted.into_iter().collect::<Result<_>>()?;

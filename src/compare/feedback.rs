@@ -33,7 +33,7 @@ pub struct Shortfall {
 impl Feedback {
     pub fn of(run: &Run, evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> Self {
         let table = &evidence.table;
-        let docket = evidence.docket.by_test(table);
+        let numbered = evidence.numbered.by_test(table);
         let mut feedback = Self::default();
         let mut said = BTreeSet::new();
         // Where tests have no names, any failure may be a hidden test's.
@@ -54,7 +54,7 @@ impl Feedback {
                     .map_or_else(|| end_of_log(run, evidence, square.pairing), String::from),
                 _ => "You changed, skipped or removed it, and your code fails it as it was.".into(),
             };
-            let entry = row.dispute.as_ref().and_then(|test| docket.get(test));
+            let entry = row.dispute.as_ref().and_then(|test| numbered.get(test));
             let source = entry
                 .and_then(|(_, entry)| entry.source.as_ref())
                 .map(|source| format!("\n{source}"))

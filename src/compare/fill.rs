@@ -1,12 +1,12 @@
 //! Runs what the verdict wants, and finds out how the check must be run for that to mean anything.
 
 use super::base::Base;
-use super::blend::Blender;
+use super::combine::Combiner;
 use super::users_tests::UsersTests;
-use super::{Comparer, candidates, docket, sources, wording};
-use crate::check::{cannot_run, hangs_as_a_watcher, is_dead};
+use super::{Comparer, candidates, disputes, sources, wording};
+use crate::check::{cannot_run, failed_outright, hangs_as_a_watcher};
 use crate::error::{Error, Result};
-use crate::evidence::{Circumstance, Docket, Evidence, Pairing, Table, TestRun};
+use crate::evidence::{Circumstance, Evidence, NumberedDisputes, Pairing, Table, TestRun};
 use crate::exec::{Context, default_jobs};
 use crate::files;
 use crate::git::Git;
@@ -23,7 +23,7 @@ impl Comparer {
         run: &Run,
         lanes: &[LaneName],
         is_final: bool,
-        docket: &Docket,
+        numbered: &NumberedDisputes,
     ) -> Result<(Base, Evidence)> {
         let git = Git::of(cx, run)?;
         // A lane that has finished since may be one on which they load.
@@ -39,7 +39,7 @@ impl Comparer {
             let base = Base::new(&git, run, spec, users)?;
             let mut evidence = candidates::gather(cx, &base, spec, lanes)?;
             evidence.table.is_final = is_final;
-            evidence.docket = docket.clone();
+            evidence.numbered = numbered.clone();
             wording::read(&git, &base, &mut evidence.table)?;
 
             let has_code = !evidence.table.candidates.is_empty() && !evidence.are_answers();
@@ -47,7 +47,7 @@ impl Comparer {
             if spec.check.is_none() || !(has_code || lanes.len() < run.lanes.len()) {
                 return Ok((base, evidence));
             }
-            docket::expire(&git, &base, &mut evidence)?;
+            disputes::expire(&git, &base, &mut evidence)?;
             if self.fill(cx, &base, &mut evidence)? {
                 self.describe(&base, &mut evidence);
                 return Ok((base, evidence));
@@ -200,7 +200,7 @@ impl Comparer {
     ) -> Result<Vec<Option<TestRun>>> {
         let spec = self.checker.spec();
         let jobs = cx.parallel(default_jobs(), wants, |cx, want| {
-            Blender { git: Git::of(cx, &base.run)?, base, table, spec }.job(want, may_narrow)
+            Combiner { git: Git::of(cx, &base.run)?, base, table, spec }.job(want, may_narrow)
         });
         self.checker.check_all(cx, &jobs.into_iter().collect::<Result<Vec<_>>>()?, label)
     }
@@ -208,7 +208,7 @@ impl Comparer {
 
 /// A lane's own version of the check may succeed by doing nothing, so there only a named test counts.
 fn passes_nothing(table: &Table) -> bool {
-    table.trusted_runs().all(is_dead) && !table.all_runs().any(|run| run.results.has_pass())
+    table.trusted_runs().all(failed_outright) && !table.all_runs().any(|run| run.results.has_pass())
 }
 
 fn log_of(base: &Base, run: &TestRun) -> String {

@@ -19,7 +19,7 @@ pub(super) fn add_records(run: &Run, history: &[Summary], table: &mut Table) {
 
 /// How often the user has picked the model, in thousandths, if they have raced it often enough to tell.
 pub fn record_of(model: &ModelId, run: &Run, history: &[Summary]) -> Option<u32> {
-    let repository = run.basis.as_ref().map(|basis| &basis.git_dir);
+    let repository = run.repo.as_ref().map(|repo| &repo.git_dir);
     let mut here = Vec::new();
     let mut anywhere = Vec::new();
     for past in history.iter().filter(|past| past.id != run.id) {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::Comparer;
 use super::base::Base;
-use super::blend::Blender;
+use super::combine::Combiner;
 use crate::browser::Browser;
 use crate::check::can_serve;
 use crate::digest;
@@ -38,8 +38,8 @@ impl Comparer {
     fn look_at_each(&self, cx: &Context, base: &Base, table: &Table) -> Result<Vec<Look>> {
         let (checker, scratch) = (&self.checker, self.checker.scratch());
         let paths = &checker.spec().screenshots;
-        let blender = Blender { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
-        let job = |side| blender.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false);
+        let combiner = Combiner { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
+        let job = |side| combiner.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false);
         let jobs = table.sides().map(job).collect::<Result<Vec<_>>>()?;
 
         let browser = OnceLock::new();

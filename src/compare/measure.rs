@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::base::Base;
-use super::blend::Blender;
+use super::combine::Combiner;
 use crate::check::{Checker, Job};
 use crate::error::Result;
 use crate::evidence::{Measure, Measures, Pairing, Side, Table};
@@ -28,9 +28,9 @@ pub(super) fn measure(
     table: &Table,
 ) -> Result<Option<Measures>> {
     let Some(command) = &checker.spec().measure else { return Ok(None) };
-    let blender = Blender { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
+    let combiner = Combiner { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
     let of = |side: Side, name: &str| -> Result<Option<Measure>> {
-        let job = blender.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false)?;
+        let job = combiner.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false)?;
         let jobs: Vec<_> = (1..=RUNS).map(|repeat| Job { repeat, ..job.clone() }).collect();
         let runs = checker.run_command(cx, &jobs, command, None, &format!("Measuring {name}"))?;
         let ends =

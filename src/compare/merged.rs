@@ -55,7 +55,7 @@ impl Comparer {
     fn check_tree(&self, cx: &Context, tree: &TreeId) -> Result<TestRun> {
         let run = &self.checker.scratch().run;
         let git = Git::of(cx, run)?;
-        let base = git.tree_of(&run.basis()?.base)?;
+        let base = git.tree_of(&run.repo()?.base)?;
         let packages = Some(git.overlay(&base, tree, |file| is_manifest(file) || is_schema(file))?)
             .filter(|own| *own != base);
         let job = Job { packages, code: tree.clone(), tree: tree.clone(), repeat: 0 };

@@ -1,15 +1,15 @@
 //! A comparison from beginning to end. It owns the workers, and fills the table with what the verdict wants.
 
 mod base;
-mod blend;
 mod candidates;
-mod docket;
-mod exhibit;
+mod combine;
+mod disputes;
 mod feedback;
 mod fill;
 mod guesses;
 mod improvement;
 mod looks;
+mod material;
 mod measure;
 mod merged;
 mod probe;
@@ -31,7 +31,7 @@ use crate::agent::AgentReport;
 use crate::check::{CheckSpec, Checker};
 use crate::digest;
 use crate::error::Result;
-use crate::evidence::{Circumstance, Defect, Docket, Evidence, Look, Pairing};
+use crate::evidence::{Circumstance, Defect, Evidence, Look, NumberedDisputes, Pairing};
 use crate::exec::Context;
 use crate::git::Git;
 use crate::judge::Judge;
@@ -82,7 +82,7 @@ impl Comparer {
         if self.checker.spec().check.is_none() {
             return Ok(false);
         }
-        let (_, evidence) = self.gather_and_fill(cx, run, lanes, false, &Docket::default())?;
+        let (_, evidence) = self.gather_and_fill(cx, run, lanes, false, &NumberedDisputes::default())?;
         Ok(evidence.table.run(Pairing::BASE).is_some_and(|base| base.ending != Ending::Passed))
     }
 
@@ -100,7 +100,7 @@ impl Comparer {
         let earlier_results = earlier.results();
         // Its runs may be large.
         earlier.table = Default::default();
-        let (base, mut evidence) = self.gather_and_fill(cx, run, &lanes, is_final, &earlier.docket)?;
+        let (base, mut evidence) = self.gather_and_fill(cx, run, &lanes, is_final, &earlier.numbered)?;
         guesses::add_records(run, history, &mut evidence.table);
         if !evidence.table.candidates.is_empty() && !evidence.are_answers() {
             evidence.measures = measure::measure(cx, &self.checker, &base, &evidence.table)?;
@@ -118,7 +118,7 @@ impl Comparer {
             evidence.opinion = earlier.opinion;
             evidence.judgement = earlier.judgement;
         }
-        docket::add_disputes(&Git::of(cx, run)?, &base, &mut evidence)?;
+        disputes::add_disputes(&Git::of(cx, run)?, &base, &mut evidence)?;
         evidence.unread = unread::unread(cx, &self.checker, &base, &evidence)?;
         if let Some(mut probe) = earlier.probe.filter(|_| is_worth_probing(&evidence)) {
             // One that could not be run would be no better on other work.
@@ -147,14 +147,15 @@ impl Comparer {
         evidence.dismiss_judge();
         let mut stored = evidence.probe.take().filter(|_| !is_asked_anew);
         let mask = |text: &str| self.checker.mask(text);
-        let hearing = exhibit::hearing(cx, base, evidence, &mask)?;
-        let finding = self.judge(cx, model).hear(&hearing, &mut stored, |judge, checklist| {
+        let material = material::material(cx, base, evidence, &mask)?;
+        let finding = self.judge(cx, model).hear(&material, &mut stored, |judge, checklist| {
             let probes = self.checker.spec().probes;
-            let mut probe = if probes { judge.write_probe(&hearing, checklist, None)? } else { None };
+            let mut probe = if probes { judge.write_probe(&material, checklist, None)? } else { None };
             if let Some(first) = &mut probe {
                 let outputs = probe::run(cx, &self.checker, base, &evidence.table, first)?;
                 if first.defect.is_some()
-                    && let Some(repaired) = judge.write_probe(&hearing, checklist, Some((first, &outputs)))?
+                    && let Some(repaired) =
+                        judge.write_probe(&material, checklist, Some((first, &outputs)))?
                 {
                     *first = repaired;
                     probe::run(cx, &self.checker, base, &evidence.table, first)?;
@@ -165,7 +166,7 @@ impl Comparer {
         evidence.probe = stored;
         cx.check_cancelled()?;
         for (number, (ruling, reason)) in finding.rulings {
-            if let Some(entry) = evidence.docket.entry_mut(number) {
+            if let Some(entry) = evidence.numbered.entry_mut(number) {
                 entry.rule(ruling, reason);
             }
         }
@@ -190,7 +191,7 @@ fn is_worth_probing(evidence: &Evidence) -> bool {
 /// What [`Evidence::results`] would be, were the lanes compared now.
 pub fn present_results(cx: &Context, run: &Run) -> Result<String> {
     let git = Git::unstored(cx, run)?;
-    let base = git.tree_of(&run.basis()?.base)?;
+    let base = git.tree_of(&run.repo()?.base)?;
     let trees: BTreeMap<_, _> = run
         .each_lane()
         .filter_map(|lane| Some((lane.name.clone(), Work::of(&git, lane).ok()?.on_base)))

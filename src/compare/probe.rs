@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::base::Base;
-use super::blend::Blender;
+use super::combine::Combiner;
 use crate::check::{Checker, Job, Printed};
 use crate::config::ShellLine;
 use crate::error::Result;
@@ -35,14 +35,14 @@ pub(super) fn run(
     }
 
     let sides: Vec<_> = table.sides().filter(|side| side.is_none_or(|id| table[id].has_changes)).collect();
-    let blender = Blender { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
+    let combiner = Combiner { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
     let mut jobs = Vec::new();
     for &side in &sides {
-        let job = blender.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false)?;
+        let job = combiner.job(&Want { pairing: Pairing::trusted(side), repeat: None }, false)?;
         let own = side.and_then(|id| table[id].lanes.iter().find_map(|lane| probe.adapters.get(lane)));
         let files = probe.files.iter().chain(own.into_iter().flatten());
         let tree =
-            blender.git.rewritten(&job.tree, files.map(|(file, text)| (&**file, Some(text.clone()))))?;
+            combiner.git.rewritten(&job.tree, files.map(|(file, text)| (&**file, Some(text.clone()))))?;
         jobs.push(Job { tree, ..job });
     }
     let command = ShellLine { line: probe.run.clone(), folder: PathBuf::new() };

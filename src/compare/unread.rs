@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::base::Base;
 use super::candidates::is_code;
-use crate::check::{Checker, Job, is_dead};
+use crate::check::{Checker, Job, failed_outright};
 use crate::error::Result;
 use crate::evidence::{CandidateId, Evidence, Pairing, TestRun};
 use crate::exec::Context;
@@ -27,7 +27,7 @@ pub(super) fn unread(
     let Some(base) = evidence.table.run(Pairing::BASE) else { return Ok(Vec::new()) };
     let verdict = Verdict::of(evidence);
     if evidence.table.spare_runs() == 0
-        || is_dead(base)
+        || failed_outright(base)
         || base.ending == Ending::TimedOut
         || verdict.standings.iter().any(|standing| !standing.fixes.is_empty())
     {

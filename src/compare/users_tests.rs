@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::check::CheckSpec;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::files::{self, Shelf};
+use crate::files::{self, Folder};
 use crate::git::Git;
 use crate::names::{CommitId, LaneName};
 use crate::project::{is_generated, without_tests_of};
@@ -46,7 +46,7 @@ impl UsersTests {
     /// `picks` are those of every run into this checkout, oldest first.
     pub fn of(cx: &Context, run: &Run, spec: &CheckSpec, picks: &[Pick]) -> Result<Self> {
         let git = Git::new(cx, run.checkout());
-        let [written, given] = ["uncommitted", "given"].map(|name| Shelf(run.tests_folder().join(name)));
+        let [written, given] = ["uncommitted", "given"].map(|name| Folder(run.tests_folder().join(name)));
         let mut found = Self::default();
 
         // On another line of history the checkout has another task's tests. The copies then stand.
@@ -70,7 +70,7 @@ impl UsersTests {
         });
 
         let own = changed.iter().filter(|file| is_test(file) && !spec.held_out.contains(file));
-        for (shelf, file) in
+        for (folder, file) in
             own.map(|file| (&written, file)).chain(spec.held_out.iter().map(|file| (&given, file)))
         {
             // A file that is not text is data, which is of no use without its test.
@@ -78,8 +78,8 @@ impl UsersTests {
             if let Some(text) =
                 now.map(|text| found.less_imports(&git, run, file, text, &arrivals)).transpose()?.flatten()
             {
-                files::create_private_folder(&shelf.path(file).with_file_name(""))?;
-                files::write(&shelf.path(file), text)?;
+                files::create_private_folder(&folder.path(file).with_file_name(""))?;
+                files::write(&folder.path(file), text)?;
             }
         }
 
@@ -112,7 +112,7 @@ impl UsersTests {
         {
             let Some(after) = git.file_at(after, file)? else { continue };
             let import = Import { lane: lane.clone(), before: git.file_at(before, file)?, after };
-            let at_base = git.file_at(&run.basis()?.base, file)?;
+            let at_base = git.file_at(&run.repo()?.base, file)?;
             let is_same = |other: &str| text.trim_end().lines().eq(other.lines());
             if !at_base.as_deref().is_some_and(is_same) {
                 if is_same(&import.after) {

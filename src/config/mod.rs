@@ -3,7 +3,7 @@
 mod commands;
 mod parse;
 mod plugin_list;
-mod wishes;
+mod project;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroU32};
@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 pub use self::commands::{AUTO, ShellLine};
 use self::parse::{fault, parse};
 pub use self::plugin_list::with_plugin;
-pub use self::wishes::Wish;
+pub use self::project::ProjectSetting;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::host::Host;
@@ -119,11 +119,11 @@ pub struct Settings {
 
 impl Settings {
     /// Reads the settings for the checkout that holds `folder`. `vet` is given the project's file and its
-    /// wishes, and returns those that are not to hold.
+    /// settings, and returns those that are not to hold.
     pub fn load(
         host: &Host,
         folder: &Path,
-        vet: impl FnOnce(&Path, Vec<Wish>) -> Result<Vec<Wish>>,
+        vet: impl FnOnce(&Path, Vec<ProjectSetting>) -> Result<Vec<ProjectSetting>>,
     ) -> Result<Self> {
         let user = file_in(&host.opencode_config()?)?;
         let project = project_file(folder)?;
@@ -133,10 +133,10 @@ impl Settings {
         };
         let mut merged = read(&user)?;
         let mut over = read(&project)?;
-        let notes = wishes::remove_powers(&mut over, &merged);
+        let notes = project::remove_powers(&mut over, &merged);
         if let Some(file) = &project {
-            for refused in vet(file, wishes::wishes(&over, &merged))? {
-                wishes::remove(&mut over, &merged, &refused);
+            for refused in vet(file, project::needing_consent(&over, &merged))? {
+                project::remove(&mut over, &merged, &refused);
             }
         }
         let project_folder = project.as_ref().and_then(|file| file.ancestors().nth(2)).unwrap_or(folder);
@@ -163,7 +163,7 @@ impl Settings {
     }
 }
 
-impl Wish {
+impl ProjectSetting {
     /// Whether a settings file with this text has the same value.
     pub fn is_in(&self, file: &Path, text: &str) -> bool {
         parse(file, text)

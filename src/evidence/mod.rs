@@ -2,7 +2,7 @@
 //! It holds facts, and no sentence of ours. No I/O.
 
 mod candidate;
-mod docket;
+mod disputes;
 mod judgement;
 mod look;
 mod probe;
@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use candidate::{Candidate, CandidateId, ChangedFile, Changes, Edited, Role, Shortcomings, Side, Suite};
-pub use docket::{Authority, Docket, DocketEntry, Ruling, Rulings};
+pub use disputes::{Authority, NumberedDispute, NumberedDisputes, Ruling, Rulings};
 pub use judgement::{Borrowing, JudgeRound, Judgement, Opinion};
 pub use look::{Look, Picture, SCREENS};
 pub use probe::{Case, Defect, Probe, ProbeFiles, Values};
@@ -44,7 +44,8 @@ pub struct Evidence {
     pub looks: Vec<Look>,
     /// The lanes changed components or styles, of a project that can be served.
     pub is_visual: bool,
-    pub docket: Docket,
+    #[serde(rename = "docket")]
+    pub numbered: NumberedDisputes,
     pub opinion: Opinion,
     pub judgement: Option<Judgement>,
     /// It outlasts the judgement, and is run again when a lane changes.
@@ -134,14 +135,14 @@ impl Evidence {
     }
 
     pub fn rulings(&self) -> Rulings {
-        self.docket.rulings(&self.table)
+        self.numbered.rulings(&self.table)
     }
 
     /// Forgets its opinion and its rulings.
     pub fn dismiss_judge(&mut self) {
         self.opinion = Opinion::default();
         self.judgement = None;
-        for entry in &mut self.docket.0 {
+        for entry in &mut self.numbered.0 {
             if entry.ruling.as_ref().is_some_and(|ruling| ruling.by == Authority::Judge) {
                 entry.ruling = None;
                 entry.reason = None;

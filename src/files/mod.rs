@@ -1,9 +1,9 @@
 //! File operations whose errors name their path.
 
+mod folder;
 mod moment;
 mod path_set;
 mod relocation;
-mod shelf;
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
@@ -11,12 +11,12 @@ use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
+pub use folder::{Folder, is_plain};
 pub use moment::Moment;
 pub use path_set::PathSet;
 pub use relocation::Relocation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use shelf::{Shelf, is_plain};
 
 use crate::error::{At, Result};
 
@@ -39,7 +39,7 @@ pub fn aliases(top: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
         part != "" && list(path.parent().unwrap_or(top)).is_ok_and(|entries| !entries.contains(&path))
     };
     let is_alias = |file: &&PathBuf| exists(&top.join(file)) && file.ancestors().any(is_misspelt);
-    spellings.into_values().filter(|twins| twins.len() > 1).flatten().filter(is_alias).cloned().collect()
+    spellings.into_values().filter(|alike| alike.len() > 1).flatten().filter(is_alias).cloned().collect()
 }
 
 fn fold_case(file: &Path) -> String {

@@ -56,7 +56,7 @@ impl Git<'_> {
     }
 
     /// Puts a new worktree that is detached at `kept.head` on its branch, in the middle of its operation.
-    pub fn take_up(&self, branch: Option<&str>, operation: &Path) -> Result<()> {
+    pub fn reattach(&self, branch: Option<&str>, operation: &Path) -> Result<()> {
         if let Some(branch) = branch {
             let command = self.command(["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]);
             self.must("check the branch out", command)?;

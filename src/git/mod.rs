@@ -79,9 +79,9 @@ impl<'a> Git<'a> {
     pub fn of(cx: &'a Context, run: &Run) -> Result<Self> {
         let is_checkout = |folder: &Path| files::exists(&folder.join(".git"));
         let is_git_dir = |folder: &Path| files::exists(&folder.join("HEAD"));
-        let folder = match &run.basis {
-            Some(basis) if is_git_dir(&basis.git_dir) && is_checkout(&basis.root) => &basis.root,
-            Some(basis) if is_git_dir(&basis.git_dir) => &basis.git_dir,
+        let folder = match &run.repo {
+            Some(repo) if is_git_dir(&repo.git_dir) && is_checkout(&repo.root) => &repo.root,
+            Some(repo) if is_git_dir(&repo.git_dir) => &repo.git_dir,
             None if run.cwd.is_dir() && run.cwd.ancestors().any(is_checkout) => &run.cwd,
             _ => return Err(Error::NoRepository(run.checkout().to_owned())),
         };
@@ -97,7 +97,7 @@ impl<'a> Git<'a> {
     pub fn unstored(cx: &'a Context, run: &Run) -> Result<Self> {
         let git = Self::of(cx, run)?;
         let objects = git.temporary_folder()?;
-        let real = run.basis()?.git_dir.join("objects");
+        let real = run.repo()?.git_dir.join("objects");
         files::create_folder(&objects.path().join("info"))?;
         files::write(&objects.path().join("info/alternates"), real.as_os_str().as_bytes())?;
         Ok(Self { objects: Some(Arc::new(objects)), ..git })

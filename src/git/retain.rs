@@ -90,7 +90,7 @@ impl Git<'_> {
 
 /// What the run keeps in the repository.
 pub fn retained_bytes(run: &Run) -> u64 {
-    let keeps = run.basis.iter().flat_map(|basis| keeps_of(&packs_in(&basis.git_dir), run)).flatten();
+    let keeps = run.repo.iter().flat_map(|repo| keeps_of(&packs_in(&repo.git_dir), run)).flatten();
     keeps.filter_map(|keep| keep.with_extension("pack").metadata().ok()).map(|found| found.len()).sum()
 }
 

@@ -6,7 +6,7 @@ use super::Judge;
 use super::question::ONCE_MORE;
 use crate::agent::{Question, Reply};
 use crate::error::{Error, Problem, Result};
-use crate::files::{self, PathSet, Shelf};
+use crate::files::{self, Folder, PathSet};
 use crate::git::Git;
 use crate::names::without_variant;
 use crate::store::{Attachment, CacheEntry};
@@ -85,7 +85,7 @@ impl Judge<'_> {
         let above = self.scratch.make_room("judge")?;
         let folder = above.join("project");
         let git = Git::of(self.cx, run)?;
-        let base = git.tree_of(&run.basis()?.base)?;
+        let base = git.tree_of(&run.repo()?.base)?;
         let tracked = git.files_of(&base)?;
         git.export(&base, &tracked, &folder)?;
         for link in tracked.iter().map(|file| folder.join(file)).filter(|file| file.is_symlink()) {
@@ -103,7 +103,7 @@ impl Judge<'_> {
             settings.push(path);
         }
         settings.retain(|file| !tracked.covers(file));
-        Shelf(above).copy_from(&Shelf(run.checkout().to_owned()), &settings)?;
+        Folder(above).copy_from(&Folder(run.checkout().to_owned()), &settings)?;
         Ok(self.folder.insert(folder).clone())
     }
 }

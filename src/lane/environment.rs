@@ -1,10 +1,10 @@
-//! The caller's environment, turned towards a workplace: what pointed into the checkout, or at a build
-//! folder that lanes would share, points at the workplace's own.
+//! The caller's environment, turned towards a worktree: what pointed into the checkout, or at a build
+//! folder that lanes would share, points at the worktree's own.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Workplace, virtualenv};
+use super::{Worktree, virtualenv};
 use crate::error::Result;
 use crate::files::{self, Relocation};
 use crate::host::{Env, Host};
@@ -34,7 +34,7 @@ const CARGO_TARGET: &str = "CARGO_TARGET_DIR";
 const OF_THE_SESSION: [&str; 9] =
     ["HOME", "XDG_", "TMUX", "TMPDIR", "SHELL", "PWD", "OLDPWD", "SSH_", "MULTI_MODEL_"];
 
-impl Workplace<'_> {
+impl Worktree<'_> {
     /// The variables that differ from the caller's. The virtualenvs that they name are made if need be.
     pub fn environment(&self, host: &Host) -> Result<Env> {
         let mut env = host.env().clone();
@@ -70,7 +70,7 @@ impl Workplace<'_> {
             .collect())
     }
 
-    /// Files of the checkout, such as a key, which the workplace must have once a variable names its own.
+    /// Files of the checkout, such as a key, which the worktree must have once a variable names its own.
     pub(super) fn files_named_by_variables(&self, host: &Host) -> Vec<PathBuf> {
         let relocation = self.relocation(host);
         let inside = |value: &String| {

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workplace;
+use super::Worktree;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files::{self, PathSet};
@@ -31,14 +31,14 @@ const VERSION_FILES: [&str; 9] = [
     "rust-toolchain.toml",
 ];
 
-/// Those that no workplace gets, and that are neither packages, a build nor a cache. `copied` is sorted.
+/// Those that no worktree gets, and that are neither packages, a build nor a cache. `copied` is sorted.
 pub fn left_behind(cx: &Context, run: &Run, copied: &[PathBuf]) -> Vec<PathBuf> {
     let mut found = plain_files(run.checkout(), &ignored(cx, run));
     found.retain(|file| copied.binary_search(file).is_err());
     found
 }
 
-/// Notes the files that every workplace of the run is to get, and tells the user of the rest.
+/// Notes the files that every worktree of the run is to get, and tells the user of the rest.
 pub(super) fn choose_needed(cx: &Context, run: &Run) -> Result<()> {
     let checkout = run.checkout();
     let ignored = ignored(cx, run);
@@ -49,7 +49,7 @@ pub(super) fn choose_needed(cx: &Context, run: &Run) -> Result<()> {
     }
     rest.retain(|file| !secrets::is_report(file));
     if !rest.is_empty() {
-        let wanted = PathSet::from_iter(Workplace::of(run.lane(0)).wanted(cx)?.0);
+        let wanted = PathSet::from_iter(Worktree::of(run.lane(0)).wanted(cx)?.0);
         rest.retain(|file| !wanted.covers(file));
     }
     if !rest.is_empty() {

@@ -1,4 +1,4 @@
-//! The user's ignored settings files, such as `.env`, of which a workplace has copies: the paths and the
+//! The user's ignored settings files, such as `.env`, of which a worktree has copies: the paths and the
 //! secrets in them.
 
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Workplace;
+use super::Worktree;
 use crate::error::{At, Result};
 use crate::exec::Context;
 use crate::files::{self, PathSet};
@@ -19,7 +19,7 @@ const LARGEST: u64 = 64 << 10;
 static FULL_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?:^|[\s="':])/*(/[^\s"'?;,:]+)"#).expect("the pattern is valid"));
 
-impl Workplace<'_> {
+impl Worktree<'_> {
     /// The user's own files that those settings name by their full paths, such as a database.
     pub(super) fn files_named_in_copies(&self, copied: &PathSet) -> Vec<PathBuf> {
         let mut named = Vec::new();
@@ -30,7 +30,7 @@ impl Workplace<'_> {
         named
     }
 
-    /// Where a copy names a path in the checkout, has it name the workplace's own.
+    /// Where a copy names a path in the checkout, has it name the worktree's own.
     pub(super) fn relocate_copies(&self, host: &Host, copied: &PathSet) -> Result<()> {
         let settings = self.local_settings(copied);
         if settings.is_empty() {
@@ -54,7 +54,7 @@ impl Workplace<'_> {
         Ok(())
     }
 
-    /// Copies in those of the checkout's `files` that the workplace lacks.
+    /// Copies in those of the checkout's `files` that the worktree lacks.
     pub fn bring(&self, host: &Host, files: &[PathBuf]) -> Result<()> {
         let mut brought = PathSet::default();
         for file in files
@@ -67,17 +67,17 @@ impl Workplace<'_> {
         self.relocate_copies(host, &brought)
     }
 
-    /// The files of the checkout that a workplace would get copies of.
+    /// The files of the checkout that a worktree would get copies of.
     pub fn files_to_copy(&self, cx: &Context) -> Result<Vec<PathBuf>> {
         let (mut wanted, _) = self.wanted(cx)?;
         let git = Git::new(cx, self.run.checkout());
-        let tracked: PathSet = git.files_of(&self.run.basis()?.base)?.into_iter().collect();
+        let tracked: PathSet = git.files_of(&self.run.repo()?.base)?.into_iter().collect();
         wanted.retain(|file| !tracked.covers(file) && !file.iter().any(|part| part == "node_modules"));
         wanted.sort();
         Ok(wanted)
     }
 
-    /// What a command here could print, and must not pass on. `copied` is from [`Workplace::files_to_copy`].
+    /// What a command here could print, and must not pass on. `copied` is from [`Worktree::files_to_copy`].
     pub fn secrets(&self, cx: &Context, copied: &[PathBuf]) -> Result<Secrets> {
         /// More files than this are a build, and the shallowest are the settings among them.
         const MOST_READ: usize = 200;
@@ -91,7 +91,7 @@ impl Workplace<'_> {
         // A password such as "postgres" that the project's own files spell out is no secret, and is in tests' names.
         let values = suspects.named.iter().chain(&suspects.guessed);
         let words: Vec<_> = values.filter(|value| secrets::is_word(value)).cloned().collect();
-        let public = Git::of(cx, self.run)?.found_in(&self.run.basis()?.base, &words)?;
+        let public = Git::of(cx, self.run)?.found_in(&self.run.repo()?.base, &words)?;
         for values in [&mut suspects.named, &mut suspects.guessed] {
             values.retain(|value| !public.contains(value));
         }

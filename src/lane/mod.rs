@@ -1,17 +1,17 @@
 //! The lane: one model's attempt, with its worktree, its window and its agent. The verbs are built on this.
 
 mod agents;
-mod basis;
 mod environment;
 mod facts;
-mod furnish;
 mod halt;
 mod left_behind;
 mod local_settings;
 mod open;
+mod prepare;
 mod provided;
 mod put_away;
 mod remains;
+mod repo;
 mod safeguard;
 mod sandbox;
 mod scratch;
@@ -23,22 +23,22 @@ mod undo;
 mod virtualenv;
 mod windows;
 mod work;
-mod workplace;
+mod worktree;
 
 use std::path::PathBuf;
 
 pub use agents::{agent_of, end_agents, is_at_work, is_cut_short, is_opencodes};
-pub use basis::{basis_at, prepare_repository};
 pub use facts::{Observation, observe};
-pub use furnish::furnish;
 pub use halt::{Halt, until_halted};
 pub use left_behind::left_behind;
 pub use open::{Opener, Place, require_unclaimed};
+pub use prepare::prepare;
 pub use provided::Provided;
 pub use put_away::put_away;
 pub use remains::{return_files, return_folder, return_large_files};
+pub use repo::{prepare_repository, repo_at};
 pub use safeguard::{AtLaunch, changes_to_repository, close_watch};
-pub use sandbox::{require_sandbox, take_up_view};
+pub use sandbox::{require_sandbox, restore_view};
 pub use scratch::{ScratchFolder, stop_previews};
 pub use starter::{Phase, PhaseEntry};
 pub use summary::summary;
@@ -46,7 +46,7 @@ pub use teardown::{Teardown, tear_down};
 pub use virtualenv::ACTIVE as VIRTUALENV_VARIABLE;
 pub use windows::Windows;
 pub use work::{Work, changes, part_of, worktree};
-pub use workplace::Workplace;
+pub use worktree::Worktree;
 
 use crate::error::{Error, Result};
 use crate::exec::Context;
@@ -89,7 +89,7 @@ impl Programs {
         // After a reboot the old server is gone, and its socket's folder may be too.
         let socket = if windows.has_any(run) { run.tmux_socket.clone() } else { None };
         let programs = Self { socket, ..Self::find(cx, is_windowless, &models)? };
-        match run.basis.as_ref().and_then(|basis| basis.opencode).zip(programs.major(cx)?) {
+        match run.repo.as_ref().and_then(|repo| repo.opencode).zip(programs.major(cx)?) {
             Some((major, found)) if major != found => Err(Error::BadArgument {
                 what: "The run",
                 problem: format!("has its conversations in opencode {major}, and PATH has opencode {found}"),

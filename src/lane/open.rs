@@ -1,10 +1,10 @@
 //! Opens one lane: worktree, window, agent.
 
-use super::furnish::hide_copies_from_git;
 use super::is_opencodes;
+use super::prepare::hide_copies_from_git;
 use super::starter::{Starter, forget_last_start};
 use super::undo::{Made, unwind};
-use super::{AtLaunch, Programs, Windows, Workplace, agent_of, basis_at, furnish, prepare_repository};
+use super::{AtLaunch, Programs, Windows, Worktree, agent_of, prepare, prepare_repository, repo_at};
 use crate::agent::{self, AgentReport, State};
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Context, Relay, Turn, default_jobs};
@@ -200,25 +200,25 @@ impl Opener<'_> {
     }
 
     /// The first worktree tells the run what it rests on.
-    fn learn_basis(&self, cx: &Context, lane: Lane) -> Result<()> {
+    fn learn_repo(&self, cx: &Context, lane: Lane) -> Result<()> {
         let git = Git::new(cx, &lane.run.cwd);
         // Newer git makes an empty worktree where there are no commits, so this is the first to fail.
         let (root, git_dir, tip) = git
             .locate_with_tip(&lane.branch())
             .map_err(|error| if matches!(git.commit("HEAD"), Ok(None)) { Error::NoCommits } else { error })?;
         let base = lane.start.clone().unwrap_or(tip);
-        let basis = basis_at(cx, self.programs, &lane.run.cwd, Repository { root, git_dir }, base)?;
-        self.run.update(|record| record.basis = Some(basis))?;
+        let repo = repo_at(cx, self.programs, &lane.run.cwd, Repository { root, git_dir }, base)?;
+        self.run.update(|record| record.repo = Some(repo))?;
         prepare_repository(cx, self.run)
     }
 
     fn complete_worktree(&self, cx: &Context, index: usize) -> Result<()> {
         let run = self.run.get();
-        if run.basis.is_none() {
-            self.learn_basis(cx, run.lane(index))?;
+        if run.repo.is_none() {
+            self.learn_repo(cx, run.lane(index))?;
         }
         if run.lanes[index].stage != Stage::Ready {
-            furnish(cx, self.run.get().lane(index))?;
+            prepare(cx, self.run.get().lane(index))?;
         }
         self.run.update_lane(index, |lane| {
             lane.stage = Stage::Ready;
@@ -230,11 +230,11 @@ impl Opener<'_> {
     /// A run may get its first lane of opencode's long after it began.
     fn note_opencode(&self, cx: &Context, index: usize) -> Result<()> {
         let run = self.run.get();
-        if run.basis()?.opencode.is_some() || !is_opencodes(&run.lanes[index].model) {
+        if run.repo()?.opencode.is_some() || !is_opencodes(&run.lanes[index].model) {
             return Ok(());
         }
         let major = self.programs.major(cx)?;
-        self.run.update(|record| record.basis.iter_mut().for_each(|basis| basis.opencode = major))
+        self.run.update(|record| record.repo.iter_mut().for_each(|repo| repo.opencode = major))
     }
 
     fn start_agent(
@@ -255,7 +255,7 @@ impl Opener<'_> {
         cx.progress(format!("{}: starting {}", lane.name, agent.name()));
         let prompt = lane.prompt_file().map(|file| files::read(&file)).transpose()?.flatten();
         let mut env = cx.host.env().clone();
-        env.extend(Workplace::of(lane).environment(&cx.host)?);
+        env.extend(Worktree::of(lane).environment(&cx.host)?);
         env.extend(lane.variables());
         hide_copies_from_git(cx, lane, &mut env)?;
         env.insert(AGENT_VARIABLE.into(), lane.mark());
@@ -264,7 +264,7 @@ impl Opener<'_> {
         if run.is_sandboxed {
             let own = lane.files();
             let copied = PathSet::read(&own.copied());
-            Workplace::of(lane).write_sandbox(&cx.host, &own.sandbox(), &copied, Some(lane))?;
+            Worktree::of(lane).write_sandbox(&cx.host, &own.sandbox(), &copied, Some(lane))?;
         }
         AtLaunch::store_if_missing(cx, &self.run.get())?;
         let last = AgentReport::last(lane);

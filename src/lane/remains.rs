@@ -65,16 +65,16 @@ pub(super) fn save_git_state(git: &Git, lane: Lane, kept: &CommitId) -> Result<(
     commits.extend(files::read(&own.own_commits())?.iter().flat_map(|text| text.lines()).map(str::to_owned));
     files::write(&own.own_commits(), Vec::from_iter(commits).join("\n"))?;
 
-    if let Some(basis) = lane.run.basis.as_ref().filter(|basis| basis.git_dir.join("lfs/objects").is_dir()) {
-        copy_missing(&git.large_files(&basis.base, kept)?, &basis.git_dir, &own.kept_large_files())?;
+    if let Some(repo) = lane.run.repo.as_ref().filter(|repo| repo.git_dir.join("lfs/objects").is_dir()) {
+        copy_missing(&git.large_files(&repo.base, kept)?, &repo.git_dir, &own.kept_large_files())?;
     }
     Ok(())
 }
 
 /// Before the worktree is made again, since checking it out needs them.
 pub fn return_large_files(lane: Lane) -> Result<()> {
-    let Some(basis) = &lane.run.basis else { return Ok(()) };
-    copy_folder(&lane.files().kept_large_files(), &basis.git_dir)
+    let Some(repo) = &lane.run.repo else { return Ok(()) };
+    copy_folder(&lane.files().kept_large_files(), &repo.git_dir)
 }
 
 /// Puts the lane's own folder in the place of a new, empty worktree.

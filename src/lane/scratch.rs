@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Teardown, Workplace};
+use super::{Teardown, Worktree};
 use crate::error::Result;
 use crate::exec::{Claim, Context, default_jobs};
 use crate::files;
@@ -98,18 +98,18 @@ impl ScratchFolder {
     /// A new worktree at the run's base, in place of any that had the name.
     pub fn add(&self, cx: &Context, name: &str) -> Result<PathBuf> {
         let folder = self.make_room(name)?;
-        files::remove(&self.workplace(name).built)?;
+        files::remove(&self.worktree(name).built)?;
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
         let git = Git::of(cx, &self.run)?;
         // A comparison that lost its repository, as when that was moved, could not take its entries out.
         git.forget_worktree(&folder)?;
-        git.add_worktree(&folder, Checkout::Detached(&self.run.basis()?.base), lock)?;
+        git.add_worktree(&folder, Checkout::Detached(&self.run.repo()?.base), lock)?;
         Ok(folder)
     }
 
-    pub fn workplace(&self, name: &str) -> Workplace<'_> {
+    pub fn worktree(&self, name: &str) -> Worktree<'_> {
         let top = self.folder.join(name);
-        Workplace { run: &self.run, built: self.folder.join(format!("{name}-built")), top }
+        Worktree { run: &self.run, built: self.folder.join(format!("{name}-built")), top }
     }
 
     /// The processes that run in one of these worktrees, in one role or in any.
@@ -142,7 +142,7 @@ impl ScratchFolder {
     fn tear_down(&self, name: &str) -> Result<()> {
         let file = self.folder.join(name).with_extension(TEARDOWN);
         let arranged = files::read_json::<Teardown>(&file);
-        if let Some(note) = arranged.and_then(|teardown| teardown.run(&self.cx, &self.workplace(name))) {
+        if let Some(note) = arranged.and_then(|teardown| teardown.run(&self.cx, &self.worktree(name))) {
             self.cx.notice(note);
         }
         files::remove(&file)

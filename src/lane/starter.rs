@@ -1,7 +1,7 @@
 //! Our side of `starter.sh`: gets it running in a pane exactly once, and reads how far it has come.
 //!
-//! What the starter needs, the caller's environment included, waits in a private file, the ticket.
-//! Whoever renames the ticket has it: the starter, to begin, or we, to try another way or give up.
+//! What the starter needs, the caller's environment included, waits in a private start file.
+//! Whoever renames the start file has it: the starter, to begin, or we, to try another way or give up.
 
 use std::fs;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ pub struct Starter<'a> {
 }
 
 impl Starter<'_> {
-    /// Returns once the starter has the ticket. After an error, it never will.
+    /// Returns once the starter has the start file. After an error, it never will.
     pub fn run(&self, cx: &Context) -> Result<()> {
         let own = self.lane.files();
         let script = own.starter();
@@ -49,10 +49,10 @@ impl Starter<'_> {
         let tmux = Tmux::new(cx, self.programs.socket.as_deref());
         let mark = self.lane.mark();
         let attempt = |name: &str, limit, begin: &dyn Fn() -> Result<()>| {
-            let ticket = own.ticket_for(name);
-            files::write(&ticket, self.ticket(&channel))?;
+            let start_file = own.start_file_for(name);
+            files::write(&start_file, self.start_file(&channel))?;
             let answered = begin().and_then(|()| tmux.wait_for(&format!("{channel}-{name}"), limit));
-            let taken = fs::remove_file(&ticket).is_err();
+            let taken = fs::remove_file(&start_file).is_err();
             match answered {
                 // From here on the agent may be at work, so the lane is never undone.
                 _ if taken => Ok(true),
@@ -78,20 +78,20 @@ impl Starter<'_> {
     fn run_without_window(&self, cx: &Context) -> Result<()> {
         let own = self.lane.files();
         let began = Instant::now();
-        let ticket = own.ticket_for("direct");
-        files::write(&ticket, self.ticket(""))?;
+        let start_file = own.start_file_for("direct");
+        files::write(&start_file, self.start_file(""))?;
         let detach = Command::new("/bin/sh").args(["-c", r#"/bin/sh "$0" direct >"$1" 2>&1 &"#]);
         let mut waited = cx.run(detach.args([own.starter(), own.log()]).cwd(self.lane.path())).map(drop);
         while waited.is_ok() && PhaseEntry::of(self.lane).is_none() && began.elapsed() < DIRECT_LIMIT {
             waited = cx.sleep(Duration::from_millis(5));
         }
-        match fs::remove_file(ticket) {
+        match fs::remove_file(start_file) {
             Ok(()) => waited.and(Err(Error::NotStarted("its starter did not answer"))),
             Err(_) => Ok(()),
         }
     }
 
-    fn ticket(&self, channel: &str) -> String {
+    fn start_file(&self, channel: &str) -> String {
         let run = self.lane.run;
         let arguments: String =
             self.invocation.arguments.iter().map(|word| shell_quote(word) + " ").collect();
@@ -137,7 +137,7 @@ impl Starter<'_> {
 /// The script, below the paths that it needs.
 fn script_for(own: &LaneFiles) -> String {
     let paths = [
-        ("ticket", own.ticket()),
+        ("start", own.start_file()),
         ("phase", own.phase()),
         ("set_up", own.set_up()),
         ("stopped", own.stopped()),
@@ -171,7 +171,7 @@ fn is_passed_on(name: &str) -> bool {
     is_identifier && !THE_PANES_OWN.contains(&name)
 }
 
-/// Keeps a starter from going any further. A launch that was killed may also have left a ticket,
+/// Keeps a starter from going any further. A launch that was killed may also have left a start file,
 /// with its environment in it.
 pub fn call_off(lane: Lane) -> Result<()> {
     let own = lane.files();
@@ -179,7 +179,7 @@ pub fn call_off(lane: Lane) -> Result<()> {
         return Ok(());
     }
     files::write(&own.stopped(), "")?;
-    ["typed", "direct"].iter().try_for_each(|attempt| files::remove(&own.ticket_for(attempt)))
+    ["typed", "direct"].iter().try_for_each(|attempt| files::remove(&own.start_file_for(attempt)))
 }
 
 pub(super) fn forget_last_start(lane: Lane) -> Result<()> {

@@ -1,4 +1,4 @@
-# Runs in a lane's tmux window: takes the launch's ticket, runs set-up and then opencode, and leaves
+# Runs in a lane's tmux window: takes the launch's start file, runs set-up and then opencode, and leaves
 # a shell. Names begin with mm_ to stay clear of the caller's variables. Those of the lane's files
 # are set above these lines when the script is written out.
 
@@ -25,10 +25,10 @@ mm_answer_and_label_window() {
   mm_answer "$@"
 }
 
-# Only one rename of a ticket can succeed: this one, or the launch's as it tries another way.
-mm_tool mv "$mm_ticket_file-$mm_attempt" "$mm_ticket_file" 2>/dev/null || exec "$mm_shell"
-. "$mm_ticket_file"
-mm_tool rm -f "$mm_ticket_file"
+# Only one rename of a start file can succeed: this one, or the launch's as it tries another way.
+mm_tool mv "$mm_start_file-$mm_attempt" "$mm_start_file" 2>/dev/null || exec "$mm_shell"
+. "$mm_start_file"
+mm_tool rm -f "$mm_start_file"
 
 # If the user's shell was not seen to stay in the worktree, its start-up files may leave it again.
 mm_strays=yes

@@ -33,7 +33,7 @@ pub fn summary(run: &Run, with_results: bool) -> Summary {
     Summary {
         version: Summary::VERSION,
         id: run.id.clone(),
-        repository: run.basis.as_ref().map(|basis| basis.git_dir.clone()),
+        repository: run.repo.as_ref().map(|repo| repo.git_dir.clone()),
         lanes: run
             .each_lane()
             .filter(|lane| lane.stage != Stage::Planned && lane.model.has_agent())

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Provided, Workplace, worktree};
+use super::{Provided, Worktree, worktree};
 use crate::config::ShellLine;
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
@@ -17,7 +17,7 @@ use crate::text::last_lines;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// All that it takes to run it for one workplace. A worker's is stored, since its comparison may be killed.
+/// All that it takes to run it for one worktree. A worker's is stored, since its comparison may be killed.
 #[derive(Serialize, Deserialize)]
 pub struct Teardown {
     pub command: ShellLine,
@@ -30,7 +30,7 @@ pub struct Teardown {
 
 impl Teardown {
     /// Returns a note if it fails, which stops nothing.
-    pub(super) fn run(&self, cx: &Context, place: &Workplace) -> Option<String> {
+    pub(super) fn run(&self, cx: &Context, place: &Worktree) -> Option<String> {
         let why = match self.attempt(cx, place) {
             Ok(why) => why?,
             Err(Error::TimedOut { .. }) => format!("it was ended after {} seconds", TIME_LIMIT.as_secs()),
@@ -39,7 +39,7 @@ impl Teardown {
         Some(format!("The teardown failed in {}: {why}", self.name))
     }
 
-    fn attempt(&self, cx: &Context, place: &Workplace) -> Result<Option<String>> {
+    fn attempt(&self, cx: &Context, place: &Worktree) -> Result<Option<String>> {
         let folder = place.folder(&self.command.folder);
         let command = match &self.sandbox {
             Some(sandbox) => Command::new(sandbox.join("run")).arg("/bin/sh"),
@@ -65,7 +65,7 @@ impl Teardown {
 pub fn tear_down(cx: &Context, lane: Lane, command: &ShellLine) -> Result<Option<String>> {
     let Some(top) = worktree(lane).ok().filter(|_| lane.model.has_agent()) else { return Ok(None) };
     cx.progress(format!("{}: tearing down", lane.name));
-    let (place, own) = (Workplace::of(lane), lane.files());
+    let (place, own) = (Worktree::of(lane), lane.files());
     let sandbox = lane.run.is_sandboxed.then(|| own.sandbox());
     if let Some(folder) = &sandbox {
         place.write_sandbox(&cx.host, folder, &PathSet::read(&own.copied()), Some(lane))?;

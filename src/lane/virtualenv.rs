@@ -1,4 +1,4 @@
-//! A workplace's own virtualenv in place of the user's. It sees their packages, imports its own code
+//! A worktree's own virtualenv in place of the user's. It sees their packages, imports its own code
 //! where theirs is installed as editable, and takes what is installed into it. No Python runs to make it.
 
 use std::fs;
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::Workplace;
+use super::Worktree;
 use crate::error::{At, Result};
 use crate::files::{self, Relocation};
 use crate::host::Env;
@@ -30,8 +30,8 @@ pub(super) fn activate(env: &mut Env, venv: &Path) {
     }
 }
 
-/// The user's virtualenvs that a command could reach, each with the place of the workplace's own.
-pub(super) fn counterparts(place: &Workplace, env: &Env) -> Vec<(PathBuf, PathBuf)> {
+/// The user's virtualenvs that a command could reach, each with the place of the worktree's own.
+pub(super) fn counterparts(place: &Worktree, env: &Env) -> Vec<(PathBuf, PathBuf)> {
     let checkout = place.run.checkout();
     let on_path = env.get("PATH").into_iter().flat_map(|path| path.split(':'));
     let in_use = on_path.filter_map(|bin| Path::new(bin).parent()).chain(env.get(ACTIVE).map(Path::new));

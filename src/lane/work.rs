@@ -74,7 +74,7 @@ impl Work {
     /// The trees are stored wherever `git` stores things.
     pub fn of(git: &Git, lane: Lane) -> Result<Self> {
         let provided = Provided::of(lane);
-        let base = &lane.run.basis()?.base;
+        let base = &lane.run.repo()?.base;
         let git = git.at(worktree(lane)?).leaving_out(provided.paths());
         let fork = fork(&git, lane)?;
         let from = git.tree_of(&fork)?;
@@ -144,7 +144,7 @@ pub fn part_of(git: &Git, lane: Lane, [from, to]: [&TreeId; 2], pathspecs: &[Str
 }
 
 fn fork(git: &Git, lane: Lane) -> Result<CommitId> {
-    let base = &lane.run.basis()?.base;
+    let base = &lane.run.repo()?.base;
     let fork = git.fork_point(base, &files::read(&lane.files().own_commits())?.unwrap_or_default())?;
     if fork == *base || !git.is_ancestor(&fork, base)? {
         return Ok(fork);

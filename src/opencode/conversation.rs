@@ -8,9 +8,9 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::observation::Observation;
 use super::replies::{Assistant, Failing, Form, Permission, Queued, RunningCommand, Session, TurnEnd};
 use super::service::Service;
-use super::sighting::Sighting;
 use super::{Reply, TIME_TO_REPLY};
 use crate::agent::{AgentReport, Asked, Response, State};
 use crate::error::{Error, Result};
@@ -53,7 +53,7 @@ impl<'a> Conversation<'a> {
             if last.began_at.is_none() { self.answers("asc", 1).unwrap_or_default() } else { Vec::new() };
         // What was copied from the user's conversation is older than the lane's own.
         let is_own = |answer: &Assistant| answer.time.created >= own.time.created;
-        let sighting = Sighting {
+        let observation = Observation {
             is_at_work: !at_work.is_empty(),
             asked: self.asked(&at_work)?,
             has_command_running: shells.iter().any(is_familys),
@@ -64,7 +64,7 @@ impl<'a> Conversation<'a> {
             subagents,
             inbox,
         };
-        Ok(Some(sighting.report(last, store::now())))
+        Ok(Some(observation.report(last, store::now())))
     }
 
     /// Waits for the turn to end, and gives all of its last words.

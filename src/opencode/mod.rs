@@ -3,13 +3,13 @@
 mod catalogue;
 mod conversation;
 mod locks;
+mod observation;
 mod one;
 mod plugins;
 mod project;
 mod replies;
 mod run_events;
 mod service;
-mod sighting;
 mod transcript;
 mod two;
 mod version;
@@ -54,7 +54,7 @@ pub fn installed(cx: &Context) -> Result<&'static dyn Opencode> {
 
 /// The opencode that holds the run's conversations, once it has any.
 pub fn of(run: &Record) -> Result<Option<&'static dyn Opencode>> {
-    run.basis.as_ref().and_then(|basis| basis.opencode).map(for_major).transpose()
+    run.repo.as_ref().and_then(|repo| repo.opencode).map(for_major).transpose()
 }
 
 /// The settings files to which opencode 1 adds a `$schema` key as it loads them.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Git, Repository, admin_folder};
-use crate::store::{Basis, REFS, Run};
+use crate::store::{REFS, Repo, Run};
 
 pub(super) struct Caller<'a> {
     cx: &'a Context,
@@ -41,8 +41,8 @@ impl<'a> Caller<'a> {
     }
 
     pub fn owns(&self, run: &Run) -> bool {
-        let git_dir = match &run.basis {
-            Some(basis) => Some(basis.git_dir.clone()),
+        let git_dir = match &run.repo {
+            Some(repo) => Some(repo.git_dir.clone()),
             None => Repository::around(&run.cwd).map(|repository| repository.git_dir),
         };
         self.repository.as_ref().is_some_and(|own| Some(&own.git_dir) == git_dir.as_ref())
@@ -60,10 +60,10 @@ impl<'a> Caller<'a> {
 
     /// The run, with its repository where that is now.
     pub fn relocate(&self, run: Run) -> Run {
-        let Some(basis) = &run.basis else { return run };
-        match self.present_git_dir(&run, basis).filter(|git_dir| *git_dir != basis.git_dir) {
+        let Some(repo) = &run.repo else { return run };
+        match self.present_git_dir(&run, repo).filter(|git_dir| *git_dir != repo.git_dir) {
             Some(git_dir) => {
-                let root = self.present_root(basis, &git_dir);
+                let root = self.present_root(repo, &git_dir);
                 run.moved_to(root, git_dir)
             }
             None => run,
@@ -72,7 +72,7 @@ impl<'a> Caller<'a> {
 
     /// A lane that git knows says where its repository is. Without one, the caller's repository has the run
     /// if it has the run's traces and the recorded one has not.
-    fn present_git_dir(&self, run: &Run, basis: &Basis) -> Option<PathBuf> {
+    fn present_git_dir(&self, run: &Run, repo: &Repo) -> Option<PathBuf> {
         // A cleaned run has no worktrees, and a later run may have its folder.
         let lanes =
             if run.is_archived() { Vec::new() } else { run.each_lane().map(|lane| lane.path()).collect() };
@@ -81,7 +81,7 @@ impl<'a> Caller<'a> {
         if let Some(lane) = known.first() {
             return Repository::around(lane).map(|repository| repository.git_dir);
         }
-        let own = self.repository.as_ref().filter(|own| own.git_dir != basis.git_dir)?;
+        let own = self.repository.as_ref().filter(|own| own.git_dir != repo.git_dir)?;
         let git = Git::new(self.cx, &own.root);
         let is_here = self.traces.get_or_init(|| Traces::of(&git)).show(run);
         if !is_here || Git::of(self.cx, run).is_ok_and(|recorded| Traces::of(&recorded).show(run)) {
@@ -93,13 +93,13 @@ impl<'a> Caller<'a> {
         Some(own.git_dir.clone())
     }
 
-    fn present_root(&self, basis: &Basis, git_dir: &Path) -> PathBuf {
-        let was_main_checkout = basis.git_dir == basis.root.join(".git");
+    fn present_root(&self, repo: &Repo, git_dir: &Path) -> PathBuf {
+        let was_main_checkout = repo.git_dir == repo.root.join(".git");
         let callers = self.repository.as_ref().filter(|own| own.git_dir == git_dir);
         match (git_dir.parent(), callers) {
             (Some(main_checkout), _) if was_main_checkout => main_checkout.into(),
-            (_, Some(own)) if !basis.root.is_dir() => own.root.clone(),
-            _ => basis.root.clone(),
+            (_, Some(own)) if !repo.root.is_dir() => own.root.clone(),
+            _ => repo.root.clone(),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::Conclusion;
 use super::runs::Runs;
-use crate::config::{Settings, Wish};
+use crate::config::{ProjectSetting, Settings};
 use crate::error::{Error, Result};
 use crate::exec::Context;
 use crate::git::{Git, Repository};
@@ -36,7 +36,7 @@ pub struct AllowArgs {
 #[serde(rename_all = "camelCase")]
 pub struct Allowed {
     /// Those that had not been allowed before.
-    pub wishes: Vec<Wish>,
+    pub wishes: Vec<ProjectSetting>,
     pub dry_run: bool,
 }
 
@@ -48,9 +48,11 @@ pub fn allow(cx: &Context, args: AllowArgs) -> Result<Allowed> {
         None => cx.host.cwd.clone(),
     };
     let mut allowed = Allowed { wishes: Vec::new(), dry_run: args.dry_run == Some(true) };
-    Settings::load(&cx.host, &outside_lanes(cx, &folder)?, |file, wishes| {
-        allowed.wishes = not_yet_allowed(cx, file, wishes)?;
-        allowed.wishes.retain(|wish| args.only.as_ref().is_none_or(|only| only.contains(&wish.to_string())));
+    Settings::load(&cx.host, &outside_lanes(cx, &folder)?, |file, asked| {
+        allowed.wishes = not_yet_allowed(cx, file, asked)?;
+        allowed
+            .wishes
+            .retain(|setting| args.only.as_ref().is_none_or(|only| only.contains(&setting.to_string())));
         if !allowed.dry_run {
             remember(cx, file, &allowed.wishes)?;
         }
@@ -59,14 +61,15 @@ pub fn allow(cx: &Context, args: AllowArgs) -> Result<Allowed> {
     Ok(allowed)
 }
 
-/// The settings for `folder`. The user is asked about the `used` keys; other wishes that are new do not hold.
+/// The settings for `folder`. The user is asked about the `used` keys; other settings that are new do not hold.
 pub(super) fn settings_for(cx: &Context, folder: &Path, used: &[&str]) -> Result<Settings> {
-    Settings::load(&cx.host, &outside_lanes(cx, folder)?, |file, wishes| {
+    Settings::load(&cx.host, &outside_lanes(cx, folder)?, |file, asked| {
         // What is set up will be torn down, perhaps when nobody is there to ask.
-        let is_used =
-            |wish: &Wish| used.contains(&&*wish.key) || (wish.key == "teardown" && used.contains(&"setup"));
+        let is_used = |setting: &ProjectSetting| {
+            used.contains(&&*setting.key) || (setting.key == "teardown" && used.contains(&"setup"))
+        };
         let (new, mut refused): (Vec<_>, Vec<_>) =
-            not_yet_allowed(cx, file, wishes)?.into_iter().partition(is_used);
+            not_yet_allowed(cx, file, asked)?.into_iter().partition(is_used);
         if !new.is_empty() {
             refused.extend(settle(cx, file, new)?);
         }
@@ -79,15 +82,15 @@ pub(super) fn settings_of(cx: &Context, run: &Run, used: &[&str]) -> Result<Sett
     Ok(if run.race.is_some() { settings.assuming_auto(&run.cwd) } else { settings })
 }
 
-/// Returns the wishes that are not to hold.
-fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
+/// Returns the asked that are not to hold.
+fn settle(cx: &Context, file: &Path, asked: Vec<ProjectSetting>) -> Result<Vec<ProjectSetting>> {
     let refusal = Error::NotAllowed {
         file: file.to_owned(),
-        wishes: Vec::from_iter(wishes.iter().map(|wish| format!("  {wish}"))).join("\n"),
+        asked: Vec::from_iter(asked.iter().map(|setting| format!("  {setting}"))).join("\n"),
     };
     match cx.ask(&format!("{refusal}\nAllow it, now and from now on? [y/N]"))? {
         Some(reply) if yes_or_no(&reply) == Some(true) => {
-            remember(cx, file, &wishes)?;
+            remember(cx, file, &asked)?;
             return Ok(Vec::new());
         }
         Some(_) => return Err(refusal),
@@ -95,12 +98,12 @@ fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
         None => {}
     }
     // A script has nobody to ask. It runs what is committed, as it would the project's npm scripts.
-    let (commands, spending): (Vec<_>, Vec<_>) = wishes.into_iter().partition(|wish| wish.is_command);
+    let (commands, spending): (Vec<_>, Vec<_>) = asked.into_iter().partition(|setting| setting.is_command);
     if !commands.is_empty() && !are_committed(cx, file, &commands)? {
         return Err(refusal);
     }
     if !spending.is_empty() {
-        let keys = listed(spending.iter().map(|wish| &wish.key));
+        let keys = listed(spending.iter().map(|setting| &setting.key));
         cx.notice(format!(
             "The project's settings for {keys} cost money, and are ignored until `multi-model allow`."
         ));
@@ -108,32 +111,32 @@ fn settle(cx: &Context, file: &Path, wishes: Vec<Wish>) -> Result<Vec<Wish>> {
     Ok(spending)
 }
 
-fn are_committed(cx: &Context, file: &Path, commands: &[Wish]) -> Result<bool> {
+fn are_committed(cx: &Context, file: &Path, commands: &[ProjectSetting]) -> Result<bool> {
     let file = files::resolved(file);
     let Some(Repository { root, .. }) = file.parent().and_then(Repository::around) else { return Ok(false) };
     let committed = Git::new(cx, &root).file_at("HEAD", file.strip_prefix(&root).unwrap_or(&file))?;
-    Ok(committed.is_some_and(|text| commands.iter().all(|wish| wish.is_in(&file, &text))))
+    Ok(committed.is_some_and(|text| commands.iter().all(|setting| setting.is_in(&file, &text))))
 }
 
-fn not_yet_allowed(cx: &Context, file: &Path, mut wishes: Vec<Wish>) -> Result<Vec<Wish>> {
+fn not_yet_allowed(cx: &Context, file: &Path, mut asked: Vec<ProjectSetting>) -> Result<Vec<ProjectSetting>> {
     let store = Store::of(&cx.host)?;
-    wishes.retain(|wish| !mark_of(&store, file, wish).exists());
-    Ok(wishes)
+    asked.retain(|setting| !mark_of(&store, file, setting).exists());
+    Ok(asked)
 }
 
-fn remember(cx: &Context, file: &Path, wishes: &[Wish]) -> Result<()> {
+fn remember(cx: &Context, file: &Path, asked: &[ProjectSetting]) -> Result<()> {
     let store = Store::of(&cx.host)?;
     files::create_private_folder(&store.allowed_folder())?;
-    wishes
-        .iter()
-        .try_for_each(|wish| files::write(&mark_of(&store, file, wish), format!("{}\n", file.display())))
+    asked.iter().try_for_each(|setting| {
+        files::write(&mark_of(&store, file, setting), format!("{}\n", file.display()))
+    })
 }
 
-fn mark_of(store: &Store, file: &Path, wish: &Wish) -> PathBuf {
+fn mark_of(store: &Store, file: &Path, setting: &ProjectSetting) -> PathBuf {
     store.allowed_folder().join(digest::of(&(
         files::resolved(file).to_string_lossy(),
-        &wish.key,
-        &wish.value,
+        &setting.key,
+        &setting.value,
     )))
 }
 

@@ -9,7 +9,7 @@ use super::outcome::{Completion, Conclusion};
 use super::runs::Runs;
 use crate::error::{Error, Problem, Result};
 use crate::exec::{Command, Context};
-use crate::lane::{Workplace, worktree};
+use crate::lane::{Worktree, worktree};
 use crate::names::LaneName;
 use crate::store::Lane;
 
@@ -77,7 +77,7 @@ fn run_in(
     arguments: &[String],
     on_line: Option<OnLine>,
 ) -> Execution {
-    let command = worktree(lane).and_then(|_| Workplace::of(lane).environment(&cx.host)).map(|env| {
+    let command = worktree(lane).and_then(|_| Worktree::of(lane).environment(&cx.host)).map(|env| {
         let command = Command::new(program).args(arguments).cwd(lane.folder());
         command.envs(env).envs(lane.variables()).time_limit(TIME_LIMIT)
     });

@@ -87,7 +87,7 @@ fn start(cx: &Context, run: &Run, lanes: &[Lane]) -> Result<Vec<Unserved>> {
     let git = Git::of(cx, run)?;
     let works = cx.parallel(default_jobs(), lanes, |cx, &lane| Work::of(&Git::of(cx, run)?, lane));
     let mut failures = Vec::new();
-    let mut wanted = vec![(None, git.tree_of(&run.basis()?.base)?)];
+    let mut wanted = vec![(None, git.tree_of(&run.repo()?.base)?)];
     for (lane, work) in lanes.iter().zip(works) {
         match work {
             Ok(work) => wanted.push((Some(*lane), work.to)),

@@ -105,5 +105,5 @@ fn discard(
 
 /// A folder may have held one repository after another.
 fn place_of(run: &Run) -> (PathBuf, Option<PathBuf>) {
-    (run.checkout().to_owned(), run.basis.as_ref().map(|basis| basis.git_dir.clone()))
+    (run.checkout().to_owned(), run.repo.as_ref().map(|repo| repo.git_dir.clone()))
 }

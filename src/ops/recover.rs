@@ -11,7 +11,7 @@ use super::outcome::Conclusion;
 use super::runs::Runs;
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::files::{self, PathSet, Shelf};
+use crate::files::{self, Folder, PathSet};
 use crate::git::Git;
 use crate::lane::AtLaunch;
 use crate::names::{CommitId, RunName};
@@ -63,8 +63,8 @@ type Tips = BTreeMap<String, CommitId>;
 /// A state of the user's files and settings that can be gone back to.
 struct Earlier {
     paths: Vec<PathBuf>,
-    files: Shelf,
-    settings: Shelf,
+    files: Folder,
+    settings: Folder,
 }
 
 pub fn recover(cx: &Context, args: RecoverArgs) -> Result<Recovered> {
@@ -79,7 +79,7 @@ pub fn recover(cx: &Context, args: RecoverArgs) -> Result<Recovered> {
     let mut earlier = if is_undo {
         last_overwritten(&run)?
     } else {
-        as_launched(&git, &at_launch, Shelf(temporary.path().into()))?
+        as_launched(&git, &at_launch, Folder(temporary.path().into()))?
     };
 
     let chosen: Vec<_> =
@@ -94,12 +94,12 @@ pub fn recover(cx: &Context, args: RecoverArgs) -> Result<Recovered> {
             hint: "`multi-model recover --dry-run` lists what can be brought back.",
         });
     }
-    let checkout = Shelf(run.checkout().to_owned());
+    let checkout = Folder(run.checkout().to_owned());
     earlier.paths.retain(|file| {
         let is_chosen = wants_all || chosen.iter().any(|path| checkout.path(file).starts_with(path));
         is_chosen && !checkout.agrees_with(&earlier.files, file)
     });
-    let git_dir = Shelf(run.basis()?.git_dir.clone());
+    let git_dir = Folder(run.repo()?.git_dir.clone());
     let mut settings = vec![PathBuf::from("config")];
     settings.retain(|file| {
         (wants_all || args.settings == Some(true))
@@ -110,8 +110,8 @@ pub fn recover(cx: &Context, args: RecoverArgs) -> Result<Recovered> {
     let dry_run = args.dry_run == Some(true);
     if !dry_run && earlier.paths.len() + settings.len() > 0 {
         let kept = overwritten_folder(&run).join(store::now().to_string());
-        Shelf(kept.join("files")).copy_from(&checkout, &earlier.paths)?;
-        Shelf(kept.join("git")).copy_from(&git_dir, &settings)?;
+        Folder(kept.join("files")).copy_from(&checkout, &earlier.paths)?;
+        Folder(kept.join("git")).copy_from(&git_dir, &settings)?;
         earlier.paths.iter().cloned().collect::<PathSet>().write(&kept.join("paths"))?;
         checkout.make_like(&earlier.files, &earlier.paths)?;
         git_dir.make_like(&earlier.settings, &settings)?;
@@ -140,7 +140,7 @@ pub fn recover(cx: &Context, args: RecoverArgs) -> Result<Recovered> {
 }
 
 /// The files that were uncommitted then or are now. Those that are new since are left out, and so stay.
-fn as_launched(git: &Git, at_launch: &AtLaunch, files: Shelf) -> Result<Earlier> {
+fn as_launched(git: &Git, at_launch: &AtLaunch, files: Folder) -> Result<Earlier> {
     let then = Vec::from_iter(at_launch.uncommitted());
     let now = if at_launch.is_without_files { Vec::new() } else { git.uncommitted()? };
     git.export(&git.tree_of(&at_launch.head)?, &now, &files.0)?;
@@ -160,7 +160,7 @@ fn last_overwritten(run: &Run) -> Result<Earlier> {
         hint: "Leave out --undo.",
     })?;
     let paths = Vec::from_iter(PathSet::read(&folder.join("paths")));
-    Ok(Earlier { paths, files: Shelf(folder.join("files")), settings: Shelf(folder.join("git")) })
+    Ok(Earlier { paths, files: Folder(folder.join("files")), settings: Folder(folder.join("git")) })
 }
 
 /// No ref is ever moved, since the user may have moved it. Returns the names of those that were made.

@@ -8,7 +8,7 @@ use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
 use crate::lane::{
-    furnish, put_away, require_unclaimed, return_files, return_folder, return_large_files, take_up_view,
+    prepare, put_away, require_unclaimed, restore_view, return_files, return_folder, return_large_files,
 };
 use crate::store::{Kept, Lane, Locked, Run, Stage, Store};
 use crate::tmux::Tmux;
@@ -90,7 +90,7 @@ fn bring_back(cx: &Context, locked: &Locked, index: usize, notes: &mut Vec<Strin
         Some(kept) => {
             return_large_files(lane)?;
             rebuild(cx, &git?, lane, kept)?;
-            let prepared = furnish(cx, lane);
+            let prepared = prepare(cx, lane);
             notes.extend(prepared.err().map(|error| format!("{}: {error}", lane.name)));
             (Stage::Ready, "restored")
         }
@@ -123,6 +123,6 @@ fn rebuild(cx: &Context, git: &Git, lane: Lane, kept: &Kept) -> Result<()> {
         inside.put_together(kept)?;
         return_files(lane)?;
     }
-    inside.take_up(branch, &lane.files().kept_operation())?;
-    take_up_view(cx, lane)
+    inside.reattach(branch, &lane.files().kept_operation())?;
+    restore_view(cx, lane)
 }

@@ -38,7 +38,7 @@ pub fn resume(cx: &Context, args: ResumeArgs) -> Result<Actions> {
 }
 
 /// For a race that was cut short: only these lanes, and each carries on with its turn.
-pub fn take_up(cx: &Context, run: &Run, lanes: &[LaneName]) -> Result<Actions> {
+pub fn continue_turns(cx: &Context, run: &Run, lanes: &[LaneName]) -> Result<Actions> {
     let lanes = Some(lanes.iter().map(ToString::to_string).collect());
     reopen(cx, ResumeArgs { run: Some(run.id.clone()), lanes, ..ResumeArgs::default() }, true)
 }
@@ -77,7 +77,7 @@ fn reopen(cx: &Context, args: ResumeArgs, carries_on: bool) -> Result<Actions> {
         record.setup_folder = folder.unwrap_or_default();
         record.caps = caps;
     })?;
-    if run.basis.is_some() {
+    if run.repo.is_some() {
         // Lanes that are still at work read the caps from there too.
         runtime::install(&locked.get())?;
     }

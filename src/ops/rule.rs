@@ -49,7 +49,7 @@ pub fn rule(cx: &Context, args: RuleArgs) -> Result<Report> {
 fn record(cx: &Context, run: &Run, number: usize, ruling: Ruling) -> Result<()> {
     let _no_comparison = ScratchFolder::take(cx, run)?;
     let mut evidence = run.comparison()?.unwrap_or_default();
-    if !evidence.docket.entry_mut(number).ok_or(Error::NoDispute(number))?.rule(ruling, None) {
+    if !evidence.numbered.entry_mut(number).ok_or(Error::NoDispute(number))?.rule(ruling, None) {
         let problem = format!("{number} has been settled by the user");
         return Err(Error::BadArgument { what: "The dispute", problem, hint: "Only they can change that." });
     }

@@ -134,7 +134,7 @@ impl Relayed {
 
 /// The lane's folders, and as much of the repository as a commit on its branch needs.
 fn writable(lane: Lane) -> Result<Vec<PathBuf>> {
-    let git_dir = &lane.run.basis()?.git_dir;
+    let git_dir = &lane.run.repo()?.git_dir;
     let branches = Path::new("refs/heads").join(lane.branch()).with_file_name("");
     let mut folders = vec![lane.path(), lane.files().built(), git_dir.join("objects")];
     folders.extend([git_dir.join(&branches), git_dir.join("logs").join(&branches)]);

@@ -41,7 +41,9 @@ impl Render for Allowed {
             (false, true) => "The project's settings ask for:",
             (false, false) => "Allowed, until the project's settings change:",
         };
-        paragraph([headline.to_owned()].into_iter().chain(self.wishes.iter().map(|wish| format!("  {wish}"))))
+        paragraph(
+            [headline.to_owned()].into_iter().chain(self.wishes.iter().map(|setting| format!("  {setting}"))),
+        )
     }
 }
 

@@ -18,7 +18,7 @@ lane_files! {
     /// The script that the lane's window runs.
     starter = "start";
     /// What the starter needs, the environment included.
-    ticket = "ticket";
+    start_file = "start";
     /// What set-up prints, where there is no window.
     log = "set-up.log";
     /// The starter's log of how far it has come.
@@ -97,9 +97,9 @@ impl LaneFiles {
         &self.0
     }
 
-    /// The ticket that one attempt to start offers.
-    pub fn ticket_for(&self, attempt: &str) -> PathBuf {
-        let mut path = self.ticket().into_os_string();
+    /// The start file that one attempt to start offers.
+    pub fn start_file_for(&self, attempt: &str) -> PathBuf {
+        let mut path = self.start_file().into_os_string();
         path.push(format!("-{attempt}"));
         path.into()
     }

@@ -24,7 +24,7 @@ pub use lock::Lock;
 pub use previews::Preview;
 pub use race::{Race, Unsent};
 pub use record::{
-    Attachment, Basis, Caps, Kept, LaneRecord, Origin, Pick, Record, Stage, UnknownFields, Version,
+    Attachment, Caps, Kept, LaneRecord, Origin, Pick, Record, Repo, Stage, UnknownFields, Version,
 };
 pub use run::{Lane, Locked, REFS, Run, split_version};
 

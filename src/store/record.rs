@@ -26,7 +26,8 @@ pub struct Record {
     /// Where the launch was called.
     pub cwd: PathBuf,
     /// Absent until the first window exists, and so after a launch that was killed before then.
-    pub basis: Option<Basis>,
+    #[serde(rename = "basis")]
+    pub repo: Option<Repo>,
     /// Whether the base is a snapshot of the user's uncommitted work.
     pub includes_changes: bool,
     pub tmux_socket: Option<PathBuf>,
@@ -98,7 +99,7 @@ pub struct Caps {
 /// What a run rests on. The launch learns all of it in one step, before any agent starts.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Basis {
+pub struct Repo {
     /// The top of the checkout that the run was launched from.
     pub root: PathBuf,
     /// The git folder that all its worktrees share.

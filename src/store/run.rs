@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::{Attachment, Basis, LaneFiles, LaneRecord, Lock, Record, Version};
+use super::{Attachment, LaneFiles, LaneRecord, Lock, Record, Repo, Version};
 use crate::error::{Error, Kind, Result};
 use crate::host::{Env, LANE_VARIABLE, PORT_VARIABLE, RUN_VARIABLE};
 use crate::names::CommitId;
@@ -51,32 +51,32 @@ impl Run {
 
     /// The record on disk follows when the run is next changed.
     pub fn moved_to(mut self, root: PathBuf, git_dir: PathBuf) -> Self {
-        if let Some(basis) = &mut self.record.basis {
-            self.record.cwd = root.join(self.record.cwd.strip_prefix(&basis.root).unwrap_or("".as_ref()));
-            basis.root = root;
-            basis.git_dir = git_dir;
+        if let Some(repo) = &mut self.record.repo {
+            self.record.cwd = root.join(self.record.cwd.strip_prefix(&repo.root).unwrap_or("".as_ref()));
+            repo.root = root;
+            repo.git_dir = git_dir;
         }
         self
     }
 
     /// Fails for a run whose launch was killed before it started any agent.
-    pub fn basis(&self) -> Result<&Basis> {
-        self.basis.as_ref().ok_or_else(|| Error::NoWorktree(self.lanes[0].name.to_string()))
+    pub fn repo(&self) -> Result<&Repo> {
+        self.repo.as_ref().ok_or_else(|| Error::NoWorktree(self.lanes[0].name.to_string()))
     }
 
     /// Unknown only during a launch from `HEAD`, until the first worktree exists.
     pub fn base(&self) -> Option<&CommitId> {
-        self.basis.as_ref().map(|basis| &basis.base).or(self.lanes[0].start.as_ref())
+        self.repo.as_ref().map(|repo| &repo.base).or(self.lanes[0].start.as_ref())
     }
 
     /// The user's checkout.
     pub fn checkout(&self) -> &Path {
-        self.basis.as_ref().map_or(&self.cwd, |basis| &basis.root)
+        self.repo.as_ref().map_or(&self.cwd, |repo| &repo.root)
     }
 
     /// The folder that the run was launched from, relative to the checkout.
     pub fn start_folder(&self) -> &Path {
-        self.basis.as_ref().map_or("".as_ref(), |basis| &basis.folder)
+        self.repo.as_ref().map_or("".as_ref(), |repo| &repo.folder)
     }
 
     /// The file with the task that the run was launched on.
@@ -253,7 +253,7 @@ impl Lane<'_> {
 
     /// Unknown only for the first lane of a launch from `HEAD`, until its worktree exists.
     pub fn start(&self) -> Option<&CommitId> {
-        self.start.as_ref().or(self.run.basis.as_ref().map(|basis| &basis.base))
+        self.start.as_ref().or(self.run.repo.as_ref().map(|repo| &repo.base))
     }
 
     /// Marks the lane's tmux panes and processes. It is plain ASCII, and no other lane ever has it.

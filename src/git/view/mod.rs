@@ -158,7 +158,7 @@ impl View {
     }
 
     /// For a worktree that has been made again: puts it back on the branch that was only the view's.
-    pub fn take_up(&self, lane: Lane) -> Result<()> {
+    pub fn reattach(&self, lane: Lane) -> Result<()> {
         let Some(admin) = admin_folder(&lane.path()).filter(|_| self.exists()) else { return Ok(()) };
         files::remove(&self.notes().join("last"))?;
         let is_on_its_branch =
@@ -173,7 +173,7 @@ impl View {
 impl Git<'_> {
     /// Before the lane's branch goes, since a ref that leads nowhere fails `git fsck`.
     pub fn forget_alias(&self, lane: Lane) -> Result<()> {
-        if !lane.run.basis.as_ref().is_some_and(|basis| files::exists(&basis.git_dir.join(alias(lane)))) {
+        if !lane.run.repo.as_ref().is_some_and(|repo| files::exists(&repo.git_dir.join(alias(lane)))) {
             return Ok(());
         }
         self.must("delete a ref", self.command(["symbolic-ref", "-d", &alias(lane)])).map(drop)

@@ -20,7 +20,7 @@ struct Changed {
 
 /// Copies the hooks, and returns `core.hooksPath`. What another run has done to them must not pass for the user's.
 pub(super) fn store(cx: &Context, run: &Run, git: &Git) -> Result<Option<PathBuf>> {
-    let git_dir = &run.basis()?.git_dir;
+    let git_dir = &run.repo()?.git_dir;
     let copies = run.shared_folder().join("hooks");
     files::remove(&run.shared_folder())?;
     files::create_folder(&copies)?;
@@ -29,7 +29,7 @@ pub(super) fn store(cx: &Context, run: &Run, git: &Git) -> Result<Option<PathBuf
     }
     let mut hooks_path = git.hooks_path()?;
     for other in Store::of(&cx.host)?.runs()?.iter().flatten() {
-        let is_beside = other.basis.as_ref().is_some_and(|basis| basis.git_dir == *git_dir);
+        let is_beside = other.repo.as_ref().is_some_and(|repo| repo.git_dir == *git_dir);
         let Some(stored) = HooksAndStash::of(other).filter(|_| is_beside) else { continue };
         for hook in changed(other)?.iter().filter(|hook| hook.leads_into(other.folder())) {
             hook.put_back_as(&copies.join(hook.now.file_name().unwrap_or_default()))?;
@@ -96,7 +96,7 @@ impl Changed {
 }
 
 fn changed(run: &Run) -> Result<Vec<Changed>> {
-    let (now, then) = (run.basis()?.git_dir.join("hooks"), run.shared_folder().join("hooks"));
+    let (now, then) = (run.repo()?.git_dir.join("hooks"), run.shared_folder().join("hooks"));
     let names = BTreeSet::from_iter([hooks_in(&now)?, hooks_in(&then)?].concat());
     let hooks = names.iter().map(|name| Changed { now: now.join(name), then: then.join(name) });
     Ok(hooks.filter(|hook| content(&hook.now) != content(&hook.then)).collect())

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::sandbox::{must_share_git, require_sandbox};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::files::{self, PathSet, Shelf};
+use crate::files::{self, Folder, PathSet};
 use crate::git::{Git, Repository, StashEntry};
 use crate::names::CommitId;
 use crate::store::{Locked, Run};
@@ -100,9 +100,9 @@ impl AtLaunch {
             folder: folder_of(run),
         };
         if !state.is_without_files {
-            state.store_files(&git, &Shelf(root))?;
+            state.store_files(&git, &Folder(root))?;
         }
-        state.settings().copy_from(&Shelf(git_dir.clone()), &["config".into()])?;
+        state.settings().copy_from(&Folder(git_dir.clone()), &["config".into()])?;
 
         let hooks_path = hooks::store(cx, run, &git)?;
         let shared = HooksAndStash { hooks_path, stash: git.stash(&git_dir)? };
@@ -118,7 +118,7 @@ impl AtLaunch {
         files::write_json_durably(&state.folder.join(STATE_FILE), &state)
     }
 
-    fn store_files(&self, git: &Git, checkout: &Shelf) -> Result<()> {
+    fn store_files(&self, git: &Git, checkout: &Folder) -> Result<()> {
         let is_small = |file: &PathBuf| {
             checkout.path(file).symlink_metadata().is_ok_and(|found| found.len() <= LARGEST_FILE)
         };
@@ -136,13 +136,13 @@ impl AtLaunch {
         PathSet::read(&self.folder.join("paths"))
     }
 
-    pub fn files(&self) -> Shelf {
-        Shelf(self.folder.join("files"))
+    pub fn files(&self) -> Folder {
+        Folder(self.folder.join("files"))
     }
 
     /// Stands for the git folder, of which it has `config`.
-    pub fn settings(&self) -> Shelf {
-        Shelf(self.folder.join("git"))
+    pub fn settings(&self) -> Folder {
+        Folder(self.folder.join("git"))
     }
 }
 

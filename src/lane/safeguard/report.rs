@@ -52,15 +52,15 @@ fn refs(git: &Git, run: &Run, then: &AtLaunch) -> Result<Vec<String>> {
             shell_quote(first)
         )
     }));
-    let basis = run.basis()?;
-    if then.was_deep && basis.git_dir.join("shallow").exists() {
+    let repo = run.repo()?;
+    if then.was_deep && repo.git_dir.join("shallow").exists() {
         notes.push(
             "Your repository has become shallow since the launch. `git fetch --unshallow` undoes that."
                 .into(),
         );
     }
     if run.includes_changes {
-        let holders = git.refs_holding(&basis.base)?;
+        let holders = git.refs_holding(&repo.base)?;
         if !holders.is_empty() {
             notes.push(format!(
                 "Your uncommitted work is in {}, which a push would publish.",
@@ -73,7 +73,7 @@ fn refs(git: &Git, run: &Run, then: &AtLaunch) -> Result<Vec<String>> {
 
 /// Everyday work on branches writes settings of theirs, and those are passed over.
 fn settings(git: &Git, run: &Run, then: &AtLaunch) -> Result<Vec<String>> {
-    let [before, now] = [&then.settings().0, &run.basis()?.git_dir]
+    let [before, now] = [&then.settings().0, &run.repo()?.git_dir]
         .map(|folder| git.settings_in(&folder.join("config")).map(BTreeSet::from_iter));
     let (before, now) = (before?, now?);
     let names = before.symmetric_difference(&now).filter_map(|line| line.split('=').next());
@@ -88,7 +88,7 @@ fn settings(git: &Git, run: &Run, then: &AtLaunch) -> Result<Vec<String>> {
 }
 
 fn stash(git: &Git, run: &Run, stored: &HooksAndStash) -> Result<Vec<String>> {
-    let now = git.stash(&run.basis()?.git_dir)?;
+    let now = git.stash(&run.repo()?.git_dir)?;
     let gone = stored.stash.iter().filter(|entry| !now.contains(entry)).map(|StashEntry { commit, subject }| {
         format!("Your stash entry \"{subject}\" is gone. If you did not pop it, `git stash store {commit}` brings it back.")
     });
@@ -103,7 +103,7 @@ fn stash(git: &Git, run: &Run, stored: &HooksAndStash) -> Result<Vec<String>> {
 
 /// Those that have been popped too, since another lane may have taken them.
 fn stashed_by_lanes<'r>(git: &Git, run: &'r Run) -> Result<Vec<(Lane<'r>, StashEntry)>> {
-    let git_dir = &run.basis()?.git_dir;
+    let git_dir = &run.repo()?.git_dir;
     let mut entries = git.stash(git_dir)?;
     if run.each_lane().any(|lane| git.at(lane.path()).may_have_stashed()) {
         let mut popped = git.stashed_since(git_dir, UNIX_EPOCH + Duration::from_millis(run.created_at))?;

@@ -1,7 +1,7 @@
 # Runs its arguments, which confine a command, and does what must be done outside the sandbox. Names begin
 # with mm_ to stay clear of the caller's variables. Those that it reads are set above.
 
-# Whether a process has a file of the workplace's open or on its command line, or listens on one of its ports.
+# Whether a process has a file of the worktree's open or on its command line, or listens on one of its ports.
 mm_is_own() {
   { ls -l "$1/fd"; cat "$1/cmdline"; } | grep -qaF -e "$mm_top" -e "$mm_built" && return
   ls -l "$1/fd" | awk -v first="${MULTI_MODEL_PORT:-0}" '
@@ -11,7 +11,7 @@ mm_is_own() {
     END { exit !found }' - /proc/net/tcp*
 }
 
-# A daemon keeps the sandbox that it began in. One that has settled outside the workplace, at an address
+# A daemon keeps the sandbox that it began in. One that has settled outside the worktree, at an address
 # that anybody would try, would go on to run the user's work and other lanes' in there.
 mm_end_daemons() {
   for mm_process in $(grep -lsaF "MULTI_MODEL_COMMAND=$mm_command;" /proc/[0-9]*/environ); do

@@ -1,4 +1,4 @@
-//! Keeps a workplace's commands from writing to the user's checkout and settings, and to other lanes.
+//! Keeps a worktree's commands from writing to the user's checkout and settings, and to other lanes.
 //! Where it can, it gives them a git folder of their own too. All else stays as it is, the network too.
 
 mod bubblewrap;
@@ -6,7 +6,7 @@ mod seatbelt;
 
 use std::path::{Path, PathBuf};
 
-use super::Workplace;
+use super::Worktree;
 use crate::error::{Error, Result};
 use crate::exec::{Command, Context};
 use crate::files::{self, PathSet};
@@ -57,15 +57,15 @@ pub(super) fn must_share_git(host: &Host, git_dir: &Path) -> bool {
 pub(super) fn carry(cx: &Context, lane: Lane) -> Result<()> {
     let view = View::of(lane);
     if view.exists() && is_checked_out(&lane.path()) {
-        view.write_carry(&lane.run.basis()?.git_dir, &lane.path(), Some(lane), &tools(&cx.host))?;
+        view.write_carry(&lane.run.repo()?.git_dir, &lane.path(), Some(lane), &tools(&cx.host))?;
         cx.run(Command::new("/bin/sh").arg(view.carry()))?;
     }
     Ok(())
 }
 
 /// For a worktree that has been made again.
-pub fn take_up_view(cx: &Context, lane: Lane) -> Result<()> {
-    View::of(lane).take_up(lane)?;
+pub fn restore_view(cx: &Context, lane: Lane) -> Result<()> {
+    View::of(lane).reattach(lane)?;
     carry(cx, lane)
 }
 
@@ -82,7 +82,7 @@ fn tools(host: &Host) -> String {
     format!("{}:/usr/bin:/bin", host.var("PATH").unwrap_or("/usr/local/bin"))
 }
 
-impl Workplace<'_> {
+impl Worktree<'_> {
     /// Writes two scripts into `folder`: `run`, which takes a command, and `shell`, which stands in for one.
     pub fn write_sandbox(
         &self,
@@ -92,13 +92,13 @@ impl Workplace<'_> {
         lane: Option<Lane>,
     ) -> Result<()> {
         let program = program(host)?;
-        let basis = self.run.basis()?;
+        let repo = self.run.repo()?;
         files::create_folder(&self.built)?;
         files::create_private_folder(folder)?;
         let view = self.run.has_views().then(|| View::in_folder(folder));
         if let Some(view) = &view {
-            view.fill(&basis.git_dir, &basis.base)?;
-            view.write_carry(&basis.git_dir, &self.top, lane, &tools(host))?;
+            view.fill(&repo.git_dir, &repo.base)?;
+            view.write_carry(&repo.git_dir, &self.top, lane, &tools(host))?;
         }
 
         let limits = self.limits(host, copied, view.as_ref())?;
@@ -122,11 +122,11 @@ impl Workplace<'_> {
     }
 
     fn limits(&self, host: &Host, copied: &PathSet, view: Option<&View>) -> Result<Limits> {
-        let basis = self.run.basis()?;
-        let git_dir = basis.git_dir.clone();
+        let repo = self.run.repo()?;
+        let git_dir = repo.git_dir.clone();
         let store = files::resolved(Store::of(host)?.root());
 
-        let mut read_only = Repository { root: basis.root.clone(), git_dir: git_dir.clone() }.checkouts();
+        let mut read_only = Repository { root: repo.root.clone(), git_dir: git_dir.clone() }.checkouts();
         read_only.retain(|checkout| !checkout.starts_with(&store) && !holds_home(host, checkout));
         read_only.push(store);
         read_only.extend(host.git_settings());

@@ -49,7 +49,7 @@ impl Report {
     pub fn new(cx: &Context, run: &Run, evidence: Evidence, checks_run: usize) -> Result<Self> {
         Ok(Self {
             name: run.name.clone(),
-            base: run.basis()?.base.clone(),
+            base: run.repo()?.base.clone(),
             logs: run.checks_folder(),
             lanes: RunView::observed(cx, run, &Windows::of(cx, run)?)?.lanes,
             verdict: Verdict::of(&evidence),

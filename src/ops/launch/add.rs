@@ -108,7 +108,7 @@ fn add_agents(cx: &Context, args: AddArgs, named: &[String]) -> Result<Launched>
 fn commit_of_work(cx: &Context, parent: Lane) -> Result<CommitId> {
     let git = Git::of(cx, parent.run)?;
     let tree = Work::of(&git, parent)?.on_base;
-    let commit = git.commit_tree(&tree, [&parent.run.basis()?.base], "An earlier attempt at the task")?;
+    let commit = git.commit_tree(&tree, [&parent.run.repo()?.base], "An earlier attempt at the task")?;
     git.retain(parent.run, [&commit])?;
     Ok(commit)
 }

@@ -10,7 +10,7 @@ use super::{LaneOptions, LaunchArgs, LaunchRequest, Launched, record};
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
 use crate::git::{Applied, Git, Refusal, Repository};
-use crate::lane::{Opener, Place, Programs, basis_at, prepare_repository};
+use crate::lane::{Opener, Place, Programs, prepare_repository, repo_at};
 use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
 use crate::ops::runs::{Runs, under_a_free_name};
 use crate::ops::settings_for;
@@ -60,7 +60,7 @@ fn join(cx: &Context, runs: &Runs, found: &Run, source: &Elsewhere, task: Option
         return Err(Error::BadArgument { what: "The run", problem: "has its task already".into(), hint });
     }
     let programs = Programs::find(cx, true, &[source.id()?])?;
-    let Brought { start, note, message } = source.onto(cx, &Git::of(cx, &run)?, &run.basis()?.base)?;
+    let Brought { start, note, message } = source.onto(cx, &Git::of(cx, &run)?, &run.repo()?.base)?;
 
     let name = plan::free_name(source.lane_name(), &Vec::from_iter(run.lanes.iter().map(|lane| &lane.name)));
     let mut lane = LaneRecord::planned(name, source.id()?, Some(start), false);
@@ -107,7 +107,7 @@ fn begin(
     let base = source.base(&git, request.base.as_deref())?;
     let Brought { start, note, message } = source.onto(cx, &git, &base)?;
     let draft = Record {
-        basis: Some(basis_at(cx, &programs, &cx.host.cwd, Repository { root, git_dir }, base)?),
+        repo: Some(repo_at(cx, &programs, &cx.host.cwd, Repository { root, git_dir }, base)?),
         lanes: vec![LaneRecord::planned(source.lane_name(), source.id()?, Some(start), false)],
         ..record(cx, &request, &[])
     };

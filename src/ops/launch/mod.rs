@@ -240,7 +240,7 @@ fn record(cx: &Context, request: &LaunchRequest, models: &[ModelId]) -> Record {
         name: request.name.clone(),
         created_at: store::now(),
         cwd: cx.host.cwd.clone(),
-        basis: None,
+        repo: None,
         includes_changes: false,
         tmux_socket: None,
         agent: request.agent.clone(),

@@ -7,7 +7,7 @@ use crate::error::{At, Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
-use crate::lane::{Provided, Work, Workplace};
+use crate::lane::{Provided, Work, Worktree};
 use crate::names::{CommitId, TreeId};
 use crate::store::{Lane, Store};
 use crate::text::some_paths;
@@ -43,7 +43,7 @@ impl Planned {
     pub fn for_branch(cx: &Context, lane: Lane, work: &Work, tree: &TreeId, is_one: bool) -> Result<Self> {
         let git = Git::of(cx, lane.run)?;
         let holds_users_work =
-            lane.run.includes_changes && git.is_ancestor(&lane.run.basis()?.base, &work.fork)?;
+            lane.run.includes_changes && git.is_ancestor(&lane.run.repo()?.base, &work.fork)?;
         let (parent, tree) = if holds_users_work {
             without_users_work(&git, lane, work, tree)?
         } else if *tree == work.to && !is_one && lane.parent.is_none() && lane.model.has_agent() {
@@ -61,7 +61,7 @@ impl Planned {
             return Ok(self.parent.clone());
         }
         let (store, folder) = (Store::of(&cx.host)?, git.temporary_folder()?);
-        let place = Workplace {
+        let place = Worktree {
             run: lane.run,
             top: files::resolved(folder.path()).join("commit"),
             built: folder.path().join("built"),
@@ -69,7 +69,7 @@ impl Planned {
         let commit = || {
             git.add_worktree(&place.top, Checkout::Detached(&self.parent), store.lock_worktrees(cx)?)?;
             git.at(&place.top).reset_to(&git.tree_of(&self.parent)?, &self.tree, &self.parent)?;
-            place.furnish(cx, |_| Ok(()))?;
+            place.prepare(cx, |_| Ok(()))?;
             for (own, users) in TOOLS.map(|name| (place.top.join(name), lane.run.checkout().join(name))) {
                 if users.is_dir() && !files::exists(&own) {
                     std::os::unix::fs::symlink(users, &own).at("link", &own)?;
@@ -110,7 +110,7 @@ pub(super) fn usual_message(
     let changed = git.edits(&work.from, tree, &[])?;
     let by_files = || format!("Update {}", some_paths(changed.iter().map(|edit| &edit.path)));
     let text = own.or_else(|| message(&task, &answer)).unwrap_or_else(by_files);
-    let place = Workplace::of(lane);
+    let place = Worktree::of(lane);
     Ok(place.secrets(cx, &place.files_to_copy(cx)?)?.mask(&text))
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::rewrite::{Rewrite, Trees, Undone};
 use crate::error::{Error, Result};
 use crate::exec::Context;
-use crate::files::{self, PathSet, Shelf};
+use crate::files::{self, Folder, PathSet};
 use crate::git::{Git, Merged};
 use crate::lane::Provided;
 use crate::names::{CommitId, TreeId};
@@ -154,8 +154,8 @@ impl<'a> Merge<'a> {
         Rewrite::of(self.run, kept).copy_to(&Rewrite::of(self.run, &after)).map(|()| after)
     }
 
-    fn checkout(&self) -> Shelf {
-        Shelf(self.run.checkout().to_owned())
+    fn checkout(&self) -> Folder {
+        Folder(self.run.checkout().to_owned())
     }
 }
 

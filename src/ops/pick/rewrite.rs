@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 
 use super::lines::reapply;
 use crate::error::{At, Error, Result};
-use crate::files::{self, Shelf, is_plain};
+use crate::files::{self, Folder, is_plain};
 use crate::git::Git;
 use crate::names::{CommitId, TreeId};
 use crate::store::Run;
 
 /// The files that one pick or undo changes, before and after. Both last until the run is pruned.
 pub(super) struct Rewrite {
-    before: Shelf,
-    after: Shelf,
+    before: Folder,
+    after: Folder,
 }
 
 /// A merge, as far as writing it needs.
@@ -43,25 +43,31 @@ impl Undone {
 impl Rewrite {
     pub fn of(run: &Run, commit: &CommitId) -> Self {
         let folder = run.picks_folder().join(&commit[..12]);
-        Self { before: Shelf(folder.join("before")), after: Shelf(folder.join("after")) }
+        Self { before: Folder(folder.join("before")), after: Folder(folder.join("after")) }
     }
 
     pub fn copy_to(&self, other: &Self) -> Result<()> {
-        let shelves = [(&self.before, &other.before), (&self.after, &other.after)];
-        shelves
+        let folders = [(&self.before, &other.before), (&self.after, &other.after)];
+        folders
             .iter()
             .filter(|(from, _)| from.0.exists())
             .try_for_each(|(from, to)| files::copy(&from.0, &to.0))
     }
 
-    /// Fills both shelves. A file that is still as `undone` left it gets the very bytes that it had before that.
-    pub fn prepare(&self, git: &Git, checkout: &Shelf, trees: &Trees, undone: Option<&Undone>) -> Result<()> {
+    /// Fills both folders. A file that is still as `undone` left it gets the very bytes that it had before that.
+    pub fn prepare(
+        &self,
+        git: &Git,
+        checkout: &Folder,
+        trees: &Trees,
+        undone: Option<&Undone>,
+    ) -> Result<()> {
         files::remove(&self.before.0)?;
         files::remove(&self.after.0)?;
         self.before.copy_from(checkout, trees.files)?;
         git.export(trees.after, trees.files, &self.after.0)?;
         let temporary = git.temporary_folder()?;
-        let gits_view = Shelf(temporary.path().to_owned());
+        let gits_view = Folder(temporary.path().to_owned());
         git.export(trees.before, trees.files, &gits_view.0)?;
 
         for file in trees.files {
@@ -89,10 +95,10 @@ impl Rewrite {
         if !files::same_bytes(&old, gits_view).at("read", &old)? {
             let read = |path: &Path| fs::read(path).at("read", path);
             let plain = read(&new)?;
-            let blended = reapply(&read(&old)?, &read(gits_view)?, &plain);
-            // A filter need not work line by line, so the blend counts only if git takes it for the merge.
-            if git.hash_as(file, blended.clone())? == git.hash_as(file, plain)? {
-                fs::write(&new, blended).at("write", &new)?;
+            let combined = reapply(&read(&old)?, &read(gits_view)?, &plain);
+            // A filter need not work line by line, so the result counts only if git takes it for the merge.
+            if git.hash_as(file, combined.clone())? == git.hash_as(file, plain)? {
+                fs::write(&new, combined).at("write", &new)?;
             }
         }
         let mode = |path: &Path| path.metadata().map(|found| found.permissions().mode()).at("read", path);
@@ -101,7 +107,7 @@ impl Rewrite {
     }
 
     /// Changes all of the files or none.
-    pub fn write(&self, checkout: &Shelf, files: &[PathBuf]) -> Result<()> {
+    pub fn write(&self, checkout: &Folder, files: &[PathBuf]) -> Result<()> {
         let aliases = files::aliases(&checkout.0, files);
         let is_edited =
             |file: &&PathBuf| !aliases.contains(file) && !checkout.agrees_with(&self.before, file);

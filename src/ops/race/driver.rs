@@ -124,7 +124,7 @@ impl Driver<'_> {
     fn reopen(&mut self, lanes: &[LaneName]) -> Result<()> {
         self.seen.may_reopen = false;
         self.cx.announce(format!("Starting {} again.", listed(lanes)));
-        resume::take_up(self.cx, &self.run, lanes).map(drop)
+        resume::continue_turns(self.cx, &self.run, lanes).map(drop)
     }
 
     fn rest(&mut self) -> Result<()> {
@@ -142,7 +142,7 @@ impl Driver<'_> {
     /// The lanes' news goes on meanwhile.
     fn check_ahead(&mut self, lanes: Vec<LaneName>) -> Result<()> {
         let is_first = self.seen.checked_ahead.replace(lanes.clone()).is_none();
-        if self.run.basis.is_none() {
+        if self.run.repo.is_none() {
             return Ok(());
         }
         let mut comparer = self.take_comparer()?;

@@ -115,12 +115,12 @@ impl Comparison {
         let is_timed = self.lanes.iter().any(|lane| lane.seconds.or(lane.cost).is_some());
         let only_if = |is_known: bool, text: String| if is_known { text } else { String::new() };
         let lanes = self.lanes.iter().map(|lane| {
-            let twin = lane.same_as.as_ref().map(|first| format!("same as {first}"));
+            let other = lane.same_as.as_ref().map(|first| format!("same as {first}"));
             [
                 lane.name.to_string(),
                 lane.your_tests.clone().unwrap_or_default(),
                 only_if(has_own, lane.own_tests.clone().unwrap_or("none".into())),
-                twin.unwrap_or(only_if(!self.answers, figures::changes(lane.size()))),
+                other.unwrap_or(only_if(!self.answers, figures::changes(lane.size()))),
                 measure(&|all| *all.lanes.get(lane.same_as.as_ref().unwrap_or(&lane.name))?),
                 only_if(is_timed, figures::time(lane.seconds)),
                 only_if(is_timed, figures::cost(lane.cost)),

@@ -184,9 +184,9 @@ impl Subject<'_> {
     fn screenshots(&self) -> Vec<Screenshot> {
         let mut all = Vec::new();
         for look in &self.report.evidence.looks {
-            let twins = look.lane.as_ref().and_then(|lane| self.table.candidate_of(lane));
+            let alike = look.lane.as_ref().and_then(|lane| self.table.candidate_of(lane));
             for lane in
-                twins.map_or(vec![None], |id| self.table[id].lanes.iter().cloned().map(Some).collect())
+                alike.map_or(vec![None], |id| self.table[id].lanes.iter().cloned().map(Some).collect())
             {
                 all.extend(look.pictures.iter().map(|picture| Screenshot {
                     lane: lane.clone(),
@@ -202,7 +202,7 @@ impl Subject<'_> {
     }
 
     fn disputes(&self) -> Vec<DisputeView> {
-        let docket = self.report.evidence.docket.by_test(self.table);
+        let numbered = self.report.evidence.numbered.by_test(self.table);
         let lanes = |attempts: &[CandidateId]| {
             let mut names: Vec<_> = attempts.iter().flat_map(|&id| self.table[id].lanes.clone()).collect();
             names.sort();
@@ -210,7 +210,7 @@ impl Subject<'_> {
         };
         let mut views: Vec<DisputeView> = Vec::new();
         for dispute in &self.verdict.disputes {
-            let Some((number, entry)) = docket.get(&dispute.test) else { continue };
+            let Some((number, entry)) = numbered.get(&dispute.test) else { continue };
             let cases: Vec<_> = self.verdict.cases(dispute).collect();
             let passing = lanes(&dispute.passing);
             let failing = lanes(&dispute.failing);

@@ -1,7 +1,7 @@
 //! The screens, on the imaginary projects that the verdict's own tests play out.
 
 use super::describe::describe;
-use crate::evidence::{Changes, DocketEntry, Evidence};
+use crate::evidence::{Changes, Evidence, NumberedDispute};
 use crate::names::LaneName;
 use crate::ops::compare::Report;
 use crate::ops::view::{LaneView, State};
@@ -41,11 +41,11 @@ fn report(base: &str, lanes: &[&str]) -> Report {
     for dispute in Verdict::of(&evidence).disputes {
         let author = dispute.test.author.map(|author| evidence.table.name(author).clone());
         let source = Some("assert.equal(median([1, 2]), 1.5);".into());
-        evidence.docket.0.push(DocketEntry {
+        evidence.numbered.0.push(NumberedDispute {
             test: dispute.test.name,
             author,
             source,
-            ..DocketEntry::default()
+            ..NumberedDispute::default()
         });
     }
     Report {

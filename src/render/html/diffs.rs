@@ -57,7 +57,7 @@ pub(super) fn section(comparison: &Comparison, table: &Table, details: &Page) ->
 }
 
 fn column(comparison: &Comparison, lane: &LaneName, patch: &Patch, is_coloured: bool) -> Markup {
-    let twins = comparison.lanes.iter().filter(|other| other.same_as.as_ref() == Some(lane));
+    let alike = comparison.lanes.iter().filter(|other| other.same_as.as_ref() == Some(lane));
     let facts = [
         Some(
             patch
@@ -72,7 +72,7 @@ fn column(comparison: &Comparison, lane: &LaneName, patch: &Patch, is_coloured: 
     html! {
         section {
             h3 {
-                (listed([lane].into_iter().chain(twins.map(|twin| &twin.name))))
+                (listed([lane].into_iter().chain(alike.map(|other| &other.name))))
                 " " span.quiet { (listed(facts.into_iter().flatten())) }
             }
             pre.diff { @for text in patch.hunks.lines() { (line(text, syntax.as_mut())) } }

@@ -6,7 +6,7 @@ use crate::agent::{AgentReport, Asked, Detail, LAST_WORDS, State};
 /// In milliseconds. A development server never ends, so a background command holds its lane only this long.
 const LONGEST_BACKGROUND_WAIT: u64 = 5 * 60 * 1000;
 
-pub(super) struct Sighting {
+pub(super) struct Observation {
     pub own: Session,
     pub subagents: Vec<Session>,
     pub inbox: Vec<Queued>,
@@ -20,7 +20,7 @@ pub(super) struct Sighting {
     pub failure: Option<String>,
 }
 
-impl Sighting {
+impl Observation {
     /// `last` supplies what this look did not show.
     pub fn report(self, last: AgentReport, now: u64) -> AgentReport {
         let (state, detail) = self.state(now);
@@ -98,8 +98,8 @@ mod tests {
         json!({ "id": "s", "cost": 0.5, "tokens": tokens, "outcome": outcome, "time": time })
     }
 
-    fn after(outcome: &str) -> Sighting {
-        Sighting {
+    fn after(outcome: &str) -> Observation {
+        Observation {
             own: from_value(session(outcome)).unwrap(),
             subagents: Vec::new(),
             inbox: Vec::new(),
@@ -112,33 +112,33 @@ mod tests {
         }
     }
 
-    fn retrying(status: u16) -> Sighting {
+    fn retrying(status: u16) -> Observation {
         let answers = json!([{
             "time": { "created": 40 }, "model": { "providerID": "p", "id": "m" }, "content": [],
             "retry": { "error": { "message": "No", "status": status } },
         }]);
-        Sighting { is_at_work: true, answers: from_value(answers).unwrap(), ..after("succeeded") }
+        Observation { is_at_work: true, answers: from_value(answers).unwrap(), ..after("succeeded") }
     }
 
     #[test]
-    fn each_sighting_has_its_state() {
+    fn each_observation_has_its_state() {
         let queued_at =
             |created: u64| from_value(json!([{ "id": "m", "time": { "created": created } }])).unwrap();
         let asked = Asked { id: "a".into(), is_permission: true, ..Asked::default() };
-        let serving = || Sighting { has_command_running: true, ..after("succeeded") };
-        for (sighting, now, expected) in [
+        let serving = || Observation { has_command_running: true, ..after("succeeded") };
+        for (observation, now, expected) in [
             (after("succeeded"), 60, (Idle, None)),
             (after("failed"), 60, (Failed, None)),
             (after("interrupted"), 60, (Idle, Some(Interrupted))),
             (retrying(429), 60, (Working, Some(RateLimited))),
             (retrying(503), 60, (Working, Some(Retrying))),
-            (Sighting { asked: Some(asked), ..retrying(429) }, 60, (NeedsInput, None)),
-            (Sighting { inbox: queued_at(55), ..after("failed") }, 60, (Starting, None)),
-            (Sighting { inbox: queued_at(45), ..after("failed") }, 60, (Failed, None)),
+            (Observation { asked: Some(asked), ..retrying(429) }, 60, (NeedsInput, None)),
+            (Observation { inbox: queued_at(55), ..after("failed") }, 60, (Starting, None)),
+            (Observation { inbox: queued_at(45), ..after("failed") }, 60, (Failed, None)),
             (serving(), 60, (Working, Some(BackgroundCommand))),
             (serving(), 50 + LONGEST_BACKGROUND_WAIT, (Idle, None)),
         ] {
-            assert_eq!(sighting.state(now), expected);
+            assert_eq!(observation.state(now), expected);
         }
     }
 

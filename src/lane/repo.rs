@@ -9,19 +9,19 @@ use crate::exec::Context;
 use crate::files;
 use crate::git::Repository;
 use crate::names::CommitId;
-use crate::store::{Basis, Locked};
+use crate::store::{Locked, Repo};
 
 /// For a run that was called for in `cwd`.
-pub fn basis_at(
+pub fn repo_at(
     cx: &Context,
     programs: &Programs,
     cwd: &Path,
     Repository { root, git_dir }: Repository,
     base: CommitId,
-) -> Result<Basis> {
+) -> Result<Repo> {
     let opencode = programs.major(cx)?;
     let folder = files::resolved(cwd).strip_prefix(&root).map(PathBuf::from).unwrap_or_default();
-    Ok(Basis { root, git_dir, folder, base, opencode, unknown: Default::default() })
+    Ok(Repo { root, git_dir, folder, base, opencode, unknown: Default::default() })
 }
 
 /// Decides how the user's repository is protected, and which of its ignored files lanes need.

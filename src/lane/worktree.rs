@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use crate::store::{Lane, Run};
 
-pub struct Workplace<'a> {
+pub struct Worktree<'a> {
     pub run: &'a Run,
     pub top: PathBuf,
     /// A folder outside the worktree for its build output.
     pub built: PathBuf,
 }
 
-impl<'a> Workplace<'a> {
+impl<'a> Worktree<'a> {
     pub fn of(lane: Lane<'a>) -> Self {
         Self { run: lane.run, top: lane.path(), built: lane.files().built() }
     }

@@ -12,14 +12,14 @@ use crate::names::TreeId;
 use crate::project::{RustSource, holds_test_cases, is_in_file, without_unchanged_tests};
 use crate::verdict::Want;
 
-pub(super) struct Blender<'a> {
+pub(super) struct Combiner<'a> {
     pub git: Git<'a>,
     pub base: &'a Base,
     pub table: &'a Table,
     pub spec: &'a CheckSpec,
 }
 
-impl Blender<'_> {
+impl Combiner<'_> {
     /// With `may_narrow`, a first repeat has only the files of the tests that it is to confirm.
     pub fn job(&self, Want { pairing, repeat }: &Want, may_narrow: bool) -> Result<Job> {
         let Self { git, base, table, spec } = self;

@@ -12,14 +12,14 @@ const CAPS: [&str; 2] = ["maxCost", "maxMinutes"];
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub struct Wish {
+pub struct ProjectSetting {
     pub key: String,
     /// A command as it is, and anything else as JSON.
     pub value: String,
     pub is_command: bool,
 }
 
-impl std::fmt::Display for Wish {
+impl std::fmt::Display for ProjectSetting {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}: {}", self.key, self.value)
     }
@@ -49,8 +49,11 @@ pub(super) fn remove_powers(project: &mut Map<String, Value>, users: &Map<String
 }
 
 /// What `project` sets that goes beyond the user's own settings.
-pub(super) fn wishes(project: &Map<String, Value>, users: &Map<String, Value>) -> Vec<Wish> {
-    let is_wish = |key: &str, value: &Value| match key {
+pub(super) fn needing_consent(
+    project: &Map<String, Value>,
+    users: &Map<String, Value>,
+) -> Vec<ProjectSetting> {
+    let needs_consent = |key: &str, value: &Value| match key {
         _ if users.get(key) == Some(value) => false,
         _ if COMMANDS.contains(&key) => value.as_str().is_some_and(|line| !line.trim().is_empty()),
         "judge" => value != "none",
@@ -59,12 +62,12 @@ pub(super) fn wishes(project: &Map<String, Value>, users: &Map<String, Value>) -
         "presets" => value.as_object().into_iter().flatten().any(|(name, list)| is_longer(name, list, users)),
         _ => false,
     };
-    let wish = |(key, value): (&String, &Value)| Wish {
+    let setting = |(key, value): (&String, &Value)| ProjectSetting {
         key: key.clone(),
         value: value.as_str().map_or_else(|| value.to_string(), String::from),
         is_command: COMMANDS.contains(&&**key),
     };
-    project.iter().filter(|(key, value)| is_wish(key, value)).map(wish).collect()
+    project.iter().filter(|(key, value)| needs_consent(key, value)).map(setting).collect()
 }
 
 /// Whether a preset would put more models behind a name that the user chose, or behind no name at all.
@@ -74,11 +77,11 @@ fn is_longer(name: &str, list: &Value, users: &Map<String, Value>) -> bool {
     own.or((name == "default").then_some(1)).is_some_and(|own| length(list) > Some(own))
 }
 
-/// Takes a wish that is not to hold out of `project`. Its other presets stay.
-pub(super) fn remove(project: &mut Map<String, Value>, users: &Map<String, Value>, wish: &Wish) {
-    match project.get_mut(&wish.key) {
+/// Takes a setting that is not to hold out of `project`. Its other presets stay.
+pub(super) fn remove(project: &mut Map<String, Value>, users: &Map<String, Value>, setting: &ProjectSetting) {
+    match project.get_mut(&setting.key) {
         Some(Value::Object(presets)) => presets.retain(|name, list| !is_longer(name, list, users)),
-        _ => drop(project.remove(&wish.key)),
+        _ => drop(project.remove(&setting.key)),
     }
 }
 
@@ -93,7 +96,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_what_runs_or_costs_more_than_the_users_own_is_a_wish() {
+    fn only_what_runs_or_costs_more_than_the_users_own_needs_consent() {
         let users =
             from_value(json!({ "samples": 2, "check": "make", "presets": { "default": [] } })).unwrap();
         for (project, expected) in [
@@ -103,17 +106,17 @@ mod tests {
             (json!({ "presets": { "default": ["a/b"] } }), "presets"),
             (json!({ "presets": { "cheap": ["a/b"] } }), ""),
         ] {
-            let found = wishes(&from_value(project).unwrap(), &users);
-            assert_eq!(Vec::from_iter(found.into_iter().map(|wish| wish.key)).join(" "), expected);
+            let found = needing_consent(&from_value(project).unwrap(), &users);
+            assert_eq!(Vec::from_iter(found.into_iter().map(|setting| setting.key)).join(" "), expected);
         }
     }
 
     #[test]
-    fn a_default_preset_is_a_wish_for_a_user_who_has_none() {
+    fn a_default_preset_needs_consent_from_a_user_who_has_none() {
         let mut project =
             from_value(json!({ "presets": { "default": ["a/b", "a/c"], "two": ["a/b", "a/c"] } })).unwrap();
-        let [wish] = wishes(&project, &Map::new()).try_into().unwrap();
-        remove(&mut project, &Map::new(), &wish);
+        let [setting] = needing_consent(&project, &Map::new()).try_into().unwrap();
+        remove(&mut project, &Map::new(), &setting);
         assert_eq!(Value::from(project), json!({ "presets": { "two": ["a/b", "a/c"] } }));
     }
 

@@ -28,11 +28,11 @@ pub type Rulings = BTreeMap<TestId, Ruling>;
 
 /// An entry is never removed, and its number is its place plus one.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Docket(pub Vec<DocketEntry>);
+pub struct NumberedDisputes(pub Vec<NumberedDispute>);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct DocketEntry {
+pub struct NumberedDispute {
     /// Without the parameters, where it has several cases.
     pub test: String,
     /// None for a test of the user's.
@@ -48,7 +48,7 @@ pub struct DocketEntry {
     pub objections: BTreeMap<LaneName, String>,
 }
 
-impl DocketEntry {
+impl NumberedDispute {
     /// None once its author has no result.
     pub fn id(&self, table: &Table) -> Option<TestId> {
         let author = match &self.author {
@@ -70,19 +70,19 @@ impl DocketEntry {
     }
 }
 
-impl Docket {
+impl NumberedDisputes {
     pub fn rulings(&self, table: &Table) -> Rulings {
         // Lanes that have come to the same result may bring two entries for one test. The first counts.
         self.0.iter().rev().filter_map(|entry| entry.id(table).zip(entry.ruling.clone())).collect()
     }
 
     /// Each test's number and entry.
-    pub fn by_test(&self, table: &Table) -> BTreeMap<TestId, (usize, &DocketEntry)> {
+    pub fn by_test(&self, table: &Table) -> BTreeMap<TestId, (usize, &NumberedDispute)> {
         let entries = self.0.iter().enumerate().rev();
         entries.filter_map(|(place, entry)| Some((entry.id(table)?, (place + 1, entry)))).collect()
     }
 
-    pub fn entry_mut(&mut self, number: usize) -> Option<&mut DocketEntry> {
+    pub fn entry_mut(&mut self, number: usize) -> Option<&mut NumberedDispute> {
         self.0.get_mut(number.checked_sub(1)?)
     }
 }

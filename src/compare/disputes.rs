@@ -1,4 +1,4 @@
-//! Brings a run's docket up to date with a new table.
+//! Brings a run's numbered disputes up to date with a new table.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use super::answers_of;
 use super::base::Base;
 use crate::digest;
 use crate::error::Result;
-use crate::evidence::{ChangedFile, DocketEntry, Evidence, Side, Table, TestId};
+use crate::evidence::{ChangedFile, Evidence, NumberedDispute, Side, Table, TestId};
 use crate::git::Git;
 use crate::names::LaneName;
 use crate::project::{is_in_file, source_of};
@@ -24,9 +24,9 @@ static OBJECTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?mi)^\W*dispute (\d+)[*_ ]*:[*_ ]*(.+)$").expect("the pattern is valid"));
 
 /// A ruling lasts until its test's file changes.
-pub(super) fn expire(git: &Git, base: &Base, Evidence { table, docket, .. }: &mut Evidence) -> Result<()> {
+pub(super) fn expire(git: &Git, base: &Base, Evidence { table, numbered, .. }: &mut Evidence) -> Result<()> {
     let mut finder = Finder { git, base, table, texts: BTreeMap::new() };
-    for entry in &mut docket.0 {
+    for entry in &mut numbered.0 {
         let Some(test) = entry.id(table) else { continue };
         let now = finder.entry(&test, entry.author.clone())?;
         if now.version != entry.version {
@@ -39,15 +39,15 @@ pub(super) fn expire(git: &Git, base: &Base, Evidence { table, docket, .. }: &mu
 /// Numbers the new disputes, and takes in what lanes have said of the others.
 pub(super) fn add_disputes(git: &Git, base: &Base, evidence: &mut Evidence) -> Result<()> {
     let verdict = Verdict::of(evidence);
-    let Evidence { table, docket, .. } = evidence;
+    let Evidence { table, numbered, .. } = evidence;
     let mut finder = Finder { git, base, table, texts: BTreeMap::new() };
-    let known: BTreeSet<_> = docket.by_test(table).into_keys().collect();
+    let known: BTreeSet<_> = numbered.by_test(table).into_keys().collect();
     for Dispute { test, .. } in verdict.disputes.iter().filter(|dispute| !known.contains(&dispute.test)) {
-        docket.0.push(finder.entry(test, test.author.map(|author| table.name(author).clone()))?);
+        numbered.0.push(finder.entry(test, test.author.map(|author| table.name(author).clone()))?);
     }
     for (lane, answer) in answers_of(base.run.each_lane()) {
         for said in OBJECTION.captures_iter(&answer) {
-            if let Some(entry) = said[1].parse().ok().and_then(|number| docket.entry_mut(number)) {
+            if let Some(entry) = said[1].parse().ok().and_then(|number| numbered.entry_mut(number)) {
                 entry.objections.insert(lane.clone(), excerpt(&said[2], 400));
             }
         }
@@ -64,7 +64,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn entry(&mut self, test: &TestId, author: Option<LaneName>) -> Result<DocketEntry> {
+    fn entry(&mut self, test: &TestId, author: Option<LaneName>) -> Result<NumberedDispute> {
         let (base, table) = (self.base, self.table);
         // A test of the user's comes into dispute mostly where a lane has changed its file.
         let authors = table.ids().filter(|&id| test.author.is_none_or(|author| author == id));
@@ -90,7 +90,7 @@ impl Finder<'_> {
             Some(source) if texts[0].contains("#[cfg(test)]") => digest::of(source),
             _ => digest::of(&texts),
         };
-        Ok(DocketEntry { test: test.name.clone(), author, version, source, ..DocketEntry::default() })
+        Ok(NumberedDispute { test: test.name.clone(), author, version, source, ..NumberedDispute::default() })
     }
 
     fn text(&mut self, side: Side, file: &Path) -> Result<String> {

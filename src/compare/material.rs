@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::evidence::{Authority, Candidate, CandidateId, Evidence, Measure, Pairing, Picture, Role};
 use crate::exec::Context;
 use crate::git::{DiffLimits, Git, Patch};
-use crate::judge::{Exhibit, Hearing, OpenDispute};
+use crate::judge::{self, Material, OpenDispute};
 use crate::names::LaneName;
 use crate::store::Run;
 use crate::text::excerpt;
@@ -24,12 +24,12 @@ const MOST_DISPUTES: usize = 20;
 const MOST_MESSAGES: usize = 6;
 
 /// Of the best results by the tests. `mask` hides the user's secrets.
-pub(super) fn hearing(
+pub(super) fn material(
     cx: &Context,
     base: &Base,
     evidence: &Evidence,
     mask: &dyn Fn(&str) -> String,
-) -> Result<Hearing> {
+) -> Result<Material> {
     let git = Git::of(cx, &base.run)?;
     let table = &evidence.table;
     // Its own earlier rulings must not change what it is asked.
@@ -44,10 +44,10 @@ pub(super) fn hearing(
     let mut best: Vec<_> = verdict.order.iter().copied().filter(has_result).take(MOST_RESULTS).collect();
     best.sort();
     let answers = answers_of(base.run.each_lane());
-    let mut exhibits = Vec::new();
+    let mut candidates = Vec::new();
     for id in best {
         let lane = table.name(id).clone();
-        let mut exhibit = Exhibit {
+        let mut shown = judge::Candidate {
             id,
             pictures: pictures(&base.run, evidence, Some(&lane)),
             lane,
@@ -56,25 +56,23 @@ pub(super) fn hearing(
             left_out: Vec::new(),
             is_cut: false,
         };
-        match answers.get(&exhibit.lane).filter(|_| evidence.are_answers()) {
-            Some(answer) => exhibit.parts.push(answer.clone()),
+        match answers.get(&shown.lane).filter(|_| evidence.are_answers()) {
+            Some(answer) => shown.parts.push(answer.clone()),
             None => {
-                exhibit.facts = anonymous(&facts(evidence, &verdict, id));
-                let said = answers.get(&exhibit.lane).map(|answer| excerpt(answer, LONGEST_ANSWER));
-                exhibit
-                    .facts
-                    .extend(said.map(|said| anonymous(&format!("\nIts author's last words: {said}"))));
-                add_diffs(&git, &table[id], &mut exhibit)?;
+                shown.facts = anonymous(&facts(evidence, &verdict, id));
+                let said = answers.get(&shown.lane).map(|answer| excerpt(answer, LONGEST_ANSWER));
+                shown.facts.extend(said.map(|said| anonymous(&format!("\nIts author's last words: {said}"))));
+                add_diffs(&git, &table[id], &mut shown)?;
             }
         }
-        exhibit.parts = exhibit.parts.iter().map(|part| anonymous(part)).collect();
-        exhibits.push(exhibit);
+        shown.parts = shown.parts.iter().map(|part| anonymous(part)).collect();
+        candidates.push(shown);
     }
 
-    let docket = evidence.docket.by_test(table);
+    let numbered = evidence.numbered.by_test(table);
     let mut disputes = Vec::new();
     for dispute in verdict.disputes.iter().filter(|dispute| dispute.ruling.is_none()).take(MOST_DISPUTES) {
-        let Some((number, entry)) = docket.get(&dispute.test) else { continue };
+        let Some((number, entry)) = numbered.get(&dispute.test) else { continue };
         let failure = |&id: &CandidateId| {
             (
                 id,
@@ -92,11 +90,11 @@ pub(super) fn hearing(
             objections: entry.objections.values().map(|objection| anonymous(objection)).collect(),
         });
     }
-    Ok(Hearing {
+    Ok(Material {
         task: base.task.clone(),
         check: evidence.check.as_deref().map(mask),
         are_answers: evidence.are_answers(),
-        exhibits,
+        candidates,
         disputes,
         pictures: pictures(&base.run, evidence, None),
     })
@@ -125,7 +123,7 @@ fn tells(run: &Run) -> Vec<String> {
     tells
 }
 
-fn add_diffs(git: &Git, candidate: &Candidate, exhibit: &mut Exhibit) -> Result<()> {
+fn add_diffs(git: &Git, candidate: &Candidate, shown: &mut judge::Candidate) -> Result<()> {
     let mut patches = git.patches(&candidate.from, &candidate.to, READ, Some(LINES_OF_CONTEXT))?;
     patches.sort_by_key(|patch| candidate.role_of(&patch.file.path));
     // Whatever its files are called, a result must not be judged unseen.
@@ -138,11 +136,11 @@ fn add_diffs(git: &Git, candidate: &Candidate, exhibit: &mut Exhibit) -> Result<
             Some(_) => hunks,
         };
         let was = file.old_path.as_ref().map(|old| format!(" (was {})", old.display())).unwrap_or_default();
-        exhibit.parts.push(format!("File {}{was}\n{body}", file.path.display()));
+        shown.parts.push(format!("File {}{was}\n{body}", file.path.display()));
         if is_left_out {
-            exhibit.left_out.push(file.path.clone());
+            shown.left_out.push(file.path.clone());
         } else {
-            exhibit.is_cut |= patch.is_cut;
+            shown.is_cut |= patch.is_cut;
         }
     }
     Ok(())

@@ -9,9 +9,9 @@ use crate::error::{At, Result};
 
 /// A folder that has some of a checkout's paths as they are, or were, or are to be. A path that it lacks is absent.
 #[derive(Debug, Clone)]
-pub struct Shelf(pub PathBuf);
+pub struct Folder(pub PathBuf);
 
-impl Shelf {
+impl Folder {
     pub fn path(&self, file: &Path) -> PathBuf {
         self.0.join(file)
     }

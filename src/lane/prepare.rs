@@ -3,7 +3,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Workplace;
+use super::Worktree;
 use crate::error::Result;
 use crate::exec::Context;
 use crate::files::{self, PathSet};
@@ -13,13 +13,13 @@ use crate::store::Lane;
 use crate::{opencode, relay};
 
 /// Safe to repeat: a file that the worktree already has is left as it is.
-pub fn furnish(cx: &Context, lane: Lane) -> Result<()> {
-    let place = Workplace::of(lane);
+pub fn prepare(cx: &Context, lane: Lane) -> Result<()> {
+    let place = Worktree::of(lane);
     let own = lane.files();
     let mut copied = PathSet::read(&own.copied());
     files::create_private_folder(own.folder())?;
     // Written ahead, so that a secret is never there without being known as ours.
-    place.furnish(cx, |more| {
+    place.prepare(cx, |more| {
         copied.extend(more.iter().cloned());
         copied.write(&own.copied())
     })?;
@@ -35,9 +35,9 @@ pub(super) fn hide_copies_from_git(cx: &Context, lane: Lane, env: &mut Env) -> R
     Git::new(cx, lane.path()).ignore_through(env, &copied, &lane.files().ignore_rules())
 }
 
-impl Workplace<'_> {
+impl Worktree<'_> {
     /// Returns what was copied, which `announce` hears beforehand.
-    pub fn furnish(&self, cx: &Context, announce: impl FnOnce(&PathSet) -> Result<()>) -> Result<PathSet> {
+    pub fn prepare(&self, cx: &Context, announce: impl FnOnce(&PathSet) -> Result<()>) -> Result<PathSet> {
         let checkout = self.run.checkout();
         for empty in Git::new(cx, &self.top).fill_submodules_from(checkout)? {
             cx.notice(format!(
