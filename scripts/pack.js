@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ROOT, run } from "./shell.js";
+import { attempt, ROOT, run } from "./shell.js";
 
 /** @param {string} folder */
 const manifestIn = (folder) => JSON.parse(readFileSync(join(ROOT, folder, "package.json"), "utf8"));
@@ -23,9 +23,16 @@ export const PLATFORMS = Object.fromEntries(
 );
 
 const main = manifestIn(".");
-// Provenance needs the repository's address, which only the release job knows.
-const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: project } = process.env;
-const shared = { version: main.version, repository: project && { type: "git", url: `git+${server}/${project}.git` } };
+
+/** The clone's own remote, as a web address without any password. npm's page and provenance both need it. */
+export function repositoryUrl() {
+  const remote = String(attempt(["git", "remote", "get-url", "origin"], { stdio: "pipe" }).stdout).trim();
+  const [, host, path] = remote.match(/^(?:\w+:\/\/(?:[^/]*@)?|\w+@)([\w.-]+)[:/](.+?)(?:\.git)?$/) ?? [];
+  return host && `git+https://${host}/${path}.git`;
+}
+
+const url = repositoryUrl();
+const shared = { version: main.version, repository: url && { type: "git", url } };
 
 /** @param {object} manifest @param {(stage: string) => void} fill @param {string} destination */
 function pack(manifest, fill, destination) {

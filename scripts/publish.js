@@ -3,7 +3,7 @@
 
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { PLATFORMS, packMain } from "./pack.js";
+import { PLATFORMS, packMain, repositoryUrl } from "./pack.js";
 import { attempt, ROOT, run, stop } from "./shell.js";
 
 const { values, positionals } = parseArgs({ options: { stage: { type: "boolean" } }, allowPositionals: true });
@@ -11,6 +11,7 @@ const publish = values.stage ? ["npm", "stage", "publish"] : ["npm", "publish"];
 const binaries = positionals.map((file) => resolve(file));
 const wanted = Object.keys(PLATFORMS).length;
 if (binaries.length !== wanted) stop(`Give a tarball for each of the ${wanted} platforms.`);
+if (!repositoryUrl()) stop("Publish from a clone whose `origin` is the public repository: npm's page links to it.");
 
 for (const tarball of [...binaries, packMain(join(ROOT, "dist"))]) {
   const { name, version } = JSON.parse(run(["tar", "-xzOf", tarball, "package/package.json"], { stdio: "pipe" }));

@@ -19,10 +19,10 @@ jobs:
           - { os: macos-15, browser: /Applications/Google Chrome.app/Contents/MacOS/Google Chrome }
     runs-on: ${{ matrix.os }}
     env:
-      CHROMIUM: ${{ matrix.browser }}
+      CHROME_PATH: ${{ matrix.browser }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 20
       - name: Let bubblewrap make user namespaces
@@ -35,7 +35,7 @@ jobs:
   oldest-rust:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: |
           version=$(cargo metadata --no-deps --format-version 1 | jq -r '.packages[0].rust_version')
           rustup toolchain install "$version" --profile minimal
@@ -57,8 +57,8 @@ jobs:
     env:
       PLATFORM: ${{ matrix.platform }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 20
       - run: rustup target add "$(jq -r .rustTarget "npm/$PLATFORM/package.json")"
@@ -69,7 +69,7 @@ jobs:
         run: docker run --rm -v "$PWD:/src:ro" "$IMAGE" sh /src/.github/smoke.sh /src/dist
       - if: ${{ !matrix.image }}
         run: sh .github/smoke.sh "$PWD/dist"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: dist/*-${{ matrix.platform }}-*.tgz
@@ -82,14 +82,14 @@ jobs:
       contents: read
       id-token: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
       # A new trusted publisher may only stage, which needs this npm.
       - run: npm install --global "npm@^11.15.0"
       - run: test "v$(jq -r .version package.json)" = "$GITHUB_REF_NAME"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: platforms
           merge-multiple: true
