@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { platform } from "../../lib/native.js";
-import { ROOT } from "./programs.ts";
+import { AGENT_PACKAGES } from "./programs.ts";
 import { Sandbox, type Setup } from "./sandbox.ts";
 
 /** Claude Code has a price for this one. */
@@ -11,8 +11,8 @@ export const CLAUDE = "claude:claude-sonnet-4-5";
 export const CODEX = "codex:omega";
 
 function binary(pattern: string) {
-  const [path] = new Bun.Glob(pattern).scanSync({ cwd: join(ROOT, "node_modules"), absolute: true });
-  if (!path) throw new Error(`node_modules/${pattern} is missing; \`npm test\` installs it`);
+  const [path] = new Bun.Glob(pattern).scanSync({ cwd: AGENT_PACKAGES, absolute: true });
+  if (!path) throw new Error(`${pattern} is missing; \`npm test\` installs it`);
   return path;
 }
 

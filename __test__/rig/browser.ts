@@ -10,7 +10,7 @@ export async function openBrowser(box: Sandbox) {
   const profile = join(box.root, "browser");
   const asRoot = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
   const flags = ["--headless", "--no-first-run", "--remote-debugging-port=0", `--user-data-dir=${profile}`];
-  const chromium = program(process.env.CHROMIUM ?? "chromium");
+  const chromium = program(process.env.CHROME_PATH ?? "chromium");
   const child = Bun.spawn([chromium, ...flags, ...QUIET, ...asRoot, "about:blank"], { env: box.env, stderr: "ignore" });
   const port = await box.until(() => box.read(join(profile, "DevToolsActivePort"))?.match(/^(\d+)\n/)?.[1]);
   const tab = await (await fetch(`http://127.0.0.1:${port}/json/new`, { method: "PUT" })).json();

@@ -6,6 +6,7 @@ import { platform } from "../../lib/native.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const COMMAND = join(ROOT, "bin/multi-model.js");
+export const AGENT_PACKAGES = join(ROOT, "__test__/programs/node_modules");
 export const VERSIONS = [1, 2] as const;
 
 /** Slow variations on a case that always runs. `npm run test:long` adds them. */
@@ -23,7 +24,7 @@ export function program(name: string) {
 /** Both packages call their command `opencode`, so each is taken from its platform package. */
 export function opencodeBinary(version: 1 | 2) {
   const name = `${version === 1 ? "opencode" : "@opencode/cli"}-${platform().replace("-gnu", "")}`;
-  const path = join(ROOT, "node_modules", name, "bin/opencode");
+  const path = join(AGENT_PACKAGES, name, "bin/opencode");
   if (!existsSync(path)) throw new Error(`${path} is missing; \`npm test\` installs it`);
   return path;
 }

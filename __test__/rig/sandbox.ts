@@ -75,6 +75,7 @@ export class Sandbox {
     // opencode runs on Bun, whose optimising compiler costs more than it saves in a test's few seconds.
     // The demo and the benchmarks keep it.
     if (process.env.NODE_ENV === "test") this.env.BUN_JSC_useDFGJIT = "0";
+    if (process.env.CHROME_PATH) this.env.CHROME_PATH = program(process.env.CHROME_PATH);
     if (!hasCatalogue) this.env.OPENCODE_MODELS_PATH = this.write("../catalogue.json", "{}");
     for (const folder of [this.repo, this.bin, this.env.TMPDIR]) fs.mkdirSync(folder);
     fs.symlinkSync(opencodeBinary(version), join(this.bin, "opencode"));

@@ -83,7 +83,9 @@ export class Monitor {
       output,
       "allow, now and from now on",
     );
-    const only = wishes.map((/** @type {import("../../index.js").ProjectSetting} */ { key, value }) => `${key}: ${value}`);
+    const only = wishes.map(
+      (/** @type {import("../../index.js").ProjectSetting} */ { key, value }) => `${key}: ${value}`,
+    );
     return isAllowed && (await this.call("allow", { run, only })).ok;
   }
 
