@@ -38,10 +38,13 @@ function testWithBun(paths) {
   run(["bun", "test", "--parallel=3", "--timeout", "300000", ...paths.map((path) => `./${path}`)]);
 }
 
+/** @param {string} folder */
+const filesIn = (folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((name) => `${folder}/${name}`);
+
 /** Ends the script if any pattern matches nothing. @param {string[]} patterns */
 function filesMatching(patterns) {
-  const files = FOLDERS.flatMap((folder) => readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`))
-    .filter((file) => file.endsWith(".test.ts"))
+  const files = FOLDERS.flatMap(filesIn)
+    .filter((file) => file.endsWith(".test.ts") && !file.includes("node_modules"))
     .sort();
   const matches = (/** @type {string} */ file, /** @type {string} */ pattern) => `./${file}`.includes(pattern);
   const unmatched = patterns.filter((pattern) => !files.some((file) => matches(file, pattern)));

@@ -1,0 +1,97 @@
+// Whose test a test is: the base's, the user's, hidden, or a lane's.
+
+import { expect, test } from "bun:test";
+import { cases } from "../rig/projects.ts";
+import { editedRun } from "../rig/state.ts";
+
+const TESTS = "test/app.test.js";
+const check = "node --test";
+const app = (fields: string) => ({ "app.js": `module.exports = { ${fields} };\n` });
+const BASE = { ...app("n: 1, kept: true"), [TESTS]: cases({ kept: "app.kept" }) };
+const THREE = cases({ three: "app.n === 3" });
+const lanes = () => editedRun(BASE, [app("n: 2, kept: true"), app("n: 3, kept: true")]);
+
+test.each([
+  ["committed after the launch", "git add -A; git commit -qm Test"],
+  ["written after an unrelated commit", "echo 1 >other.js; git add other.js; git commit -qm Other"],
+])("a test of the user's counts when it is %s", async (_, script) => {
+  await using box = await lanes();
+  box.write("test/new.test.js", THREE);
+  box.sh(script);
+  expect(await box.call("compare", { check })).toMatchObject({ choice: "beta", confidence: "clear" });
+});
+
+test("after a pick, the user's new test counts and the lane's does not, in this run or the next", async () => {
+  const own = { ...app("n: 2, kept: true"), [TESTS]: cases({ kept: "app.kept", two: "app.n === 2" }) };
+  await using box = await editedRun(BASE, [own, app("n: 3, kept: true")]);
+  await box.call("pick", { lane: "alpha" });
+  const trusted = async (run = "run") =>
+    (await box.call("compare", { run, check })).tests.filter((row) => row.counts).map((row) => row.name);
+  expect(await trusted()).toEqual([]);
+  box.write(TESTS, cases({ kept: "app.kept", two: "app.n === 2", big: "app.n > 1" }));
+  expect(await trusted()).toEqual([`${TESTS} > big`]);
+
+  box.settings({ setup: "sleep 600" });
+  await box.launch(2, { sessionName: "again", includeChanges: true });
+  await box.call("stop", { run: "again" });
+  box.settings({});
+  box.write(box.lane("alpha", "app.js", "again"), app("n: 5, kept: true")["app.js"]);
+  box.write(box.lane("beta", "app.js", "again"), app("n: 2, kept: 1")["app.js"]);
+  expect([await trusted("again"), (await box.call("compare", { run: "again" })).disputes.length]).toEqual([[], 1]);
+});
+
+test("on the branch that was brought in, its tests are the lane's and a later one is the user's", async () => {
+  await using box = await lanes();
+  box.git("switch", "-qc", "mine");
+  box.commit({ ...app("n: 4, kept: true"), "test/four.test.js": cases({ four: "app.n === 4" }) });
+  await box.call("add", { branch: "mine" });
+  box.write("test/new.test.js", THREE);
+  const { tests } = await box.call("compare", { check });
+  expect(tests.map((row) => [row.name.split(" > ")[1], row.author]).sort()).toEqual([
+    ["four", "mine"],
+    ["three", null],
+  ]);
+});
+
+test("a version of the user's that loads on no result gives way to the base's", async () => {
+  await using box = await editedRun(BASE, [app("n: 2"), app("n: 2, kept: true")]);
+  box.write("draft.js", "");
+  box.write(TESTS, `require("../draft.js");\n${BASE[TESTS]}`);
+  const result = await box.call("compare", { check });
+  expect(result.lanes).toMatchObject([{ name: "beta" }, { name: "alpha", breaks: [`${TESTS} > kept`] }]);
+  expect(result.notes[0]).toContain(`Your version of ${TESTS} loads on no result`);
+});
+
+test.each([
+  ["fails", cases({ nine: "app.n === 9" })],
+  ["loads", cases({ nine: "true" }, "../nine.js")],
+])("none will do where the user's test for the task %s nowhere", async (_, text) => {
+  await using box = await lanes();
+  box.write("test/new.test.js", text);
+  expect(await box.call("compare", { check })).toMatchObject({
+    confidence: null,
+    headline: expect.stringMatching(/^None will do: no lane passes your test/),
+  });
+});
+
+test("a hidden test is neither carried in with uncommitted work, nor betrayed by a check that names no tests", async () => {
+  await using box = await editedRun({ code: "" }, [{ code: "1\n" }]);
+  box.write("test/hidden.sh", "grep -q 2 code || { echo the answer is 2; exit 1; }\n");
+  await box.call("compare", { check: "sh test/hidden.sh", test: ["test/hidden.sh"] });
+  expect((await box.call("revise")).output).toContain("nothing to revise");
+
+  box.write("draft", "");
+  box.settings({ setup: "false" });
+  const args = {
+    task: "Go",
+    name: "hidden",
+    models: ["scripted/alpha"],
+    includeChanges: true,
+    test: ["test/hidden.sh"],
+  };
+  await box.call("race", args, { knownModels: args.models });
+  expect(["draft", "test/hidden.sh"].map((file) => box.exists(box.lane("alpha", file, "hidden")))).toEqual([
+    true,
+    false,
+  ]);
+});
