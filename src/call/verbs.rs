@@ -23,7 +23,8 @@ fn read<Args: DeserializeOwned>(args: Value) -> Result<Args, String> {
     let is_at_fault = |key: &&String| {
         let mut rest = args.clone();
         rest.as_object_mut().map(|all| all.remove(*key));
-        Args::deserialize(rest).map_or_else(|other| other.to_string() != error.inner().to_string(), |_| true)
+        let other = Args::deserialize(rest).err().map(|other| other.to_string());
+        other.is_none_or(|other| other != error.inner().to_string() && !other.starts_with("missing field"))
     };
     let is_unnamed = error.path().iter().next().is_none() && !error.to_string().contains(" field `");
     match args.as_object().filter(|_| is_unnamed).and_then(|all| all.keys().find(is_at_fault)) {
