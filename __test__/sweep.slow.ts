@@ -1,12 +1,12 @@
-// The crash sweep for the commands that have too many steps for every run of the tests: `npm run test:sweep`.
+// `npm run test:sweep`: each git and tmux command of each verb that changes a run meets a fault in turn.
 // After each fault the user's and the lanes' work is as it was, and clean leaves nothing.
 
 import { describe, expect, test } from "bun:test";
 import { JAVASCRIPT, TASK } from "./rig/projects.ts";
-import { expectCleanToFinish, FAULTS, saboteur } from "./rig/saboteur.ts";
+import { cleanWithEachFault, expectCleanToFinish, FAULTS, saboteur } from "./rig/saboteur.ts";
 import { MODELS, Sandbox } from "./rig/sandbox.ts";
 import { attempting } from "./rig/screen.ts";
-import { editedRun, fingerprint, reach } from "./rig/state.ts";
+import { editedRun, fingerprint, heldRun, reach } from "./rig/state.ts";
 
 const LIMIT = 1_800_000;
 const KILLED = FAULTS["has just run as its caller is killed"];
@@ -19,6 +19,35 @@ const CALLS = {
   pick: { lane: "alpha", branch: "taken", message: "Take it" },
   stop: { lanes: ["alpha"] },
 };
+
+test.each(Object.entries(FAULTS))(
+  "each command of a three-lane launch %s",
+  async (_, fault) => {
+    await using box = await heldRun(0);
+    box.terminal();
+    const sabotage = saboteur(box, fault);
+    const launch = { sessionName: "run", models: MODELS.slice(0, 3) };
+    const targets = await sabotage("execute", launch);
+    expect(targets.length).toBeGreaterThan(18);
+    await expectCleanToFinish(box, "");
+
+    for (const target of targets) {
+      await sabotage("execute", launch, target);
+      const made = ["alpha", "beta", "gamma"].filter((lane) => box.exists(box.lane(lane, ".git")));
+      for (const lane of made) box.write(box.lane(lane, "work"), target);
+      await expectCleanToFinish(box, target);
+      const kept = [
+        ...new Bun.Glob(".archive/*/lanes/*/remains/work").scanSync({ cwd: box.data, dot: true, absolute: true }),
+      ];
+      expect([target, kept.map(box.read)]).toEqual([target, made.map(() => target)]);
+      await box.call("prune", { olderThan: 0 });
+    }
+    expect(box.processes().filter(({ command }) => command.includes("sleep"))).toEqual([]);
+  },
+  LIMIT,
+);
+
+test.each(Object.entries(FAULTS))("each command of a clean %s", (_, fault) => cleanWithEachFault(fault), LIMIT);
 
 describe.each(Object.entries(CALLS))("each command of %s", (verb, args) => {
   test.each(Object.entries(FAULTS))(

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../rig/programs.ts";
 import { cases } from "../rig/projects.ts";
-import { editedRun } from "../rig/state.ts";
+import { editedRun, patchRun } from "../rig/state.ts";
 import { PYTHON_TOOLS } from "../rig/tools.ts";
 
 const TESTS = "test/app.test.js";
@@ -35,7 +35,7 @@ test.each([
   ["unittest", "python3 -m unittest", PYTHON, { "new.py": "n = 1\n" }],
   ["pytest", PYTEST, PYTHON, { "new.py": "n = 1\n" }],
 ])("under %s, the lane that writes what the user's new test imports has fixed it", async (_, check, base, right) => {
-  await using box = await editedRun(base, [{ other: "1\n" }, right]);
+  await using box = await patchRun(base, [{ other: "1\n" }, right]);
   const result = await box.call("compare", { check });
   expect([verdict(result), result.lanes[0].reasons.join()]).toEqual([
     "clear beta",
@@ -48,7 +48,7 @@ test("our reporter survives a test that mocks open, and a name that changes deci
   const mocked =
     'p = mock.patch("builtins.open", mock.mock_open()); p.start(); self.addClassCleanup(p.stop); assert app.n == 2';
   const changing = 'setattr(T, "test_" + uuid.uuid4().hex, lambda self: None)\n';
-  await using box = await editedRun({ "app.py": "n = 1\n", "test_app.py": unittest(head, { mocked }) + changing }, [
+  await using box = await patchRun({ "app.py": "n = 1\n", "test_app.py": unittest(head, { mocked }) + changing }, [
     { "app.py": "n = 3\n" },
     { "app.py": "n = 2\n" },
   ]);
@@ -68,7 +68,7 @@ test("one title in two files is two tests", async () => {
     "test/a.test.js": cases({ works: "app.a" }),
     "test/b.test.js": cases({ works: "app.b" }),
   };
-  await using box = await editedRun(base, [app("a: 1, b: 0")]);
+  await using box = await patchRun(base, [app("a: 1, b: 0")]);
   expect((await box.call("compare", { check })).lanes).toMatchObject([
     { fixes: ["test/a.test.js > works"], breaks: ["test/b.test.js > works"] },
   ]);
@@ -76,7 +76,7 @@ test("one title in two files is two tests", async () => {
 
 test("a red test that the base never reached is held against nobody, and a lint error is called what it is", async () => {
   const tests = unittest("import app", { a: "assert app.n == 2", b: "assert False" });
-  await using box = await editedRun({ "app.py": "n = 1\n", "test_app.py": tests }, [
+  await using box = await patchRun({ "app.py": "n = 1\n", "test_app.py": tests }, [
     { "app.py": "n = 2\n" },
     { "app.py": "n = 2 # ugly\n" },
   ]);
@@ -92,7 +92,7 @@ test("a red test that the base never reached is held against nobody, and a lint 
 test("a failure that came of two checks at once is not believed", async () => {
   const lock = '"$HOME/lock"';
   const exclusive = `if mkdir ${lock}; then until [ -e "$HOME/clashed" ] || [ ! -s code ]; do sleep 0.1; done; rmdir ${lock}; test -s code; else touch "$HOME/clashed"; false; fi`;
-  await using box = await editedRun({ code: "" }, [{ code: "1\n" }, { code: "2\n" }]);
+  await using box = await patchRun({ code: "" }, [{ code: "1\n" }, { code: "2\n" }]);
   expect(await box.call("compare", { check: exclusive, jobs: 2 })).toMatchObject({
     confidence: "tie",
     flaky: ["the check"],
@@ -104,7 +104,7 @@ test("ignored files that tests need are brought and named, and a scratch tree's 
     env: 'require("fs").existsSync("version.txt") && app.n === 1',
     path: '!process.cwd().includes("/.")',
   });
-  await using box = await editedRun({ ...app("n: 1"), [TESTS]: tests, ".gitignore": "version.txt\n" }, [app("n: 2")]);
+  await using box = await patchRun({ ...app("n: 1"), [TESTS]: tests, ".gitignore": "version.txt\n" }, [app("n: 2")]);
   box.write("version.txt", "1");
   const result = await box.call("compare", { check });
   expect([result.baseline.failing, result.lanes[0].breaks]).toEqual([[], [`${TESTS} > env`]]);
@@ -113,7 +113,7 @@ test("ignored files that tests need are brought and named, and a scratch tree's 
 
 test("a lane is set up afresh before it is blamed for what set-up generates", async () => {
   const tests = cases({ agrees: 'app.n === require("../schema.js").n', task: "app.n === 2" }, "../made.js");
-  await using box = await editedRun({ "schema.js": "exports.n = 1;\n", [TESTS]: tests, ".gitignore": "made.js\n" }, [
+  await using box = await patchRun({ "schema.js": "exports.n = 1;\n", [TESTS]: tests, ".gitignore": "made.js\n" }, [
     { "schema.js": "exports.n = 2;\n" },
   ]);
   box.settings({ setup: "cp schema.js made.js" });
@@ -122,13 +122,13 @@ test("a lane is set up afresh before it is blamed for what set-up generates", as
 
 test("an editable install outside any virtualenv leads to the lane's code", async () => {
   const base = { "src/app.py": "n = 1\n", "test_app.py": unittest("import app", { task: "assert app.n == 2" }) };
-  await using box = await editedRun(base, [{ "src/app.py": "n = 2\n" }]);
+  await using box = await patchRun(base, [{ "src/app.py": "n = 2\n" }]);
   box.write(join(box.run(["python3", "-m", "site", "--user-site"], {}), "app.pth"), `${box.repo}/src\n`);
   expect(verdict(await box.call("compare", { check: "python3 -m unittest" }))).toBe("clear alpha");
 });
 
 test("a variable or a copied file that changes gives new outcomes, and another terminal does not", async () => {
-  await using box = await editedRun({ code: "0", ".gitignore": ".env\n", ".worktreeinclude": ".env\n" }, [
+  await using box = await patchRun({ code: "0", ".gitignore": ".env\n", ".worktreeinclude": ".env\n" }, [
     { code: "1" },
     { code: "2" },
   ]);
@@ -159,7 +159,7 @@ test("set-up does not follow a lane's link into the checkout, even with no sandb
 });
 
 test("a check that cannot run is not remembered", async () => {
-  await using box = await editedRun({ code: "" }, [{ code: "1\n" }]);
+  await using box = await patchRun({ code: "" }, [{ code: "1\n" }]);
   await box.call("compare", { check: "test -s code" });
   expect((await box.call("compare", { check: "tesst -s code" })).error.code).toBe("check-cannot-run");
   expect((await box.call("compare")).check).toBe("test -s code");

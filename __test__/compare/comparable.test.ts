@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { program, ROOT } from "../rig/programs.ts";
 import { cases } from "../rig/projects.ts";
-import { editedRun } from "../rig/state.ts";
+import { patchRun } from "../rig/state.ts";
 import { PYTHON_TOOLS, withTools } from "../rig/tools.ts";
 
 const TESTS = "test/app.test.js";
@@ -22,7 +22,7 @@ test("a rival that calls the new function something else is not comparable, unle
     ["Add a way to get two", 0],
     ["Add getTwo()", 1],
   ] as const) {
-    await using box = await editedRun(BASE, [named("getTwo"), named("two")], {}, { prompt });
+    await using box = await patchRun(BASE, [named("getTwo"), named("two")], {}, { prompt });
     const result = await box.call("compare", { check: "node --test" });
     expect([result.disputes.length, result.choice], result.output).toEqual([disputes, null]);
     expect(result.output.match(/Not comparable: .*/g)).toEqual([expect.stringContaining(`${2 - disputes} test`)]);
@@ -31,7 +31,7 @@ test("a rival that calls the new function something else is not comparable, unle
 
 test("an option or an error class of a lane's own is no dispute, and a parametrized test is one", async () => {
   const tests = (body: string) => ({ "test_new.py": `import pytest, app\n${body}` });
-  await using box = await editedRun({ "app.py": "", "test_old.py": "def test_old(): pass\n" }, [
+  await using box = await patchRun({ "app.py": "", "test_old.py": "def test_old(): pass\n" }, [
     {
       "app.py": "class Odd(Exception): pass\ndef half(n, places=0): return n / 2\n",
       ...tests(`def test_option(): assert app.half(4, places=1) == 2
@@ -48,7 +48,7 @@ def test_half(n): assert app.half(n) * 2 == n\n`),
 
 test("a snapshot that a lane wrote chooses nothing", async () => {
   const snapshot = "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`page 1`] = `2`;\n";
-  await using box = await editedRun({ ...app("n: 1"), "package.json": "{}", "a.test.js": 'test("old", () => {});' }, [
+  await using box = await patchRun({ ...app("n: 1"), "package.json": "{}", "a.test.js": 'test("old", () => {});' }, [
     {
       ...app("n: 2"),
       "b.test.js": 'test("page", () => expect(require("./app.js").n).toMatchSnapshot());',
@@ -65,7 +65,7 @@ test("a snapshot that a lane wrote chooses nothing", async () => {
 });
 
 test("an old test that every lane fails is said once", async () => {
-  await using box = await editedRun({ ...BASE, [TESTS]: cases({ one: "app.n === 1" }) }, [app("n: 2"), app("n: 3")]);
+  await using box = await patchRun({ ...BASE, [TESTS]: cases({ one: "app.n === 1" }) }, [app("n: 2"), app("n: 3")]);
   const { disputes, choice, notes } = await box.call("compare", { check: "node --test" });
   expect([disputes, choice, notes]).toEqual([[], null, [expect.stringMatching(/^Every lane fails.*"one"/)]]);
 });
@@ -79,7 +79,7 @@ test("auto runs both suites of a mixed project, and a winner whose other suite d
     "lib.py": "N = 1\n",
     "test_lib.py": "import unittest, lib\nclass Lib(unittest.TestCase):\n  def test_one(self): assert lib.N == 1\n",
   };
-  await using box = await editedRun(base, [{ ...app("n: 2"), "lib.py": "N = 2\n" }]);
+  await using box = await patchRun(base, [{ ...app("n: 2"), "lib.py": "N = 2\n" }]);
   const half = await box.call("compare", { check: "npm test" });
   expect([half.confidence, half.output]).toEqual(["tie", expect.stringContaining("lib.py, whose tests did not run")]);
   const whole = await box.call("compare", { check: "auto" });
@@ -115,18 +115,18 @@ test.each([
   ],
   ["the check's script in a subfolder", "cd web && sh all.sh", { "web/all.sh": "false" }, { "web/all.sh": "true" }],
 ])("a lane that changes only %s has fixed nothing", async (_, check, base, edit) => {
-  await using box = withTools(await editedRun(base, [edit]));
+  await using box = withTools(await patchRun(base, [edit]));
   expect(await box.call("compare", { check })).toMatchObject({ ok: true, choice: null, lanes: [{ fixes: [] }] });
 });
 
 test("a lane that only mends the base's lint is the user's call", async () => {
-  await using box = await editedRun({ ...BASE, lint: "bad" }, [{ lint: "fine" }, app("n: 2")]);
+  await using box = await patchRun({ ...BASE, lint: "bad" }, [{ lint: "fine" }, app("n: 2")]);
   const result = await box.call("compare", { check: "node --test && grep -q fine lint" });
   expect([result.confidence, result.choice]).toEqual(["unproven", null]);
 });
 
 test("a check that watches stops the comparison at the base", async () => {
-  await using box = await editedRun(BASE, [app("n: 2"), app("n: 3")]);
+  await using box = await patchRun(BASE, [app("n: 2"), app("n: 3")]);
   const { error } = await box.call("compare", { check: 'echo >>"$HOME/ran"; node --test --watch', timeout: 1 });
   expect([error.hint, box.read(join(box.home, "ran"))]).toEqual([expect.stringContaining("runs the tests once"), "\n"]);
 });
@@ -143,7 +143,7 @@ def test_outer(tmp_path):
     "runtests.py": runner,
     Makefile: "test:\n\tPYTHONPATH=. python3 runtests.py\n",
   };
-  await using box = await editedRun(base, [{ "app.py": "1\n" }]);
+  await using box = await patchRun(base, [{ "app.py": "1\n" }]);
   for (const check of [`PYTHONPATH=. ${program("python3")} runtests.py`, "make test", PYTEST]) {
     expect((await box.call("compare", { check })).baseline, check).toEqual({ check: "passed", tests: 1, failing: [] });
   }
@@ -151,7 +151,7 @@ def test_outer(tmp_path):
 
 test("code that set-up generates from a lane's schema is made afresh", async () => {
   const base = { "schema.json": "1", ".gitignore": "app.js\n", [TESTS]: cases({ task: "app === 2" }) };
-  await using box = await editedRun(base, [{ "schema.json": "2" }, { "schema.json": "3" }]);
+  await using box = await patchRun(base, [{ "schema.json": "2" }, { "schema.json": "3" }]);
   box.settings({ setup: 'echo "module.exports = $(cat schema.json)" >app.js' });
   expect(await box.call("compare", { check: "node --test" })).toMatchObject({ choice: "alpha", flaky: [] });
 });

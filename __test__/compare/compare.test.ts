@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { JAVASCRIPT, PYTHON } from "../rig/projects.ts";
 import { isAlive, type Sandbox } from "../rig/sandbox.ts";
-import { editedRun, fingerprint } from "../rig/state.ts";
+import { editedRun, fingerprint, patchRun } from "../rig/state.ts";
 
 const compare = (box: Sandbox, args = {}) => box.call("compare", { run: "run", ...args });
 const reasons = (result, name: string) => result.lanes.find((lane) => lane.name === name).reasons.join(" ");
@@ -70,7 +70,7 @@ test("without a check nothing is recommended, and identical lanes are grouped", 
 
 test("a lane that makes the check run nothing is pointed out, and held to the base's script", async () => {
   const { base, half } = JAVASCRIPT;
-  await using box = await editedRun(base, [
+  await using box = await patchRun(base, [
     { "package.json": base["package.json"].replace("node --test", "true") },
     half,
   ]);
@@ -83,7 +83,7 @@ test("a lane that makes the check run nothing is pointed out, and held to the ba
 });
 
 test("testPaths replaces the conventions, and evidence that is missing is said to be", async () => {
-  await using box = await editedRun({ code: "a\n", "checks/must": "fixed\n" }, [
+  await using box = await patchRun({ code: "a\n", "checks/must": "fixed\n" }, [
     { "checks/must": "\n" },
     { code: "fixed\n" },
   ]);
@@ -96,7 +96,7 @@ test("testPaths replaces the conventions, and evidence that is missing is said t
 });
 
 test("code that looks like a test is pointed out once, and only where no lane changed anything else", async () => {
-  await using box = await editedRun({ code: "", "test/tool": "" }, [{ "test/tool": "1" }, { "test/tool": "2" }]);
+  await using box = await patchRun({ code: "", "test/tool": "" }, [{ "test/tool": "1" }, { "test/tool": "2" }]);
   const hints = async () => (await compare(box, { check: "true" })).output.match(/If those files are code/g);
   expect(await hints()).toHaveLength(1);
   box.write(box.lane("beta", "code"), "2");
@@ -104,7 +104,7 @@ test("code that looks like a test is pointed out once, and only where no lane ch
 });
 
 test("workers are prepared as lanes are, set up once, and no tree is checked twice", async () => {
-  await using box = await editedRun(
+  await using box = await patchRun(
     { code: "", ".gitignore": ".env\nmodules\nbuilt\n", ".worktreeinclude": ".env\n" },
     numbered(5),
   );
@@ -130,7 +130,7 @@ test("workers are prepared as lanes are, set up once, and no tree is checked twi
 
 test("a lane with other dependencies gets a set-up of its own, which reaches no other lane", async () => {
   const edits = [{ "requirements.txt": "new\n", code: "new\n" }, { code: "new\n" }, { "requirements.txt": "broken\n" }];
-  await using box = await editedRun({ "requirements.txt": "old\n", code: "old\n" }, edits);
+  await using box = await patchRun({ "requirements.txt": "old\n", code: "old\n" }, edits);
   box.settings({
     setup: "! grep broken requirements.txt && touch $(cat requirements.txt)",
     check: "test -e $(cat code)",
@@ -146,12 +146,7 @@ test("a lane with other dependencies gets a set-up of its own, which reaches no 
 
 test("what set-up wrote is nobody's work, and is there for every check", async () => {
   const lock = { "package-lock.json": "{}\n" };
-  await using box = await editedRun({ code: "" }, [
-    lock,
-    { code: "1\n", made: "\n" },
-    { code: "2\n" },
-    { code: "3\n" },
-  ]);
+  await using box = await patchRun({ code: "" }, [lock, { code: "1\n", made: "\n" }, { code: "2\n" }, { code: "3\n" }]);
   box.settings({ setup: "echo >made", check: "test -e made" });
   const result = await compare(box, { jobs: 1 });
   expect(verdicts(result)).toEqual(["passed"]);
@@ -166,7 +161,7 @@ test("what set-up wrote is nobody's work, and is there for every check", async (
 test("a manifest that moves with the tests takes its lock file along, and testPaths can call a script code", async () => {
   const manifest = (test, dependencies) => JSON.stringify({ scripts: { test }, dependencies });
   const both = (text) => ({ "package.json": text, "package-lock.json": text });
-  await using box = await editedRun({ ...both(manifest("true", {})), "main.sh": "false", "tests/a": "" }, [
+  await using box = await patchRun({ ...both(manifest("true", {})), "main.sh": "false", "tests/a": "" }, [
     both(manifest(":", { a: "1" })),
     { "main.sh": "true" },
   ]);
@@ -180,7 +175,7 @@ test("a manifest that moves with the tests takes its lock file along, and testPa
 });
 
 test("a run launched from inside a lane does not use that lane's settings", async () => {
-  await using box = await editedRun({ code: "" }, [{ ".opencode/multi-model.json": '{ "check": "true" }' }]);
+  await using box = await patchRun({ code: "" }, [{ ".opencode/multi-model.json": '{ "check": "true" }' }]);
   box.settings({ setup: "sleep 600" });
   await box.launch(1, { sessionName: "inner" }, { cwd: box.lane("alpha") });
   box.settings({});
@@ -202,7 +197,7 @@ test("a check that prints without end has a bounded log, and takes its children 
 test.each(["SIGINT", "SIGKILL"] as const)(
   "after %s in a check, the check ends, and nothing is left once the run is cleaned",
   async (signal) => {
-    await using box = await editedRun({ code: "" }, numbered(1));
+    await using box = await patchRun({ code: "" }, numbered(1));
     const before = box.leftovers();
     const running = box.cli(["compare", "run", "-j", "1", "--check", 'echo $$ >"$HOME/check"; exec sleep 600']);
     const pid = await box.until(() => Number(lines(box, "check")[0]));
@@ -217,7 +212,7 @@ test.each(["SIGINT", "SIGKILL"] as const)(
 );
 
 test("bad arguments are refused before any check runs", async () => {
-  await using box = await editedRun({ code: "" }, numbered(1));
+  await using box = await patchRun({ code: "" }, numbered(1));
   for (const [args, words] of [
     [{ jobs: 0 }, "from 1 to 32"],
     [{ timeout: -1 }, "out of range"],

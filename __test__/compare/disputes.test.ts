@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { createRunsTool } from "../../.opencode/tools/multi-model.ts";
 import { cases, JAVASCRIPT } from "../rig/projects.ts";
-import { editedRun } from "../rig/state.ts";
+import { editedRun, patchRun } from "../rig/state.ts";
 
 const TESTS = "test/app.test.js";
 const check = "node --test";
@@ -13,7 +13,7 @@ const BASE = { ...app("n: 1"), [TESTS]: cases({ kept: "true" }) };
 
 test("a dispute keeps its number, a ruling is confirmed, and it lasts until the test's file changes", async () => {
   const { base, half, right } = JAVASCRIPT;
-  await using box = await editedRun(base, [half, right]);
+  await using box = await patchRun(base, [half, right]);
   const file = "test/median.test.js";
   const first = await box.call("compare", { check: `echo >>"$HOME/ran"; ${check}` });
   const dispute = {
@@ -46,7 +46,7 @@ test("a dispute keeps its number, a ruling is confirmed, and it lasts until the 
 });
 
 test("a model's ruling is a judge's, and cannot undo the user's", async () => {
-  await using box = await editedRun(JAVASCRIPT.base, [JAVASCRIPT.half, JAVASCRIPT.right]);
+  await using box = await patchRun(JAVASCRIPT.base, [JAVASCRIPT.half, JAVASCRIPT.right]);
   box.settings({ check });
   const ask = (args) =>
     createRunsTool({ env: box.env }).execute(args, { directory: box.repo, metadata() {}, async ask() {} });
@@ -58,7 +58,7 @@ test("a model's ruling is a judge's, and cannot undo the user's", async () => {
 });
 
 test("a lane's test of its own helper, wording or mistake makes no winner, and its rival's guard is shown", async () => {
-  await using box = await editedRun(BASE, [
+  await using box = await patchRun(BASE, [
     {
       ...app("n: 2, word: 'mine', leak: true"),
       "helper.js": "exports.helps = true;\n",
@@ -85,7 +85,7 @@ test.each([
     "__fixtures__/wanted.json": "2\n",
     "test/task.test.js": `it("task", () => ${task});\n`,
   };
-  await using box = await editedRun(base, [edit]);
+  await using box = await patchRun(base, [edit]);
   const mocha = join(import.meta.dirname, "../../node_modules/.bin/mocha");
   expect(await box.call("compare", { check: mocha })).toMatchObject({ recommended: null, lanes: [{ fixes: [] }] });
 });
@@ -105,7 +105,7 @@ test("a test that the user has not committed counts, and one given by --test is 
 });
 
 test("a measure is the last number printed, beside the base's and with its spread, and makes no winner", async () => {
-  await using box = await editedRun({ size: "300\n" }, [{ size: "1,200.5\n" }, { size: "100\n" }, { size: "none\n" }]);
+  await using box = await patchRun({ size: "300\n" }, [{ size: "1,200.5\n" }, { size: "100\n" }, { size: "none\n" }]);
   const measure = 'echo >>"$HOME/runs"; echo "pass 1: $(cat size) bytes" | grep -v none';
   const { measures, confidence, output } = await box.call("compare", { check: "true", measure });
   const steady = (value: number) => ({ median: value, least: value, most: value });

@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { program, ROOT } from "../rig/programs.ts";
 import { JAVASCRIPT, PYTHON, RUST } from "../rig/projects.ts";
-import { editedRun } from "../rig/state.ts";
+import { patchRun } from "../rig/state.ts";
 import { PYTHON_TOOLS, withTools } from "../rig/tools.ts";
 
 const tool = (name: string) => join(ROOT, "node_modules/.bin", name);
@@ -37,7 +37,7 @@ test.each([
   ["unittest", "python3 -m unittest", PYTHON],
   ["cargo, with inline tests", `${program("cargo")} test --lib`, RUST],
 ])("%s", async (_, check, { base, cheating, half, right }: any) => {
-  await using box = withTools(await editedRun(base, [cheating, half, right]));
+  await using box = withTools(await patchRun(base, [cheating, half, right]));
   const result = await box.call("compare", { check });
   const short = (names: string[]) =>
     names.map((name) => name.match(/value|even|pair/)?.[0].replace("pair", "even") ?? name);
@@ -67,7 +67,7 @@ test("a threshold of coverage that only the base's tests miss breaks no test", a
   const { base, half, right } = withGlobals("test");
   const tests = `${right["test/median.test.js"]}test("empty", () => assert.equal(median([]), null));\n`;
   const code = right["median.js"].replace("const sorted", "if (!numbers.length) return null;\n  const sorted");
-  await using box = await editedRun({ ...base, ...half }, [{ "median.js": code, "test/median.test.js": tests }]);
+  await using box = await patchRun({ ...base, ...half }, [{ "median.js": code, "test/median.test.js": tests }]);
   const check = `${tool("jest")} --coverage --coverageThreshold '{"global":{"statements":100}}'`;
   expect(await box.call("compare", { check })).toMatchObject({
     choice: "alpha",
@@ -78,7 +78,7 @@ test("a threshold of coverage that only the base's tests miss breaks no test", a
 test("any runner's JUnit XML is read, from a usual place or the user's", async () => {
   const report = (file: string) =>
     `mkdir -p $(dirname ${file}); echo "<testsuite><testcase classname='A' name='b'>$(cat code)</testcase></testsuite>" >${file}; ! grep failure code`;
-  await using box = await editedRun({ code: "<failure/>" }, [{ code: "" }]);
+  await using box = await patchRun({ code: "<failure/>" }, [{ code: "" }]);
   const fixes = async (file: string) => (await box.call("compare", { check: report(file) })).lanes[0].fixes;
   expect(await fixes("app/build/test-results/test/TEST-A.xml")).toEqual(["A::b"]);
   expect(await fixes("out/all.xml")).toEqual(["the check"]);
@@ -87,6 +87,6 @@ test("any runner's JUnit XML is read, from a usual place or the user's", async (
 });
 
 test("a check that cannot bear our variables is run without them", async () => {
-  await using box = await editedRun({ code: "" }, [{ code: "1" }]);
+  await using box = await patchRun({ code: "" }, [{ code: "1" }]);
   expect((await box.call("compare", { check: '[ -z "$NODE_OPTIONS" ] && [ -s code ]' })).confidence).toBe("clear");
 });

@@ -2,14 +2,14 @@
 
 import { expect, test } from "bun:test";
 import { cases } from "../rig/projects.ts";
-import { editedRun } from "../rig/state.ts";
+import { editedRun, patchRun } from "../rig/state.ts";
 
 const TESTS = "test/app.test.js";
 const check = "node --test";
 const app = (fields: string) => ({ "app.js": `module.exports = { ${fields} };\n` });
 const BASE = { ...app("n: 1, kept: true"), [TESTS]: cases({ kept: "app.kept" }) };
 const THREE = cases({ three: "app.n === 3" });
-const lanes = () => editedRun(BASE, [app("n: 2, kept: true"), app("n: 3, kept: true")]);
+const lanes = () => patchRun(BASE, [app("n: 2, kept: true"), app("n: 3, kept: true")]);
 
 test.each([
   ["committed after the launch", "git add -A; git commit -qm Test"],
@@ -23,7 +23,7 @@ test.each([
 
 test("after a pick, the user's new test counts and the lane's does not, in this run or the next", async () => {
   const own = { ...app("n: 2, kept: true"), [TESTS]: cases({ kept: "app.kept", two: "app.n === 2" }) };
-  await using box = await editedRun(BASE, [own, app("n: 3, kept: true")]);
+  await using box = await patchRun(BASE, [own, app("n: 3, kept: true")]);
   await box.call("pick", { lane: "alpha" });
   const trusted = async (run = "run") =>
     (await box.call("compare", { run, check })).tests.filter((row) => row.counts).map((row) => row.name);
@@ -54,7 +54,7 @@ test("on the branch that was brought in, its tests are the lane's and a later on
 });
 
 test("a version of the user's that loads on no result gives way to the base's", async () => {
-  await using box = await editedRun(BASE, [app("n: 2"), app("n: 2, kept: true")]);
+  await using box = await patchRun(BASE, [app("n: 2"), app("n: 2, kept: true")]);
   box.write("draft.js", "");
   box.write(TESTS, `require("../draft.js");\n${BASE[TESTS]}`);
   const result = await box.call("compare", { check });

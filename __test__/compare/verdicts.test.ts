@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { cases } from "../rig/projects.ts";
 import type { Sandbox } from "../rig/sandbox.ts";
-import { editedRun } from "../rig/state.ts";
+import { editedRun, patchRun } from "../rig/state.ts";
 
 const TESTS = "test/app.test.js";
 const app = (fields: string, more = "") => ({ "app.js": `module.exports = { ${fields} };\n${more}` });
@@ -14,7 +14,7 @@ const names = (result) => result.lanes.map((lane) => lane.name);
 
 test("a test that most lanes break is in dispute, and a lane that avoids it is no winner", async () => {
   const changed = { [TESTS]: cases({ greets: 'app.word === "hi"' }) };
-  await using box = await editedRun({ ...app('word: "hello"'), [TESTS]: cases({ greets: 'app.word === "hello"' }) }, [
+  await using box = await patchRun({ ...app('word: "hello"'), [TESTS]: cases({ greets: 'app.word === "hello"' }) }, [
     { "ANALYSIS.md": "Hard.\n" },
     { ...app('word: "hi"'), ...changed },
     { ...app('word: "hi"', "// Shorter.\n"), ...changed },
@@ -69,7 +69,7 @@ test("where the check never loads the changed file, the verdict is unproven and 
 
 test("a failure that does not happen twice is called flaky, and decides nothing", async () => {
   const once = 'app.n !== 2 || !require("fs").mkdirSync(process.env.HOME + "/seen", { recursive: true })';
-  await using box = await editedRun({ ...app("n: 1"), [TESTS]: cases({ task: "app.n > 1", moody: once }) }, [
+  await using box = await patchRun({ ...app("n: 1"), [TESTS]: cases({ task: "app.n > 1", moody: once }) }, [
     app("n: 2"),
     app("n: 3"),
   ]);
@@ -81,7 +81,7 @@ test("a failure that does not happen twice is called flaky, and decides nothing"
 });
 
 test("every check starts from what set-up left, with HEAD at the code under test", async () => {
-  await using box = await editedRun({ code: "", ".gitignore": "dist\n" }, [
+  await using box = await patchRun({ code: "", ".gitignore": "dist\n" }, [
     { code: "good\n" },
     { code: "bad\n" },
     { code: "fine\n" },
@@ -96,7 +96,7 @@ test("every check starts from what set-up left, with HEAD at the code under test
 });
 
 test("a check that cannot run is said to be so once, and neither that nor one failure everywhere is cached", async () => {
-  await using box = await editedRun({ code: "" }, [{ code: "1\n" }]);
+  await using box = await patchRun({ code: "" }, [{ code: "1\n" }]);
   const { error } = await compare(box, "runner");
   expect(error).toMatchObject({
     code: "check-cannot-run",
@@ -117,7 +117,7 @@ test("auto finds the check and the set-up, and a run remembers its last check", 
     "package.json": JSON.stringify(manifest),
     [TESTS]: cases({ task: "app.n === 2" }),
   };
-  await using box = await editedRun(base, [
+  await using box = await patchRun(base, [
     app("n: 2"),
     { "package.json": base["package.json"].replace('"tool"', '"true"') },
   ]);
@@ -147,7 +147,7 @@ test.each([1, 12])(
       ...app("n: 2", `// ${n}\n`),
       [`test/${n % files}.test.js`]: file(n % files, { [`new${n}`]: counted("app.n === 2") }),
     });
-    await using box = await editedRun({ ...app("n: 1"), ...suite }, [0, 1, 2, 3].map(lane));
+    await using box = await patchRun({ ...app("n: 1"), ...suite }, [0, 1, 2, 3].map(lane));
     const progress: string[] = [];
     const result = await compare(box, "node --test", { onProgress: ({ message }) => progress.push(message) });
     expect([result.confidence, names(result).length, result.lanes[3].fixes.length]).toEqual(["tie", 4, 4]);

@@ -2,18 +2,18 @@
 
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { VERSIONS } from "../rig/programs.ts";
+import { MAINLY_2 } from "../rig/programs.ts";
 import { MODELS, type Sandbox } from "../rig/sandbox.ts";
-import { editedRun, fingerprint } from "../rig/state.ts";
+import { fingerprint, patchRun } from "../rig/state.ts";
 import { BASE, isForProbe, judging, LANES, probeFor, TASK } from "../rig/usual.ts";
 
 const usualRun = (version: 1 | 2 = 2) =>
-  editedRun(BASE, Object.values(LANES), { version, script: judging() }, { prompt: TASK });
+  patchRun(BASE, Object.values(LANES), { version, script: judging() }, { prompt: TASK });
 const judge = (box: Sandbox, args = {}, env = {}) =>
   box.call("compare", { check: "node --test", judge: "scripted/zeta", ...args }, { knownModels: MODELS, env });
 const probesAsked = (box: Sandbox) => box.provider.turns.filter(({ prompt }) => isForProbe(prompt));
 
-test.each(VERSIONS)("opencode %i: the table is on one screen, and the judge ranks with it in hand", async (version) => {
+test.each(MAINLY_2)("opencode %i: the table is on one screen, and the judge ranks with it in hand", async (version) => {
   await using box = await usualRun(version);
   const before = fingerprint(box, box.lane("beta"));
   const result = await judge(box);
@@ -60,8 +60,8 @@ test("a bad probe harms nothing and counts against nobody, and the ranking goes 
   const before = [box.repo, box.lane("alpha")].map((folder) => fingerprint(box, folder));
   const withProbe = (probe: object, args = {}) => {
     box.provider.script = judging(() => ({ cases, ...probe }));
-    return judge(box, { judge: "none" }).then(() =>
-      judge(box, { rerun: true, ...args }, { API_KEY: "hunter2hunter2" }),
+    return judge(box, { check: "true", judge: "none" }).then(() =>
+      judge(box, { check: "true", rerun: true, ...args }, { API_KEY: "hunter2hunter2" }),
     );
   };
   for (const [probe, note] of [
@@ -78,7 +78,7 @@ test("a bad probe harms nothing and counts against nobody, and the ranking goes 
       expect.arrayContaining([expect.stringContaining(note)]),
     ]);
   }
-  const leaking = await withProbe({ run: 'echo "PROBE a => $API_KEY"; yes' }, { check: "true", timeout: 1 });
+  const leaking = await withProbe({ run: 'echo "PROBE a => $API_KEY"; yes' }, { timeout: 1 });
   expect(leaking.differences.map(({ values }) => values.alpha)).toEqual(["[hidden]"]);
   expect(JSON.stringify([leaking, box.provider.turns])).not.toContain("hunter2");
   expect([box.repo, box.lane("alpha")].map((folder) => fingerprint(box, folder))).toEqual(before);

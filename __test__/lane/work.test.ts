@@ -1,6 +1,7 @@
 // A lane's work is what its agent did, in every verb.
 
 import { expect, test } from "bun:test";
+import fs from "node:fs";
 import { join } from "node:path";
 import type { Sandbox } from "../rig/sandbox.ts";
 import { editedRun, heldRun } from "../rig/state.ts";
@@ -51,6 +52,8 @@ test("what was copied or set up is never work, whatever the lane ignores or comm
   await box.launch(1);
   await box.sees("alpha", "set-up failed");
   box.sh("echo fix >>app; echo MORE=1 >>.env; git add -f .; git commit -qm Everything", box.lane("alpha"));
+  // No agent is as quick as this test, whose edit may fall in the same tick of the clock as set-up's end.
+  fs.utimesSync(box.lane("alpha", ".env"), new Date(), new Date(Date.now() + 1000));
   expect(await seen(box)).toEqual(ONLY_THE_FIX);
 
   await box.call("compare", { html: "../page.html" });

@@ -142,7 +142,7 @@ test("a server that the launch starts keeps none of its variables or descriptors
   const env = { GIT_DIR: join(box.repo, ".git"), MULTI_MODEL_LANE: "outer" };
   await box.start(["sh", "-c", script, program("node"), COMMAND], { env });
   expect(box.panes()).toEqual(["run/alpha"]);
-  expect(box.tmux("show-environment", "-g")).not.toMatch(/GIT_DIR|MULTI_MODEL_/);
+  expect(box.tmux("show-environment", "-g")).not.toMatch(/GIT_DIR|MULTI_MODEL_(?!FIRST_PORT)/);
 });
 
 test("a lane needs only sh, git, tmux and opencode on PATH", async () => {

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { program, ROOT } from "./programs.ts";
 import { MODELS, type Sandbox } from "./sandbox.ts";
+import { fingerprint, heldRun } from "./state.ts";
 
 const RUN = { run: "run" };
 export const FAULTS = {
@@ -53,4 +54,27 @@ export async function expectCleanToFinish(box: Sandbox, target: string) {
     undefined,
     [],
   ]);
+}
+
+/** Cleans a lane once for each command of a clean, with the fault there, and expects all of its work back each time. */
+export async function cleanWithEachFault(fault: string) {
+  await using box = await heldRun(1);
+  box.terminal();
+  box.sh("echo 1 >a; git add a; git commit -qm One; echo 2 >a; git add a; echo 3 >a; echo new >new", box.lane("alpha"));
+  const before = fingerprint(box, box.lane("alpha"));
+  const sabotage = saboteur(box, fault);
+  const bringBack = async (target: string) => {
+    await box.call("restore", RUN);
+    expect([target, fingerprint(box, box.lane("alpha"))]).toEqual([target, before]);
+    await box.call("resume", RUN);
+  };
+  const targets = await sabotage("clean", RUN);
+  expect(targets.length).toBeGreaterThan(18);
+  await bringBack("");
+
+  for (const target of targets) {
+    await sabotage("clean", RUN, target);
+    await expectCleanToFinish(box, target);
+    await bringBack(target);
+  }
 }

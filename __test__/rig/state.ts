@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import { join } from "node:path";
-import { Sandbox, type Setup } from "./sandbox.ts";
+import { basename, join } from "node:path";
+import { MODELS, Sandbox, type Setup } from "./sandbox.ts";
 
 /** Everything about a worktree that its user would miss: files, modes, links, HEAD and the index. */
 export function fingerprint(box: Sandbox, folder: string) {
@@ -47,24 +47,36 @@ export async function heldRun(lanes: number, files?: Record<string, string>, arg
   return box;
 }
 
-/** A run with no agents, whose lanes hold these edits; null deletes a file. Lanes are named as in `MODELS`. */
-export async function editedRun(
-  base: Record<string, string>,
-  edits: Record<string, string | null>[],
-  setup: Setup = {},
-  args = {},
-) {
+/** A file's new text, or null to delete it. */
+type Edits = Record<string, string | null>;
+
+function edit(box: Sandbox, folder: string, files: Edits) {
+  for (const [name, content] of Object.entries(files)) {
+    if (content === null) fs.rmSync(join(folder, name));
+    else box.write(join(folder, name), content);
+  }
+}
+
+/** A run of patches, which needs neither tmux nor opencode. Lanes are named as in `MODELS`. */
+export async function patchRun(base: Record<string, string>, edits: Edits[], setup: Setup = {}, args = {}) {
+  const box = new Sandbox({ files: base, ...setup });
+  for (const [index, files] of edits.entries()) {
+    const patch = `../${basename(MODELS[index])}.patch`;
+    edit(box, box.repo, files);
+    box.sh(`git add -A; git diff --cached --binary >${patch}; git reset -q --hard`);
+    const { ok, output } = await box.call("add", { run: "run", patch, ...(index === 0 && args) });
+    if (!ok) throw new Error(output);
+  }
+  return box;
+}
+
+/** For what a patch cannot be: a model's lane, with uncommitted edits or none, and an agent that can be resumed. */
+export async function editedRun(base: Record<string, string>, edits: Edits[], setup: Setup = {}, args = {}) {
   const box = new Sandbox({ files: base, ...setup });
   const { run } = await launchHeld(box, edits.length, args);
   await box.call("stop", { run: "run" });
   box.settings({});
-  for (const [index, files] of edits.entries()) {
-    for (const [name, content] of Object.entries(files)) {
-      const file = join(run.lanes[index].path, name);
-      if (content === null) fs.rmSync(file);
-      else box.write(file, content);
-    }
-  }
+  for (const [index, files] of edits.entries()) edit(box, run.lanes[index].path, files);
   return box;
 }
 

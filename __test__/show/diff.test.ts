@@ -2,7 +2,7 @@
 
 import { expect, test } from "bun:test";
 import { COMMAND } from "../rig/programs.ts";
-import { editedRun } from "../rig/state.ts";
+import { editedRun, patchRun } from "../rig/state.ts";
 
 test("committed, uncommitted and untracked work is one diff, under the user's settings", async () => {
   await using box = await editedRun({ a: "1\n", b: "2\n" }, [{ a: "committed\n" }, { a: "other\n" }]);
@@ -25,7 +25,7 @@ test("committed, uncommitted and untracked work is one diff, under the user's se
 });
 
 test("on a terminal it goes through the pager, and a file's control sequences do not", async () => {
-  await using box = await editedRun({ a: "" }, [{ a: "plain\r\n" }, { a: "\x1b]2;pwned\x07\n" }]);
+  await using box = await patchRun({ a: "" }, [{ a: "plain\r\n" }, { a: "\x1b]2;pwned\x07\n" }]);
   box.git("config", "core.pager", "sed 's/^/paged /'");
   box.terminal();
   box.type("user", `for lane in alpha beta; do node ${COMMAND} diff run $lane; done`);

@@ -4,14 +4,14 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { openBrowser } from "../rig/browser.ts";
 import { JAVASCRIPT } from "../rig/projects.ts";
-import { editedRun } from "../rig/state.ts";
+import { patchRun } from "../rig/state.ts";
 
 const MARKUP = '</pre><img src="x"><script>document.title="pwned"</script>';
 
 test("the page keeps text as text, loads nothing, folds what is huge, and works by keyboard, in the dark and on paper", async () => {
   const { base, check, half, right } = JAVASCRIPT;
   const extra = { "<b>bold<.js": `${MARKUP}\x1b[2J\n`, binary: "\0", huge: "line\n".repeat(200_000), z: "last\n" };
-  await using box = await editedRun(base, [{ ...half, ...extra }, right], {}, { prompt: `Task ${MARKUP}` });
+  await using box = await patchRun(base, [{ ...half, ...extra }, right], {}, { prompt: `Task ${MARKUP}` });
   box.sh("ln -sf median.js link; git mv package.json real.json; ln -s real.json package.json", box.lane("alpha"));
   const file = join(box.root, "page.html");
   expect((await box.cli(["compare", "run", "--check", `echo '${MARKUP}'; ${check}`, "--html", file])).status).toBe(0);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { openBrowser } from "../rig/browser.ts";
 import type { Sandbox } from "../rig/sandbox.ts";
 import { DARK_MODES, INSTALL, SITE } from "../rig/site.ts";
-import { editedRun, fingerprint } from "../rig/state.ts";
+import { fingerprint, patchRun } from "../rig/state.ts";
 
 const get = async (url: string) => (await fetch(url)).text();
 const servers = (box: Sandbox) => box.processes().filter(({ command }) => /vite|server/.test(command));
@@ -19,7 +19,7 @@ try { fs.writeFileSync(process.env.SANDBOX + "/repo/text", "escaped"); } catch {
 require("http").createServer((_, reply) => reply.end(text)).listen(process.env.MULTI_MODEL_PORT, process.env.HOST);`;
 
 async function servedRun(...texts: string[]) {
-  const box = await editedRun(
+  const box = await patchRun(
     { "server.js": SERVER, text: "base" },
     texts.map((text) => ({ text })),
   );
@@ -28,7 +28,7 @@ async function servedRun(...texts: string[]) {
 }
 
 test("with no setting, Vite serves the base and each lane on loopback, and one page shows them on one path", async () => {
-  await using box = await editedRun(SITE, DARK_MODES.slice(0, 2));
+  await using box = await patchRun(SITE, DARK_MODES.slice(0, 2));
   box.sh(INSTALL, box.lane("alpha"));
   const { previews, page, notices } = await box.call("preview");
   const styles = await Promise.all(previews.map(({ url }) => get(`${url}/style.css`)));
@@ -94,7 +94,7 @@ test("a project's own command needs consent, and with no command the next step i
 });
 
 test("a plain index.html is served, and on a desktop the page is opened", async () => {
-  await using box = await editedRun({ "index.html": "old" }, [{ "index.html": "new" }]);
+  await using box = await patchRun({ "index.html": "old" }, [{ "index.html": "new" }]);
   box.write(join(box.bin, "xdg-open"), '#!/bin/sh\nprintf %s "$1" >"$HOME/opened"', 0o755);
   box.write(join(box.bin, "open"), box.read(join(box.bin, "xdg-open")), 0o755);
   const { previews, page } = await box.call("preview", {}, { attended: true, env: { DISPLAY: ":0" } });

@@ -3,13 +3,13 @@
 import { expect, test } from "bun:test";
 import fs from "node:fs";
 import { openBrowser } from "../rig/browser.ts";
-import { VERSIONS } from "../rig/programs.ts";
+import { MAINLY_2 } from "../rig/programs.ts";
 import { MODELS, Sandbox } from "../rig/sandbox.ts";
 import { DARK_MODES, INSTALL, SITE, TASK } from "../rig/site.ts";
-import { editedRun, favouring } from "../rig/state.ts";
+import { favouring, patchRun } from "../rig/state.ts";
 
 test("pictures tell a dead dark mode from a live one, and the page leads with them", async () => {
-  await using box = await editedRun(SITE, DARK_MODES, {}, { prompt: TASK });
+  await using box = await patchRun(SITE, DARK_MODES, {}, { prompt: TASK });
   box.settings({ setup: INSTALL });
   expect((await box.call("compare")).output).toEndWith("multi-model compare run --screenshot /");
 
@@ -43,11 +43,11 @@ test("pictures tell a dead dark mode from a live one, and the page leads with th
   expect(await browser.ask("document.documentElement.scrollWidth <= innerWidth")).toBe(true);
 });
 
-test.each(VERSIONS)(
+test.each(MAINLY_2)(
   "opencode %i: a judge that takes images gets them, unnamed, and another gets none",
   async (version) => {
     const page = (text: string) => ({ "index.html": text });
-    await using box = await editedRun(page("old"), [page("one"), page("two")], { version, script: favouring("+two") });
+    await using box = await patchRun(page("old"), [page("one"), page("two")], { version, script: favouring("+two") });
     const { provider } = JSON.parse(box.read(`${box.home}/.config/opencode/opencode.json`));
     provider.scripted.models.zeta.modalities = { input: ["text", "image"], output: ["text"] };
     provider.scripted.models.delta.modalities = { input: ["text"], output: ["text"] };
@@ -64,7 +64,7 @@ test.each(VERSIONS)(
 );
 
 test("a result that cannot be served is said to be, and the others are pictured", async () => {
-  await using box = await editedRun({ "index.html": "old" }, [{ "index.html": null, note: "" }]);
+  await using box = await patchRun({ "index.html": "old" }, [{ "index.html": null, note: "" }]);
   const { screenshots, lanes } = await box.call("compare", { screenshot: ["index.html"] });
   expect([screenshots.map(({ lane, path }) => `${lane} ${path}`), lanes[0].remarks[0]]).toEqual([
     ["null /index.html", "null /index.html"],
