@@ -18,7 +18,7 @@ lane_files! {
     /// The script that the lane's window runs.
     starter = "start";
     /// What the starter needs, the environment included.
-    start_file = "start";
+    start_file = "start-file";
     /// What set-up prints, where there is no window.
     log = "set-up.log";
     /// The starter's log of how far it has come.
