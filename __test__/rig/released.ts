@@ -6,9 +6,9 @@ import { basename, dirname, join } from "node:path";
 import { program, ROOT } from "./programs.ts";
 import { Sandbox } from "./sandbox.ts";
 
-type Release = "0.1" | "0.2";
+type Release = "0.1" | "0.2" | "0.3";
 const fixture = (release: Release, path: string) => join(ROOT, `__test__/fixtures/release-${release}`, path);
-const stored = (release: Release, path: string) => fs.readFileSync(fixture(release, path), "utf8");
+const stored = (release: Release, path: string) => fs.readFileSync(fixture(release, path), "latin1");
 
 interface Worktree {
   branch: string;
@@ -36,12 +36,16 @@ export class Released extends Sandbox {
     this.ids = data
       .filter((path) => basename(path) === "run.json")
       .map((path) => [JSON.parse(stored(release, `data/${path}`)).id, randomBytes(6).toString("hex")]);
-    this.run([program("git"), "fast-import", "--quiet"], { stdin: Buffer.from(this.load("repository.fast-export")) });
+    this.run([program("git"), "fast-import", "--quiet"], { stdin: this.load("repository.fast-export") });
     const refs = this.git("for-each-ref", "--format=%(objectname) %(refname)");
-    if (refs !== this.load("refs.txt").trimEnd()) throw new Error(`The fixture's hashes have changed:\n${refs}`);
+    if (refs !== this.load("refs.txt").toString().trimEnd())
+      throw new Error(`The fixture's hashes have changed:\n${refs}`);
 
+    for (const path of new Bun.Glob("packs/*").scanSync(fixture(release, ""))) {
+      this.write(join(".git/objects/pack", this.adapt(basename(path))), this.load(path));
+    }
     for (const path of data) {
-      const file = this.write(join(this.data, path), this.load(`data/${path}`), 0o600);
+      const file = this.write(join(this.data, path.replace(/\.stored$/, "")), this.load(`data/${path}`), 0o600);
       fs.utimesSync(file, 0, 0);
       if (basename(path) === "run.json") fs.chmodSync(dirname(file), 0o700);
     }
@@ -60,8 +64,12 @@ export class Released extends Sandbox {
 
   /** A file of the fixture, as it would have been written in this sandbox. */
   private load(path: string) {
+    return Buffer.from(this.adapt(stored(this.release, path)), "latin1");
+  }
+
+  private adapt(text: string) {
     const changes = [...this.ids, ["@ROOT@", this.root], ["@UID@", `${process.getuid?.()}`]];
-    return changes.reduce((text, [from, to]) => text.replaceAll(from, to), stored(this.release, path));
+    return changes.reduce((adapted, [from, to]) => adapted.replaceAll(from, to), text);
   }
 
   /** The text of each run's record and each pruned run's, by its path in the data folder. */

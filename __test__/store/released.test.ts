@@ -2,9 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { VERSIONS } from "../rig/programs.ts";
-import { JAVASCRIPT } from "../rig/projects.ts";
 import { Released, worktreesOf } from "../rig/released.ts";
-import { editedRun } from "../rig/state.ts";
 
 const LANES = ["alpha", "beta"];
 /** What each lane's agent committed and then edited, and what it left untracked. */
@@ -235,12 +233,45 @@ describe("what release 0.2 stored", () => {
   });
 });
 
-test("a table of 0.3 opens with its ruling, and its winner is picked", async () => {
-  await using box = await editedRun(JAVASCRIPT.base, [JAVASCRIPT.half, JAVASCRIPT.right]);
-  box.write(`${box.data}/run/.run/table.json`, box.read(`${import.meta.dirname}/../fixtures/release-0.3/table.json`));
-  expect((await succeed(box, "pick", { dryRun: true })).lane).toBe("beta");
-  expect(await succeed(box, "compare")).toMatchObject({
-    confidence: "clear",
-    disputes: [{ number: 1, ruling: { isRight: true, by: "user" } }],
+describe("what release 0.3 stored", () => {
+  const WORKTREES = worktreesOf("0.3");
+
+  test("its verdicts stand, and looking changes no record", async () => {
+    await using box = new Released("0.3", 2);
+    const records = box.records();
+    for (const run of ["ruled", "judged"]) {
+      expect(await succeed(box, "pick", { run, dryRun: true })).toMatchObject({ lane: "beta" });
+    }
+    expect((await succeed(box, "stats")).models).toMatchObject([
+      { model: "scripted/beta", runs: 3, picked: 1, passed: 3 },
+      { model: "scripted/alpha", runs: 3, picked: 0, passed: 3 },
+    ]);
+    expect(box.records()).toEqual(records);
+  });
+
+  test("its ruling outlasts a new comparison", async () => {
+    await using box = new Released("0.3", 2);
+    expect(await succeed(box, "compare", { run: "ruled" })).toMatchObject({
+      check: "node --test",
+      confidence: "clear",
+      disputes: [{ number: 1, ruling: { isRight: true, by: "user" } }],
+    });
+  });
+
+  test("its kept packs bring a cleaned run back after git gc, with the way back from its pick", async () => {
+    await using box = new Released("0.3", 2);
+    box.git("gc", "-q", "--prune=now");
+    await succeed(box, "restore", { run: "cleaned" });
+    for (const lane of LANES) expect(box.worktree(`cleaned/${lane}`)).toEqual(WORKTREES[`cleaned/${lane}`]);
+    await succeed(box, "undo", { run: "cleaned" });
+    expect(box.worktree("repo").unstaged).toEqual({ "notes.txt": "carried in\n" });
+  });
+
+  test("prune lets go of its kept packs", async () => {
+    await using box = new Released("0.3", 2);
+    const kept = () => box.sh("ls .git/objects/pack").match(/\.keep$/gm)?.length ?? 0;
+    expect(kept()).toBe(4);
+    await succeed(box, "prune", { olderThan: 0 });
+    expect(kept()).toBe(0);
   });
 });
