@@ -58,7 +58,9 @@ describe.each(MAINLY_2)("opencode %i", (version) => {
     expect(stderr).not.toContain("round 2");
     expect([status, stdout]).toEqual([
       0,
-      expect.stringMatching(/^Your call.*better on "right", which it was shown.*beta objects: nobody needs a left/s),
+      expect.stringMatching(
+        /^Your call.*better than alpha@1 on "right", which it was shown.*beta objects: nobody needs a left/s,
+      ),
     ]);
     expect(box.provider.turns.findLast((turn) => turn.model === "alpha").prompt).toMatch(
       /^These tests are in dispute.*app.right === 1/s,

@@ -42,7 +42,7 @@ test("a lane gets the wish, its faults and its rivals' work; the screen says wha
     expect.stringMatching(/Keep it short.*Really\?: it gives "really-".*from gamma: "and" for &.*\+exports.toSlug/s),
   ]);
   expect(box.screen("user").replaceAll("\n  ", " ")).toMatch(
-    /since alpha@1, worse on "Hello World".* better on "Really\?".*cr-me-br-l-e \*/s,
+    /worse than alpha@1 on "Hello World".* better on "Really\?".*cr-me-br-l-e \*/s,
   );
   expect(box.provider.billed.filter((model) => model === "zeta")).toHaveLength(asked);
 

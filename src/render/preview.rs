@@ -62,7 +62,7 @@ impl Render for Previewed {
             .failures
             .iter()
             .map(|one| format!("{}:\n{}", side(one.lane.as_ref()), indent(&problem(&one.error))));
-        let closing = self.page.as_ref().map_or("No preview is running.".into(), |file| {
+        let closing = self.page.as_ref().map_or("No preview is running now.".into(), |file| {
             format!(
                 "Side by side: file://{}\nEnd them: multi-model preview {} --stop",
                 file.display(),

@@ -120,19 +120,22 @@ impl Display for Fact {
                 write!(out, "behaves as the base does on every case, so it was not seen to do the task")
             }
             Self::Revised { version, better, shown, worse } => {
-                let or_nothing =
-                    |names: &[String]| if names.is_empty() { "nothing".into() } else { titles(names) };
                 let shown = match shown {
                     0 => String::new(),
                     all if *all == better.len() => ", which it was shown".into(),
                     some => format!(", of which it was shown {some}"),
                 };
-                write!(
-                    out,
-                    "is, since {version}, worse on {}, and better on {}{shown}",
-                    or_nothing(worse),
-                    or_nothing(better)
-                )
+                let [gains, losses] = [better, worse].map(|names| titles(names));
+                match (better.is_empty(), worse.is_empty()) {
+                    (true, true) => {
+                        write!(out, "is no better or worse than {version} on anything that was run")
+                    }
+                    (true, false) => write!(out, "is worse than {version} on {losses}"),
+                    (false, true) => write!(out, "is better than {version} on {gains}{shown}"),
+                    (false, false) => {
+                        write!(out, "is worse than {version} on {losses}, and better on {gains}{shown}")
+                    }
+                }
             }
             Self::CannotBeShown(why) => {
                 write!(out, "could not be shown: {}", excerpt(why, LONGEST_CAUSE).trim_end_matches('.'))
