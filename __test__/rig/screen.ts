@@ -34,7 +34,7 @@ export async function openScreen(box: Sandbox, columns: number, command = "openc
   const sees = (text: string) => box.sees("user", text);
   const type = async (text: string) => {
     press("-l", text);
-    await sees(text.slice(-20));
+    await sees(text.slice(-10));
   };
   return {
     press,

@@ -50,10 +50,9 @@ export async function showVerdict(actions) {
   };
 
   while (comparison.ok) {
-    const { name, disputes, leaders, lanes, judge, answers } = comparison;
+    const { name, disputes, lanes, judge, answers } = comparison;
     const first = lanes[0].name;
-    const second =
-      leaders.find((lane) => lane !== first) ?? lanes.find((lane) => lane.name !== first && !lane.sameAs)?.name;
+    const second = lanes.find((lane) => lane.name !== first && !lane.sameAs)?.name;
 
     /** @type {{ key: string, label: string, value: "menu" | (() => Promise<unknown> | unknown) }[]} */
     const keys = [];
