@@ -1,15 +1,17 @@
-// Makes the manual's pictures from a real race in opencode 2. Only the models are scripted.
+// Makes the manual's pictures from a real race in opencode 2, and from real Vite and Chromium. Only the models are scripted.
 
 import fs from "node:fs";
 import { join } from "node:path";
 import { openBrowser } from "./rig/browser.ts";
 import { usePlugin } from "./rig/host.ts";
 import { ROOT } from "./rig/programs.ts";
-import { JAVASCRIPT, TASK } from "./rig/projects.ts";
 import { Sandbox } from "./rig/sandbox.ts";
-import { attempting, openScreen } from "./rig/screen.ts";
+import { openScreen } from "./rig/screen.ts";
+import * as site from "./rig/site.ts";
+import { patchRun } from "./rig/state.ts";
+import { BASE, racing, TASK } from "./rig/usual.ts";
 
-const [COLUMNS, ROWS, CELL] = [104, 34, { width: 9, height: 18 }];
+const [COLUMNS, ROWS, CELL] = [110, 42, { width: 9, height: 18 }];
 
 /** What `capture-pane -e` prints, for a program that uses only 24-bit colours and bold. */
 function asHtml(captured: string) {
@@ -30,7 +32,7 @@ function asHtml(captured: string) {
   return `<meta charset="utf-8"><style>body{${body}}i{${cell}}</style>${pieces.flat().join("")}`;
 }
 
-await using box = new Sandbox({ version: 2, files: JAVASCRIPT.base, script: attempting });
+await using box = new Sandbox({ version: 2, files: BASE, script: racing });
 usePlugin(box, join(ROOT, "plugin"));
 const user = await openScreen(box, COLUMNS, "COLORTERM=truecolor opencode", ROWS);
 await user.command("/race", "Race several", TASK);
@@ -43,17 +45,19 @@ await user.use("enter", "launch");
 await user.sees("Finish it in /lanes");
 await box.until(() => !box.screen("user").includes("Finish it in /lanes"));
 await user.command("/lanes", "See and finish");
-await user.sees("Does the task ask");
+await user.sees("WHERE THEY DIFFER");
 const screen = box.write("../screen.html", asHtml(box.tmux("capture-pane", "-epN", "-t", box.pane("user"))));
-const page = join(box.root, "page.html");
-await box.call("compare", { html: page });
+
+await using web = await patchRun(site.SITE, site.DARK_MODES, {}, { prompt: site.TASK });
+web.settings({ setup: site.INSTALL });
+const { html: page } = await web.call("compare", { screenshot: ["/"] });
 
 await using browser = await openBrowser(box);
 await browser.send("Emulation.setScrollbarsHidden", { hidden: true });
 for (const [name, file, width, height] of [
   // The last two rows name the temporary folder.
   ["screen", screen, COLUMNS * CELL.width, (ROWS - 2) * CELL.height],
-  ["comparison", page, 1060, 800],
+  ["page", page, 1280, 930],
 ] as const) {
   await browser.open(file, { width, height });
   fs.writeFileSync(join(ROOT, `docs/${name}.png`), await browser.screenshot());
