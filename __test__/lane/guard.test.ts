@@ -55,9 +55,9 @@ describe.each(VERSIONS)("opencode %i", (version) => {
 
 test("the guard knows git stash however it is called, and not where it is only mentioned", async () => {
   await using box = new Sandbox();
-  box.write("rules.json", JSON.stringify({ checkout: "/none", run: box.root, runs: box.root, sharesStash: true }));
-  fs.copyFileSync(join(ROOT, "src/opencode/guard.js"), join(box.repo, "guard.js"));
-  const hooks = await (await import(join(box.repo, "guard.js"))).default.server({ directory: box.repo });
+  fs.cpSync(join(ROOT, "src/runtime"), box.repo, { recursive: true });
+  box.write("brief.json", JSON.stringify({ checkout: "/none", run: box.root, sharesStash: true }));
+  const hooks = await (await import(join(box.repo, "opencode/guard.js"))).default.server({ directory: box.repo });
   const isRefused = (tool, args) =>
     hooks["tool.execute.before"]({ tool }, { args }).then(
       () => false,
