@@ -95,6 +95,8 @@ pub struct RelayBrief {
     pub program: &'static str,
     /// That program, behind our sandbox where it is in that.
     pub command: Vec<PathBuf>,
+    /// What takes its commits out of our sandbox, where that gives it a git folder of its own.
+    pub carry: Option<PathBuf>,
     pub model: Option<String>,
     pub variant: Option<String>,
     pub instructions: Option<String>,

@@ -102,7 +102,11 @@ export type RelayBrief = { title: string, program: string,
 /**
  * That program, behind our sandbox where it is in that.
  */
-command: Array<string>, model: string | null, variant: string | null, instructions: string | null,
+command: Array<string>,
+/**
+ * What takes its commits out of our sandbox, where that gives it a git folder of its own.
+ */
+carry: string | null, model: string | null, variant: string | null, instructions: string | null,
 /**
  * The file with the task, unless the lane has had it.
  */

@@ -1,7 +1,7 @@
 // Runs in the window of a lane whose agent is not opencode. It keeps that agent's program running from turn to turn,
 // so that its subagents and servers live on, and speaks to it through an adapter.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -70,6 +70,8 @@ const session = {
     const { met } = meter.reading;
     turn = undefined;
     questions.drop();
+    // The program outlives its turn, so the sandbox sees no end of a command at which to do this.
+    if (brief.carry) spawnSync(brief.carry, ["within"]);
     // A lane that is stopped in the middle of its turn has not finished.
     if (isLeaving) return mailbox.save({ endedAt: Date.now() });
     if (file && fs.existsSync(file)) mailbox.park();
