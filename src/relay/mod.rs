@@ -14,7 +14,6 @@ use crate::agent::{self, Abilities, Agent, Invocation, ProcessesOfLanes, Questio
 use crate::error::{Error, Result};
 use crate::exec::{Context, Output, processes};
 use crate::files;
-use crate::git::View;
 use crate::host::{Env, Host};
 use crate::names::{ModelId, without_variant};
 use crate::store::Lane;
@@ -113,7 +112,7 @@ impl Relayed {
         let brief = RelayBrief {
             title: self.title,
             program: self.program,
-            carry: (ours.is_some() && lane.run.has_views()).then(|| View::of(lane).carry()),
+            carry: (ours.is_some() && lane.run.has_views()).then(|| own.sandbox().join("carry")),
             command: ours.into_iter().chain([cx.find(self.program)?]).collect(),
             model: model_of(&lane.model).map(String::from),
             variant: lane.model.variant().map(String::from),
