@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { attend, CLAUDE, CODEX, installAgents, signIn, withAgents } from "../rig/agents.ts";
+import { addAgents, attend, CLAUDE, CODEX, installAgents, signIn, withAgents } from "../rig/agents.ts";
 import { inLongRun, VERSIONS } from "../rig/programs.ts";
 import { PICTURE } from "../rig/projects.ts";
 import { COST, freePort, MODELS, Sandbox } from "../rig/sandbox.ts";
@@ -161,9 +161,7 @@ describe.each([CLAUDE, CODEX])("%s", (model) => {
   });
 
   test("can be the judge, and changes nothing", async () => {
-    await using box = await editedRun({ code: "" }, [{ code: "one" }, { code: "two" }]);
-    installAgents(box);
-    signIn(box);
+    await using box = addAgents(await editedRun({ code: "" }, [{ code: "one" }, { code: "two" }]));
     const judging = favouring("+two");
     box.provider.script = (turn) =>
       turn.results.length === 0 ? { shell: `touch ${box.home}/written` } : judging(turn);

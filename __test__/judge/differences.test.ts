@@ -1,22 +1,24 @@
-// The judge's probe, through both real opencodes: what it shows, what it costs, and that a bad one harms nothing.
+// The judge's probe, through real agents: what it shows, what it costs, and that a bad one harms nothing.
 
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { addAgents, CODEX } from "../rig/agents.ts";
 import { MAINLY_2 } from "../rig/programs.ts";
 import { MODELS, type Sandbox } from "../rig/sandbox.ts";
 import { fingerprint, patchRun } from "../rig/state.ts";
 import { BASE, isForProbe, judging, LANES, probeFor, TASK } from "../rig/usual.ts";
 
 const usualRun = (version: 1 | 2 = 2) =>
-  patchRun(BASE, Object.values(LANES), { version, script: judging() }, { prompt: TASK });
+  patchRun(BASE, Object.values(LANES), { version, script: judging() }, { prompt: TASK }).then(addAgents);
 const judge = (box: Sandbox, args = {}, env = {}) =>
-  box.call("compare", { check: "node --test", judge: "scripted/zeta", ...args }, { knownModels: MODELS, env });
+  box.call("compare", { check: "node --test", judge: CODEX, ...args }, { knownModels: MODELS, env });
 const probesAsked = (box: Sandbox) => box.provider.turns.filter(({ prompt }) => isForProbe(prompt));
 
 test.each(MAINLY_2)("opencode %i: the table is on one screen, and the judge ranks with it in hand", async (version) => {
   await using box = await usualRun(version);
   const before = fingerprint(box, box.lane("beta"));
-  const result = await judge(box);
+  const zeta = { judge: "scripted/zeta" };
+  const result = await judge(box, zeta);
   expect(result.output).toMatchSnapshot();
   expect(result.differences[0]).toMatchObject({
     label: "Really?",
@@ -27,7 +29,7 @@ test.each(MAINLY_2)("opencode %i: the table is on one screen, and the judge rank
   });
   expect(box.provider.turns.at(-1).prompt).toMatch(/Really\?: the task asks for "really".*Candidate \d: "really-"/);
   expect(fingerprint(box, box.lane("beta"))).toEqual(before);
-  expect((await judge(box, { details: true })).output).toMatch(/adapter.js, for gamma:\n {2}\| .*toSlug/);
+  expect((await judge(box, { ...zeta, details: true })).output).toMatch(/adapter.js, for gamma:\n {2}\| .*toSlug/);
 });
 
 test("it is paid for once, and runs again with no question when a lane changes", async () => {

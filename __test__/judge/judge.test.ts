@@ -2,10 +2,11 @@
 
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { addAgents, CODEX } from "../rig/agents.ts";
 import { VERSIONS } from "../rig/programs.ts";
 import { cases, JAVASCRIPT } from "../rig/projects.ts";
 import { COST, MODELS, type Sandbox } from "../rig/sandbox.ts";
-import { editedRun, favouring } from "../rig/state.ts";
+import { editedRun, favouring, patchRun } from "../rig/state.ts";
 
 const EDITS = [{ code: "plain\n" }, { code: "fine\nwork by scripted/beta\n" }];
 const judge = (box: Sandbox, args = {}) =>
@@ -80,8 +81,8 @@ test.each(VERSIONS)(
 test("it may prefer a lane that breaks a test, and says so; otherwise the tests' ranking stands", async () => {
   const base = { "app.js": "exports.n = 1;\n", "test/a.test.js": cases({ old: "app.n === 1" }) };
   const edits = [{ "app.js": "exports.n = 1; // plain\n" }, { "app.js": "exports.n = 2; // fine\n" }];
-  await using box = await editedRun(base, edits, { version: 2, script: favouring("// fine") });
-  box.settings({ judge: "scripted/zeta", check: "node --test" });
+  await using box = addAgents(await patchRun(base, edits, { script: favouring("// fine") }));
+  box.settings({ judge: CODEX, check: "node --test" });
   const result = await judge(box, { judge: null, details: true });
   expect(result).toMatchObject({
     recommended: "beta",
@@ -92,7 +93,7 @@ test("it may prefer a lane that breaks a test, and says so; otherwise the tests'
   expect(box.provider.turns[1].prompt).toMatch(/It breaks "old".\nIt fails the project's test .*old: .*app.n === 1/);
 
   const outcome = (args = {}) =>
-    judge(box, { rerun: true, details: true, ...args }).then(
+    judge(box, { judge: CODEX, rerun: true, details: true, ...args }).then(
       (result) => `${result.recommended} ${result.confidence} ${result.output}`,
     );
   box.provider.script = () => ({ say: '{"ranking": [1, 2]}' });

@@ -40,12 +40,17 @@ export function signIn(box: Sandbox) {
   return box.write(join(box.home, ".codex/config.toml"), `${settings.join("\n")}\n`);
 }
 
+/** Gives a sandbox both. Codex answers soonest, so it is the judge wherever the agent does not matter. */
+export function addAgents(box: Sandbox) {
+  installAgents(box);
+  return Object.assign(box, { codexSettings: signIn(box) });
+}
+
 /** A sandbox that has both, and no opencode unless `setup` names a version. */
 export function withAgents(setup: Setup = {}) {
   const box = new Sandbox(setup);
   if (!setup.version) box.hide("opencode");
-  installAgents(box);
-  return Object.assign(box, { codexSettings: signIn(box) });
+  return addAgents(box);
 }
 
 /** Allows whatever the lanes ask for, and answers "B", until all have finished. Returns what was asked. */
