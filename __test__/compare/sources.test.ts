@@ -40,6 +40,16 @@ test("after a pick, the user's new test counts and the lane's does not, in this 
   expect([await trusted("again"), (await box.call("compare", { run: "again" })).disputes.length]).toEqual([[], 1]);
 });
 
+test("a lane's test that a pick has committed makes no winner of that lane", async () => {
+  const own = { ...app("n: 2, kept: true"), [TESTS]: cases({ kept: "app.kept", two: "app.n === 2" }) };
+  await using box = await patchRun(BASE, [own, app("n: 3, kept: true")]);
+  await box.call("pick", { lane: "alpha", commit: true });
+  expect((await box.call("compare", { check })).confidence).toBe("tie");
+  box.commit({ [TESTS]: cases({ kept: "app.kept", two: "app.n === 2", big: "app.n > 1" }) });
+  const { tests } = await box.call("compare");
+  expect(tests.filter((row) => row.counts).map((row) => row.name)).toEqual([`${TESTS} > big`]);
+});
+
 test("on the branch that was brought in, its tests are the lane's and a later one is the user's", async () => {
   await using box = await lanes();
   box.git("switch", "-qc", "mine");

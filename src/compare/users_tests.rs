@@ -34,9 +34,11 @@ pub(super) struct Import {
     pub after: String,
 }
 
-/// The same for a whole tree. A pick stays the lane's only until it is committed.
+/// The same for a whole tree.
 struct Arrival {
     lane: LaneName,
+    /// Whether it stays the lane's once it is committed. Another run's pick becomes the user's then.
+    is_of_this_run: bool,
     before: String,
     after: CommitId,
     paths: Vec<PathBuf>,
@@ -107,7 +109,7 @@ impl UsersTests {
         mut text: String,
         arrivals: &[Arrival],
     ) -> Result<Option<String>> {
-        for Arrival { lane, before, after, .. } in
+        for Arrival { lane, is_of_this_run, before, after, .. } in
             arrivals.iter().rev().filter(|one| one.paths.iter().any(|path| path == file))
         {
             let Some(after) = git.file_at(after, file)? else { continue };
@@ -119,8 +121,7 @@ impl UsersTests {
                     let Some(before) = &import.before else { return Ok(None) };
                     text = format!("{before}\n");
                 } else {
-                    let is_branchs = run.find_lane(lane).is_ok_and(|lane| is_branch(&lane.model));
-                    let committed = if is_branchs { None } else { git.file_at("HEAD", file)? };
+                    let committed = if *is_of_this_run { None } else { git.file_at("HEAD", file)? };
                     let kept =
                         [import.before.clone(), at_base, committed].map(Option::unwrap_or_default).join("\n");
                     text = without_tests_of(&text, &import.after, &kept);
@@ -132,24 +133,22 @@ impl UsersTests {
     }
 }
 
-fn is_branch(model: &str) -> bool {
-    model.starts_with("branch:")
-}
-
 fn arrivals(git: &Git, run: &Run, picks: &[Pick], uncommitted: &[PathBuf]) -> Result<Vec<Arrival>> {
-    let arrival = |lane: &LaneName, after: &CommitId, before: String| {
-        let paths = git.edits(&before, after, &[])?.into_iter().map(|edit| edit.path).collect();
-        Ok::<_, Error>(Arrival { lane: lane.clone(), before, after: after.clone(), paths })
+    let arrival = |lane: &LaneName, after: &CommitId, is_of_this_run: bool| {
+        let before = format!("{after}^");
+        let paths = git.edits(&before, after, &[])?.into_iter().map(|edit| edit.path);
+        let paths = paths.filter(|path| is_of_this_run || uncommitted.contains(path)).collect();
+        Ok::<_, Error>(Arrival { lane: lane.clone(), is_of_this_run, before, after: after.clone(), paths })
     };
     let mut all = Vec::new();
-    for lane in run.each_lane().filter(|lane| is_branch(&lane.model)) {
-        all.extend(lane.start().map(|start| arrival(&lane.name, start, format!("{start}^"))).transpose()?);
+    for lane in run.each_lane().filter(|lane| lane.model.starts_with("branch:")) {
+        all.extend(lane.start().map(|start| arrival(&lane.name, start, true)).transpose()?);
     }
-    // A pick's commit may have gone with its run.
-    for pick in picks.iter().filter(|_| !uncommitted.is_empty()) {
-        if let Ok(mut picked) = arrival(&pick.lane, &pick.commit, format!("{}^", pick.commit)) {
-            picked.paths.retain(|path| uncommitted.contains(path));
-            all.push(picked);
+    for pick in picks {
+        let is_own = run.picks.iter().any(|own| own.commit == pick.commit);
+        if is_own || !uncommitted.is_empty() {
+            // A pick's commit may have gone with its run.
+            all.extend(arrival(&pick.lane, &pick.commit, is_own).ok());
         }
     }
     Ok(all)
