@@ -90,6 +90,14 @@ describe("the command", () => {
     expect(box.run([program(shell), "-c", script])).toStartWith(expected);
   });
 
+  test("doctor knows that opencode 1 has a second list of plugins", async () => {
+    await using box = new Sandbox({ version: 1, config: { plugin: ["opencode-multi-model"] } });
+    const plugin = async () => (await box.call("doctor")).checks.at(-1);
+    expect(await plugin()).toMatchObject({ level: "warning", remedy: expect.stringContaining("tui.json") });
+    box.write(join(box.home, ".config/opencode/tui.json"), '{ "plugin": ["opencode-multi-model"] }');
+    expect((await plugin()).level).toBe("ok");
+  });
+
   test("doctor passes a sound machine, and gives each fault its remedy", async () => {
     await using box = new Sandbox({ version: 2, config: { plugin: ["opencode-multi-model"] } });
     const sound = await box.cli(["doctor"]);

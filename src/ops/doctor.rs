@@ -56,6 +56,7 @@ pub fn doctor(cx: &Context) -> Result<Diagnosis> {
     let git = || Git::new(cx, &cx.host.cwd).version();
     let opencode = || Ok(opencode::usable_version(cx, &cx.find("opencode")?)?.text);
     let mut opencode = finding("opencode", opencode());
+    let is_first = opencode.level == Level::Ok && matches!(first_two_numbers(&opencode.detail), Some((1, _)));
     // Claude Code and Codex can race without it.
     if cx.host.locate("opencode").is_none() && !relay::installed(&cx.host).is_empty() {
         opencode.level = Level::Warning;
@@ -67,7 +68,7 @@ pub fn doctor(cx: &Context) -> Result<Diagnosis> {
         finding("data folder", data_folder(cx)),
         finding("settings", settings(cx)),
         sandbox(cx),
-        plugin_entry(cx)?,
+        plugin_entry(cx, is_first)?,
     ];
     cx.check_cancelled()?;
     Ok(Diagnosis { checks })
@@ -118,17 +119,38 @@ fn sandbox(cx: &Context) -> Checkup {
     Checkup { level: if found.level == Level::Ok { Level::Ok } else { Level::Warning }, ..found }
 }
 
-/// Only a warning, since the command works without the plugin.
-fn plugin_entry(cx: &Context) -> Result<Checkup> {
+/// Only a warning, since the command works without the plugin. opencode 1 draws only for one in a second list.
+fn plugin_entry(cx: &Context, has_second_list: bool) -> Result<Checkup> {
     let own = cx.host.opencode_config()?;
+    let missing = |list: &str, what: &str| Checkup {
+        name: "plugin",
+        level: Level::Warning,
+        detail: format!("not listed in {list}, so opencode does not offer {what}"),
+        remedy: Some(format!(
+            "Run `npm run setup` in your clone, or add \"plugin\": [\"{PACKAGE}\"] to {}.",
+            own.join(list).display()
+        )),
+    };
+    let listed = |list, variable| listing_us(cx, &own, list, variable);
+    Ok(match listed("opencode", "OPENCODE_CONFIG") {
+        None => missing("opencode.json", "the tool"),
+        Some(_) if has_second_list && listed("tui", "OPENCODE_TUI_CONFIG").is_none() => {
+            missing("tui.json", "/race and /lanes")
+        }
+        Some(file) => finding("plugin", Ok(format!("listed in {}", file.display()))),
+    })
+}
+
+/// The first of opencode's files with this stem, or the one that the variable names, that has our plugin.
+fn listing_us(cx: &Context, own: &Path, stem: &str, variable: &str) -> Option<PathBuf> {
     let folders = cx
         .host
         .cwd
         .ancestors()
         .flat_map(|folder| [folder.to_owned(), folder.join(".opencode")])
-        .chain([own.clone()]);
+        .chain([own.to_owned()]);
     let candidates =
-        folders.flat_map(|folder| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));
+        folders.flat_map(|folder| ["json", "jsonc"].map(|ending| folder.join(stem).with_extension(ending)));
     let lists_us = |file: &PathBuf| {
         let text = files::read(file).ok().flatten().unwrap_or_default();
         let config: Value = crate::text::from_jsonc(&text);
@@ -141,18 +163,7 @@ fn plugin_entry(cx: &Context) -> Result<Checkup> {
                 || is_in_our_package(&file.with_file_name(name.trim_start_matches("file://")))
         })
     };
-    Ok(match candidates.chain(cx.host.var("OPENCODE_CONFIG").map(PathBuf::from)).find(lists_us) {
-        Some(file) => finding("plugin", Ok(format!("listed in {}", file.display()))),
-        None => Checkup {
-            name: "plugin",
-            level: Level::Warning,
-            detail: "not listed, so opencode does not offer the tool".into(),
-            remedy: Some(format!(
-                "Run `npm run setup` in your clone, or add \"plugin\": [\"{PACKAGE}\"] to {}.",
-                own.join("opencode.json").display()
-            )),
-        },
-    })
+    candidates.chain(cx.host.var(variable).map(PathBuf::from)).find(lists_us)
 }
 
 fn is_in_our_package(path: &Path) -> bool {
