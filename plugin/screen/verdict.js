@@ -51,7 +51,9 @@ export async function showVerdict(actions) {
 
   while (comparison.ok) {
     const { name, disputes, lanes, judge, answers } = comparison;
-    const first = lanes[0].name;
+    // Where the order is only a guess, the lane that the user has had improved comes first.
+    const best = lanes.find(({ earlier }) => earlier && !isSure(comparison)) ?? lanes[0];
+    const first = best.name;
     const second = lanes.find((lane) => lane.name !== first && !lane.sameAs)?.name;
 
     /** @type {{ key: string, label: string, value: "menu" | (() => Promise<unknown> | unknown) }[]} */
@@ -67,7 +69,7 @@ export async function showVerdict(actions) {
         value: () => actions.read(title, "diff", sides),
       });
       keys.push({ key: "p", label: `pick ${first}`, value: () => actions.pick(first) });
-      if (hasAgent(lanes[0])) keys.push({ key: "r", label: `improve ${first}`, value: () => actions.revise(first) });
+      if (hasAgent(best)) keys.push({ key: "r", label: `improve ${first}`, value: () => actions.revise(first) });
     }
     if (comparison.isVisual) keys.push({ key: "v", label: "previews", value: () => actions.preview() });
     keys.push({ key: "o", label: "open the page", value: () => actions.openPage() });
@@ -86,7 +88,7 @@ export async function showVerdict(actions) {
     keys.push({ key: "a", label: "all details", value: () => actions.read(name, "compare", { details: true }) });
     keys.push({ key: "m", label: "more", value: "menu" });
 
-    const step = await surface.panel({ title: `Verdict · ${name}`, lines: screenOf(comparison), keys });
+    const step = await surface.panel({ title: `Verdict · ${name}`, lines: screenOf(comparison), keys, isWide: true });
     if (!step || step === "menu") return step === "menu";
     if ((await step()) === "done") return false;
   }

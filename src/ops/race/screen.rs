@@ -218,7 +218,10 @@ pub fn conclude(cx: &Context, args: RunArgs) -> Result<(Report, Option<String>)>
     if view.is_at_work() || view.race.is_some() {
         return Ok((compare_again(cx, &run)?, None));
     }
-    let report = drive(cx, &run, false, true)?;
+    // A round that the user began is compared at no cost, as in a shell.
+    let is_revised = run.lanes.iter().any(|lane| !lane.versions.is_empty());
+    let has_rounds = run.race.as_ref().is_some_and(|race| race.rounds > 0);
+    let report = drive(cx, &run, false, has_rounds || !is_revised)?;
     let results = report.evidence.results();
     let mut conversation = None;
     if let Some(origin) = &run.origin
