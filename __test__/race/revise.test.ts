@@ -30,7 +30,12 @@ const secondPrompts = (box: Sandbox) =>
 test("a lane gets the wish, its faults and its rivals' work; the screen says what changed; its old work can be picked", async () => {
   // It mends the edges, and leaves the accents and a new fault.
   await using box = usualBox(
-    revising(LANES.alpha["posts.js"].replace(/;\n$/, '.replace(/^-|-$/g, "").replace("hello-w", "hellow");\n')),
+    revising(
+      LANES.alpha["posts.js"].replace(
+        /;\n$/,
+        '.replace(/^-|-$/g, "").replace("hello-w", "hellow").replace("q-a", "qa");\n',
+      ),
+    ),
   );
   await race(box, ["alpha", "gamma"]);
   const asked = box.provider.billed.filter((model) => model === "zeta").length;
@@ -42,8 +47,10 @@ test("a lane gets the wish, its faults and its rivals' work; the screen says wha
     expect.stringMatching(/Keep it short.*Really\?: it gives "really-".*from gamma: "and" for &.*\+exports.toSlug/s),
   ]);
   expect(box.screen("user").replaceAll("\n  ", " ")).toMatch(
-    /worse than alpha@1 on "Hello World".* better on "Really\?".*cr-me-br-l-e \*/s,
+    /worse than alpha@1 on "Hello World".* better than alpha@1 on "Really\?".*different from alpha@1 on "Q & A".*cr-me-br-l-e \*/s,
   );
+  // As opencode's screen does.
+  expect((await box.call("conclude", {}, { knownModels: MODELS })).judge).toBe(null);
   expect(box.provider.billed.filter((model) => model === "zeta")).toHaveLength(asked);
 
   await box.call("clean");

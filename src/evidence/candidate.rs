@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Values;
 use crate::names::{LaneName, TreeId};
 
 /// A place among a table's candidates.
@@ -67,6 +68,8 @@ pub struct Candidate {
 pub struct Shortcomings {
     /// The tests that a result failed, and the probe's cases that it got wrong.
     pub wrong: BTreeSet<String>,
+    /// What it printed on the probe's free choices.
+    pub choices: Values,
     pub was_checked: bool,
     pub was_probed: bool,
 }

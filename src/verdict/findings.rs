@@ -23,6 +23,7 @@ pub enum Fact {
         better: Vec<String>,
         shown: usize,
         worse: Vec<String>,
+        otherwise: Vec<String>,
     },
     Trouble(Trouble),
     /// It gets past a failing test by changing, skipping or removing it.
@@ -122,9 +123,9 @@ pub fn facts(
     let new_errors =
         looks().flat_map(|look| look.errors.iter().filter(|error| !before(look).errors.contains(error)));
     let revised = candidate.earlier.as_ref().map(|(version, before)| {
-        let [better, worse] = changes_since(before, evidence, verdict, id);
+        let [better, worse, otherwise] = changes_since(before, evidence, verdict, id);
         let shown = better.iter().filter(|name| candidate.shown.contains(*name)).count();
-        Fact::Revised { version: version.clone(), better, shown, worse }
+        Fact::Revised { version: version.clone(), better, shown, worse, otherwise }
     });
     let was_shown = standing.fixes.iter().filter(|test| revised.is_none() && candidate.shown.contains(*test));
     let was_shown = any(Fact::WasShown, was_shown.cloned());

@@ -26,21 +26,30 @@ fn outcomes(evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> Vec<(Str
 
 pub fn shortcomings(evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> Shortcomings {
     let wrong = outcomes(evidence, verdict, id).into_iter().filter(|(_, is_right)| !is_right);
+    let choices = evidence.probe.iter().flat_map(|probe| {
+        let free = probe.cases.iter().filter(|case| case.expected.is_none());
+        free.filter_map(|case| {
+            Some((case.label.clone(), probe.value(evidence.table.name(id), case)?.clone()))
+        })
+    });
     Shortcomings {
+        choices: choices.collect(),
         wrong: wrong.map(|(name, _)| name).collect(),
         was_checked: evidence.table.is_checked(),
         was_probed: evidence.probe.is_some(),
     }
 }
 
-/// What it now does right, and what it now does wrong. What was not tried before is neither.
+/// What it now does right, what it now does wrong, and where it has chosen otherwise. What was not tried before
+/// is none of these.
 pub(super) fn changes_since(
     before: &Shortcomings,
     evidence: &Evidence,
     verdict: &Verdict,
     id: CandidateId,
-) -> [Vec<String>; 2] {
-    let now = shortcomings(evidence, verdict, id).wrong;
+) -> [Vec<String>; 3] {
+    let Shortcomings { wrong: now, mut choices, .. } = shortcomings(evidence, verdict, id);
+    choices.retain(|label, value| before.choices.get(label).is_some_and(|earlier| earlier != value));
     let is_case =
         |name: &String| evidence.probe.iter().flat_map(|probe| &probe.cases).any(|case| case.label == *name);
     let was_tried = |name: &&String| if is_case(name) { before.was_probed } else { before.was_checked };
@@ -48,5 +57,6 @@ pub(super) fn changes_since(
     let mut better = Vec::from_iter(outcomes(evidence, verdict, id).into_iter().map(|(name, _)| name));
     better.retain(|name| is_named(name) && before.wrong.contains(name) && !now.contains(name));
     better.dedup();
-    [better, now.difference(&before.wrong).filter(was_tried).filter(|name| is_named(name)).cloned().collect()]
+    let worse = now.difference(&before.wrong).filter(was_tried).filter(|name| is_named(name));
+    [better, worse.cloned().collect(), choices.into_keys().collect()]
 }

@@ -60,15 +60,15 @@ impl Comparison {
     /// What does not fit is left out, the least weighty first.
     pub(super) fn in_brief(&self, width: usize) -> String {
         let width = width.clamp(20, WIDEST);
-        let for_a_lane = if self.differences.len() > 3 && width < WIDEST { 1 } else { 2 };
+        let is_tight = self.differences.len() > 3 && width < WIDEST;
+        let lines_for = |lane: &Compared| if lane.earlier.is_some() { 3 } else { 2 - usize::from(is_tight) };
         let mut shown = page([
             wrapped(&self.headline, width, 2),
             table(HEADING, self.rows(), 2, width),
             paragraph(
                 self.lanes
                     .iter()
-                    .filter_map(Compared::in_a_line)
-                    .map(|line| wrapped(&line, width, for_a_lane)),
+                    .filter_map(|lane| Some(wrapped(&lane.in_a_line()?, width, lines_for(lane)))),
             ),
         ]);
         let most = MOST_LINES - CLOSING_LINES - usize::from(self.html.is_some())

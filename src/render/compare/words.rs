@@ -119,22 +119,21 @@ impl Display for Fact {
             Self::ActsAsTheBase => {
                 write!(out, "behaves as the base does on every case, so it was not seen to do the task")
             }
-            Self::Revised { version, better, shown, worse } => {
+            Self::Revised { version, better, shown, worse, otherwise } => {
                 let shown = match shown {
                     0 => String::new(),
                     all if *all == better.len() => ", which it was shown".into(),
                     some => format!(", of which it was shown {some}"),
                 };
-                let [gains, losses] = [better, worse].map(|names| titles(names));
-                match (better.is_empty(), worse.is_empty()) {
-                    (true, true) => {
-                        write!(out, "is no better or worse than {version} on anything that was run")
-                    }
-                    (true, false) => write!(out, "is worse than {version} on {losses}"),
-                    (false, true) => write!(out, "is better than {version} on {gains}{shown}"),
-                    (false, false) => {
-                        write!(out, "is worse than {version} on {losses}, and better on {gains}{shown}")
-                    }
+                let changes = [
+                    (worse, format!("worse than {version} on {}", titles(worse))),
+                    (better, format!("better than {version} on {}{shown}", titles(better))),
+                    (otherwise, format!("different from {version} on {}", titles(otherwise))),
+                ];
+                let changes = changes.iter().filter(|(names, _)| !names.is_empty()).map(|(_, words)| words);
+                match listed(changes).as_str() {
+                    "" => write!(out, "is no better or worse than {version} on anything that was run"),
+                    changes => write!(out, "is {changes}"),
                 }
             }
             Self::CannotBeShown(why) => {
@@ -162,7 +161,7 @@ impl Display for Fact {
                 write!(out, "adds only tests that the base passes too")
             }
             Self::PassOnBase { tests, of } => {
-                write!(out, "adds {tests} of {of} tests that the base passes too")
+                write!(out, "adds {of} tests, of which the base passes {tests} too")
             }
             Self::StrayFiles(files) => write!(out, "leaves stray files ({})", some_paths(files)),
             Self::WasShown(tests) => {
@@ -210,7 +209,7 @@ pub(super) fn finding(table: &Table, finding: &Finding) -> String {
         Finding::NotComparable { authors, tests, names } => {
             let lack = if names.is_empty() { String::new() } else { format!(" ({})", some_of(names)) };
             format!(
-                "Not comparable: {} by {}, for want of the author's own names or snapshots{lack}.",
+                "Not comparable: {} by {}, tied to the author's own names or snapshots{lack}.",
                 count(*tests, "test"),
                 listed(authors.iter().map(|&author| table.name(author)))
             )
