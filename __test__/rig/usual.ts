@@ -88,7 +88,12 @@ export const judging =
     const known = Object.entries(APPROACHES).filter(([name]) => numberOf(name) > 0);
     const reply = {
       ranking: known.map(([name]) => numberOf(name)),
-      candidates: Object.fromEntries(known.map(([name, note]) => [numberOf(name), { doesTask: true, note }])),
+      candidates: Object.fromEntries(
+        known.map(([name, note]) => [
+          numberOf(name),
+          { doesTask: true, meets: name === "slugify" ? [1, 2] : [2], note },
+        ]),
+      ),
       reason: `Only candidate ${numberOf("slugify")} always gives a clean slug.`,
       bringOver: [{ from: numberOf("toSlug"), what: '"and" for &' }],
     };

@@ -43,7 +43,7 @@ export async function showText(surface, title, text) {
   if (all.length > LONGEST_TEXT) {
     lines.push([toned("muted", `${all.length - LONGEST_TEXT} more lines, which the command multi-model shows`)]);
   }
-  await surface.panel({ title, lines, isWide: isDiff });
+  await surface.panel({ title, lines, isWide: true });
 }
 
 /**

@@ -8,8 +8,9 @@ import { confirm, plain } from "./lines.js";
 /** @typedef {import("./types.js").Surface} Surface */
 /** @typedef {import("../../index.js").RunOverview} RunOverview */
 
-/** In columns: a dialog, or a conversation beside the sidebar. */
+/** In columns: a dialog, or a conversation beside the sidebar. A verdict's dialog is wider. */
 const WIDEST_TEXT = 82;
+const WIDEST_VERDICT = 100;
 const BELL = "\x07";
 
 export class Monitor {
@@ -42,7 +43,8 @@ export class Monitor {
 
   /** @param {string} verb @param {object} [args] @param {import("../../index.js").Options} [options] */
   call(verb, args, options) {
-    const width = Math.min(this.surface.width() - 10, WIDEST_TEXT);
+    const widest = ["conclude", "compare", "rule"].includes(verb) ? WIDEST_VERDICT : WIDEST_TEXT;
+    const width = Math.min(this.surface.width() - 10, widest);
     return call(verb, args, {
       cwd: this.folder,
       signal: this.stopping.signal,
@@ -134,7 +136,8 @@ export class Monitor {
       // The later questions of one request have a number after its id.
       if (asked && this.isNew(asked.id.split("#")[0]))
         this.alert(`${name} needs your input. Answer it in /lanes.`, "warning");
-      if (error && this.isNew(`${run.id} ${name} ${error.message}`))
+      // A run that is being restored has lanes that are still cleaned.
+      if (error && error.code !== "cleaned" && this.isNew(`${run.id} ${name} ${error.message}`))
         this.alert(`${name}: ${plain(error.message)} See /lanes.`, "error");
     }
     const key = `${run.id} ${results}`;

@@ -164,7 +164,9 @@ class Plan {
       const options = names ? [{ title: `Go on with ${names}`, value: "" }, ...marked] : marked;
       const cursor = options.findIndex(({ value }) => value === last);
       // A long list scrolls its first row out of sight, so the title also says how to go on.
-      const title = names ? `${this.models.size} marked. Mark more, or esc to go on` : "Mark the models that race";
+      const title = names
+        ? `${this.models.size} marked. Mark more, or esc to go on`
+        : "Mark the models that race, with Enter";
       last = await this.surface.select(title, options, cursor < 0 ? undefined : cursor);
       if (!last) return;
       if (!this.models.delete(last)) this.models.add(last);
