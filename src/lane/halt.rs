@@ -22,6 +22,7 @@ impl Halt {
         let signal = store.hold(cx, &run.name, signal)?;
         let scratch = ScratchFolder::take(cx, run)?;
         stop_previews(cx, run, None)?;
+        ScratchFolder::for_commit(cx, run)?;
         Ok(Self { _locks: [signal, store.hold(cx, &run.name, RunLock::Driver)?], _scratch: scratch })
     }
 }

@@ -1,4 +1,4 @@
-//! Worktrees that hold nobody's work: those of a run's checks, and those of its previews.
+//! Worktrees that hold nobody's work: those of a run's checks, its previews, and the commit of `pick --branch`.
 
 use std::path::{Path, PathBuf};
 
@@ -12,13 +12,31 @@ use crate::store::{Lane, Lock, Preview, Run, RunLock, Store};
 
 const TEARDOWN: &str = "teardown";
 
-/// The sole right to one of a run's scratch folders. Dropping that of the checks removes all that is there.
+/// The sole right to one of a run's scratch folders. Dropping it removes all that is there, except previews.
 pub struct ScratchFolder {
     cx: Context,
     pub run: Run,
     folder: PathBuf,
-    is_for_previews: bool,
+    purpose: Purpose,
     _lock: Lock,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Checks,
+    Previews,
+    Commit,
+}
+
+impl Purpose {
+    /// It is part of the mark of their processes.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Checks => "scratch",
+            Self::Previews => "previews",
+            Self::Commit => "commit",
+        }
+    }
 }
 
 /// Not in the data folder: web servers refuse files below a hidden folder, and a socket's path must be short.
@@ -58,7 +76,7 @@ impl ScratchFolder {
             cx: cx.uncancellable(),
             run: run.clone(),
             folder: scratch_place(&cx.host, run),
-            is_for_previews: false,
+            purpose: Purpose::Checks,
             _lock: lock,
         };
         scratch.clear()?;
@@ -71,8 +89,20 @@ impl ScratchFolder {
             cx: cx.uncancellable(),
             run: run.clone(),
             folder: previews_place(&cx.host, run),
-            is_for_previews: true,
+            purpose: Purpose::Previews,
         })
+    }
+
+    /// Begins by removing what a killed pick left.
+    pub fn for_commit(cx: &Context, run: &Run) -> Result<Self> {
+        let scratch = Self {
+            _lock: Store::of(&cx.host)?.hold(cx, &run.name, RunLock::Commit)?,
+            cx: cx.uncancellable(),
+            run: run.clone(),
+            folder: scratch_place(&cx.host, run).with_added_extension(Purpose::Commit.word()),
+            purpose: Purpose::Commit,
+        };
+        scratch.clear().map(|()| scratch)
     }
 
     /// Some browsers may not read below a hidden folder.
@@ -121,7 +151,7 @@ impl ScratchFolder {
 
     fn claim_of_all(&self) -> Claim {
         Claim {
-            mark: format!("{}-{}", self.run.id, if self.is_for_previews { "previews" } else { "scratch" }),
+            mark: format!("{}-{}", self.run.id, self.purpose.word()),
             folder: Some(files::resolved(&self.folder)),
             starter: None,
         }
@@ -160,8 +190,11 @@ impl ScratchFolder {
     }
 
     pub fn clear(&self) -> Result<()> {
-        let record =
-            if self.is_for_previews { self.run.previews_folder() } else { self.run.scratch_folder() };
+        let record = match self.purpose {
+            Purpose::Checks => self.run.scratch_folder(),
+            Purpose::Previews => self.run.previews_folder(),
+            Purpose::Commit => self.folder.clone(),
+        };
         let places = [&self.folder, &record].map(|place| files::resolved(place));
         if !places.iter().any(|place| place.exists()) {
             return Ok(());
@@ -200,7 +233,7 @@ impl ScratchFolder {
 impl Drop for ScratchFolder {
     /// What cannot be removed now is tried again by the next comparison, or by `clean`.
     fn drop(&mut self) {
-        if !self.is_for_previews {
+        if self.purpose != Purpose::Previews {
             let _ = self.clear();
         }
     }

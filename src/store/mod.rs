@@ -43,6 +43,8 @@ pub enum RunLock {
     Waiting,
     /// Held while previews are started or ended.
     Previews,
+    /// Held while a pick's commit is made in a worktree of its own.
+    Commit,
     /// Held by the one process that drives the race.
     Driver,
     /// Held by `stop` and by `clean`. Whatever checks or races then ends at once.
@@ -107,6 +109,7 @@ impl Store {
     pub fn hold(&self, cx: &Context, name: &RunName, role: RunLock) -> Result<Lock> {
         let (what, patience) = match role {
             RunLock::Driver => ("the race", Duration::from_secs(10)),
+            RunLock::Commit => ("the commit", Duration::from_secs(60 * 60)),
             RunLock::Previews => ("the previews", Duration::from_secs(60 * 60)),
             _ => ("the checks", Duration::from_secs(60 * 60)),
         };

@@ -7,7 +7,7 @@ use crate::error::{At, Error, Result};
 use crate::exec::Context;
 use crate::files;
 use crate::git::{Checkout, Git};
-use crate::lane::{Provided, Work, Worktree};
+use crate::lane::{Provided, ScratchFolder, Work, Worktree};
 use crate::names::{CommitId, TreeId};
 use crate::store::{Lane, Store};
 use crate::text::some_paths;
@@ -60,28 +60,18 @@ impl Planned {
         if git.tree_of(&self.parent)? == self.tree {
             return Ok(self.parent.clone());
         }
-        let (store, folder) = (Store::of(&cx.host)?, git.temporary_folder()?);
-        let place = Worktree {
-            run: lane.run,
-            top: files::resolved(folder.path()).join("commit"),
-            built: folder.path().join("built"),
-        };
-        let commit = || {
-            git.add_worktree(&place.top, Checkout::Detached(&self.parent), store.lock_worktrees(cx)?)?;
-            git.at(&place.top).reset_to(&git.tree_of(&self.parent)?, &self.tree, &self.parent)?;
-            place.prepare(cx, |_| Ok(()))?;
-            for (own, users) in TOOLS.map(|name| (place.top.join(name), lane.run.checkout().join(name))) {
-                if users.is_dir() && !files::exists(&own) {
-                    std::os::unix::fs::symlink(users, &own).at("link", &own)?;
-                }
+        let scratch = ScratchFolder::for_commit(cx, lane.run)?;
+        let top = scratch.make_room("commit")?;
+        let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
+        git.add_worktree(&top, Checkout::Detached(&self.parent), lock)?;
+        git.at(&top).reset_to(&git.tree_of(&self.parent)?, &self.tree, &self.parent)?;
+        scratch.worktree("commit").prepare(cx, |_| Ok(()))?;
+        for (own, users) in TOOLS.map(|name| (top.join(name), lane.run.checkout().join(name))) {
+            if users.is_dir() && !files::exists(&own) {
+                std::os::unix::fs::symlink(users, &own).at("link", &own)?;
             }
-            git.at(&place.top).commit_as_user(&self.tree, &self.parent, message)
-        };
-        let made = commit();
-        let steady = cx.uncancellable();
-        files::remove(&place.top)?;
-        let _lock = store.lock_worktrees(&steady)?;
-        Git::of(&steady, lane.run)?.forget_worktree(&place.top).and(made)
+        }
+        git.at(&top).commit_as_user(&self.tree, &self.parent, message)
     }
 }
 
