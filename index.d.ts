@@ -418,10 +418,6 @@ check: string | null,
  */
 headline: string,
 /**
- * The verdict's screen without its commands, for a panel.
- */
-brief: string,
-/**
  * Null where the evidence names no lane.
  */
 recommended: LaneName | null,
@@ -503,10 +499,6 @@ check: string | null,
  * The outcome, in one sentence.
  */
 headline: string,
-/**
- * The verdict's screen without its commands, for a panel.
- */
-brief: string,
 /**
  * Null where the evidence names no lane.
  */
@@ -1296,10 +1288,6 @@ check: string | null,
  * The outcome, in one sentence.
  */
 headline: string,
-/**
- * The verdict's screen without its commands, for a panel.
- */
-brief: string,
 /**
  * Null where the evidence names no lane.
  */

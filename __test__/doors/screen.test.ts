@@ -89,6 +89,8 @@ test.each([
     await user.use("p", "pick beta");
     await user.sees("[x] median.js");
     await user.use("enter", "pick");
+    await user.sees("c clean");
+    expect((await box.call("overview")).runs[0].verdict).toBe("You picked beta");
     await user.use("c", "clean");
     expect(box.read("median.js")).toBe(JAVASCRIPT.right["median.js"]);
     await user.use("y", "clean");

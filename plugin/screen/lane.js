@@ -18,7 +18,7 @@ const CAPS = {
 export const activityOf = ({ detail, state }) => (detail ?? state).replaceAll("-", " ");
 
 /** @param {Lane} lane */
-export const isOver = ({ state }) => state === "failed" || state === "stopped";
+const isOver = ({ state }) => state === "failed" || state === "stopped";
 
 /** @param {{ model: string }} lane */
 export const hasAgent = ({ model }) => !/^(branch|patch):/.test(model);

@@ -19,7 +19,7 @@ export async function lanes(monitor) {
   if (runs.length === 0) {
     if (cleaned)
       await new RunActions(monitor, cleaned.id).offerWayBack(`${cleaned.name} has been cleaned`, cleaned.hasPick);
-    else if (!trouble) surface.toast("There is no run here. /race TASK starts one.", "info");
+    else if (!trouble) surface.toast("There is no run here. /race starts one.", "info");
     return;
   }
 

@@ -43,7 +43,7 @@ export class Monitor {
 
   /** @param {string} verb @param {object} [args] @param {import("../../index.js").Options} [options] */
   call(verb, args, options) {
-    const widest = ["conclude", "compare", "rule"].includes(verb) ? WIDEST_VERDICT : WIDEST_TEXT;
+    const widest = verb === "conclude" ? WIDEST_VERDICT : WIDEST_TEXT;
     const width = Math.min(this.surface.width() - 10, widest);
     return call(verb, args, {
       cwd: this.folder,

@@ -219,6 +219,7 @@ class Plan {
     try {
       const options = { maxCost, maxMinutes, includeChanges, noWindows, withConversation };
       await monitor.work("race", { ...args, ...options }, () => {
+        if (!hasBegun) surface.toast("The race has begun. /lanes follows it.", "info");
         hasBegun = true;
       });
     } finally {

@@ -121,7 +121,7 @@ export class RunActions {
 
   /** For a run that has been cleaned. @param {string} title @param {boolean} hasPick */
   offerWayBack(title, hasPick) {
-    return this.afterwards(title, "Its lanes are kept until `multi-model prune`. /race TASK starts another.", [
+    return this.afterwards(title, "Its lanes are kept until `multi-model prune`. /race starts another.", [
       { key: "r", label: "restore it", value: () => this.act("restore") },
       ...(hasPick ? [{ key: "u", label: "undo its pick", value: () => this.undo() }] : []),
     ]);

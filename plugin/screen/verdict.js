@@ -1,6 +1,6 @@
 // A comparison as a panel: the screen that a terminal shows, with keys in place of its commands.
 
-import { hasAgent, isOver, showLane } from "./lane.js";
+import { hasAgent, showLane } from "./lane.js";
 import { linesOf, meanwhile, toned } from "./lines.js";
 
 /** @typedef {import("../../index.js").Comparison & { output: string }} Comparison */
@@ -10,7 +10,7 @@ const isSure = ({ confidence }) => confidence === "clear" || confidence === "jud
 
 /** The first paragraph is the outcome. @param {Comparison} comparison */
 function screenOf(comparison) {
-  const [outcome, ...rest] = comparison.brief.split("\n\n");
+  const [outcome, ...rest] = comparison.output.split("\n\n");
   return [...linesOf(outcome, isSure(comparison) ? "good" : "warning"), [], ...linesOf(rest.join("\n\n"))];
 }
 
@@ -25,10 +25,12 @@ export async function showVerdict(actions) {
   if (!comparison) return false;
   /** @param {string} verb @param {object} args */
   const renew = async (verb, args) => {
-    const result = await actions.work(verb, args);
+    if (!(await actions.work(verb, args)).ok) return;
+    // Its text is the screen without commands.
+    const result = await monitor.conclude(actions.id);
     if (!result.ok) return;
     comparison = result;
-    await monitor.tell(actions.id, result.headline, `has a new verdict.\n\n${result.brief}`);
+    await monitor.tell(actions.id, result.headline, `has a new verdict.\n\n${result.output}`);
   };
 
   /** One at a time, whole, until the user rules on one or leaves. */
@@ -81,14 +83,15 @@ export async function showVerdict(actions) {
       });
     }
     const all = actions.entry?.run.lanes ?? [];
-    const unfinished = all.findIndex(isOver);
+    const unfinished = all.findIndex(({ state }) => state === "failed");
     if (unfinished >= 0) {
       keys.push({ key: "f", label: `why ${all[unfinished].name} ended`, value: () => showLane(actions, unfinished) });
     }
     keys.push({ key: "a", label: "all details", value: () => actions.read(name, "compare", { details: true }) });
     keys.push({ key: "m", label: "more", value: "menu" });
 
-    const step = await surface.panel({ title: `Verdict · ${name}`, lines: screenOf(comparison), keys, isWide: true });
+    const title = ["Verdict", name, actions.entry?.hasPick && actions.entry.verdict].filter(Boolean).join(" · ");
+    const step = await surface.panel({ title, lines: screenOf(comparison), keys, isWide: true });
     if (!step || step === "menu") return step === "menu";
     if ((await step()) === "done") return false;
   }

@@ -42,6 +42,7 @@ impl std::fmt::Display for VerdictInShort {
             Self::Wins(lane) => write!(out, "{lane} wins"),
             Self::UsersCall => write!(out, "Your call"),
             Self::NoneWillDo => write!(out, "None will do"),
+            Self::Picked(lane) => write!(out, "You picked {lane}"),
             Self::Outdated => write!(out, "Changed since the verdict"),
         }
     }

@@ -98,6 +98,7 @@ pub enum VerdictInShort {
     Wins(LaneName),
     UsersCall,
     NoneWillDo,
+    Picked(LaneName),
     /// A lane has changed since.
     Outdated,
 }
@@ -196,11 +197,13 @@ fn of_run(cx: &Context, run: &Run) -> Result<RunOverview> {
             let verdict = Verdict::of(&evidence);
             overview.has_verdict = true;
             overview.winner = verdict.outcome.winner().map(|who| evidence.table.name(who).clone());
-            overview.verdict = Some(match verdict.outcome {
+            let pick = run.standing_picks().rfind(|pick| !pick.was_absent);
+            let outcome = match verdict.outcome {
                 Outcome::Winner { who, .. } => VerdictInShort::Wins(evidence.table.name(who).clone()),
                 Outcome::UsersCall { .. } => VerdictInShort::UsersCall,
                 Outcome::NoneWillDo => VerdictInShort::NoneWillDo,
-            });
+            };
+            overview.verdict = Some(pick.map_or(outcome, |pick| VerdictInShort::Picked(pick.lane.clone())));
             overview.open_disputes =
                 verdict.disputes.iter().filter(|dispute| dispute.ruling.is_none()).count();
         }

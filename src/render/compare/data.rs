@@ -24,8 +24,6 @@ pub struct Comparison {
     pub check: Option<String>,
     /// The outcome, in one sentence.
     pub headline: String,
-    /// The verdict's screen without its commands, for a panel.
-    pub brief: String,
     #[serde(skip)]
     pub outcome: Outcome,
     /// Null where the evidence names no lane.

@@ -16,8 +16,6 @@ use crate::verdict::{
 };
 
 const MOST_ROWS: usize = 200;
-/// In columns: opencode's panel on a small screen.
-const PANEL_WIDTH: usize = 74;
 
 struct Subject<'a> {
     report: &'a Report,
@@ -41,13 +39,12 @@ pub(super) fn describe(report @ Report { evidence, verdict, .. }: &Report) -> Co
         _ => Vec::new(),
     };
     let found = findings(evidence, verdict).into_iter().map(|finding| words::finding(table, &finding));
-    let comparison = Comparison {
+    Comparison {
         name: report.name.clone(),
         base: report.base.clone(),
         check: evidence.check.clone(),
         setup: evidence.setup.clone(),
         headline: words::headline(evidence, verdict),
-        brief: String::new(),
         outcome: verdict.outcome,
         recommended: verdict.recommended().map(name),
         confidence: verdict.outcome.confidence(),
@@ -76,8 +73,7 @@ pub(super) fn describe(report @ Report { evidence, verdict, .. }: &Report) -> Co
             .collect(),
         html: report.page.as_ref().map(|page| page.file.clone()),
         wants_details: report.wants_details,
-    };
-    Comparison { brief: comparison.in_brief(PANEL_WIDTH), ..comparison }
+    }
 }
 
 impl Subject<'_> {
