@@ -151,7 +151,10 @@ impl<'a> GridBuilder<'a> {
     /// The base may not get to all of them.
     fn users_tests(&self) -> BTreeSet<&'a str> {
         let given = self.reader.table.sources.keys().map(String::as_str);
-        self.reader.table.trusted_runs().flat_map(names).chain(given).chain([WHOLE_CHECK]).collect()
+        // `collect` would first hold each name once for every run.
+        let mut all = BTreeSet::from([WHOLE_CHECK]);
+        all.extend(self.reader.table.trusted_runs().flat_map(names).chain(given));
+        all
     }
 
     fn square(&mut self, pairing: Pairing, test: &str) -> Square {
