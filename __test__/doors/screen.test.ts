@@ -84,7 +84,7 @@ test.each([
     await user.use("d", "diff with alpha");
     await user.sees("const middle");
     user.press("Escape");
-    await user.use("o", "open the page");
+    await user.use("o", "open in a browser");
     await user.sees("The page is");
     await user.use("p", "pick beta");
     await user.sees("[x] median.js");

@@ -74,7 +74,7 @@ export async function showVerdict(actions) {
       if (hasAgent(best)) keys.push({ key: "r", label: `improve ${first}`, value: () => actions.revise(first) });
     }
     if (comparison.isVisual) keys.push({ key: "v", label: "previews", value: () => actions.preview() });
-    keys.push({ key: "o", label: "open the page", value: () => actions.openPage() });
+    keys.push({ key: "o", label: "open in a browser", value: () => actions.openPage() });
     if (!judge && !isSure(comparison) && second) {
       keys.push({
         key: "j",

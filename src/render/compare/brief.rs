@@ -47,8 +47,8 @@ pub(super) fn wrapped(text: &str, width: usize, lines: usize) -> String {
 impl Comparison {
     pub(super) fn on_one_screen(&self, width: usize) -> String {
         let room = width.clamp(20, WIDEST);
-        let check = self.check.as_ref().map(|check| format!("Checked with `{}`.", excerpt(check, 40)));
-        let guess = self.guess.as_ref().map(|_| "The order is a guess.".to_owned());
+        let check = self.check.as_ref().map(|check| format!("Checked with `{}`.", excerpt(check, 34)));
+        let guess = self.guess.as_ref().map(|_| "The lanes' order is a guess.".to_owned());
         let more = self.html.is_none().then(|| "--details has more.".into());
         let closing = Vec::from_iter(check.into_iter().chain(guess).chain(more)).join(" ");
         let what = if self.screenshots.is_empty() { "The page" } else { "The pictures" };
