@@ -22,12 +22,19 @@ impl Git<'_> {
         if is_busy { Ok(None) } else { self.commit("HEAD") }
     }
 
-    /// Commits `tree` on `parent`, which is `HEAD`, whatever is staged. A hook may change what it holds.
-    pub fn commit_as_user(&self, tree: &TreeId, parent: &CommitId, message: &str) -> Result<CommitId> {
+    /// Commits `tree` on `parent`, which is `HEAD`, whatever is staged. A hook may change what it holds, unless
+    /// `accept` then fails. Returns that commit, although a hook may have made more.
+    pub fn commit_as_user(
+        &self,
+        tree: &TreeId,
+        parent: &CommitId,
+        message: &str,
+        accept: impl FnOnce(&Git, &CommitId) -> Result<()>,
+    ) -> Result<CommitId> {
         let (index, _) = self.copy_of_index()?;
         index.git.must(
             "read a tree",
-            index.git.command(["read-tree", "--reset", "--no-recurse-submodules", tree]),
+            index.git.command(["read-tree", "--reset", "-i", "--no-recurse-submodules", tree]),
         )?;
         let commit =
             index.git.command(["commit", "--quiet", "--cleanup=whitespace", "--file=-"]).input(message);
@@ -35,18 +42,34 @@ impl Git<'_> {
         // A hook that runs afterwards may fail, or be interrupted.
         let steady = self.cx.uncancellable();
         let git = Git::new(&steady, &self.folder);
-        match git.commit("HEAD")?.filter(|head| head != parent) {
-            Some(head) if git.commit("HEAD^")?.as_ref() == Some(parent) => {
-                git.follow(parent, &head).map(|()| head)
-            }
-            _ => ended.and(Err(Error::NotCommitted(last_lines(&words)))),
+        let since = git.command(["rev-list", "--first-parent", "HEAD", "--not", parent, "--"]);
+        let listed = git.must("list commits", since)?.text();
+        let (Some(head), Some(made)) = (listed.lines().next(), listed.lines().last()) else {
+            return ended.and(Err(Error::NotCommitted(last_lines(&words))));
+        };
+        let (head, made) = (head.to_owned().try_into()?, made.to_owned().try_into()?);
+        match accept(&git, &made).and_then(|()| git.follow(parent, &head)) {
+            Ok(()) => Ok(made),
+            Err(error) => git.move_head(&head, parent).and(Err(error)),
         }
     }
 
-    /// Whether that commit is the tip, and no remote is known to have it.
+    /// Puts `HEAD` on a new branch, where it is. The branch never exists without being checked out here.
+    pub fn begin_branch(&self, branch: &str, head: &CommitId) -> Result<()> {
+        let name = format!("refs/heads/{branch}");
+        self.must("move HEAD", self.command(["symbolic-ref", "HEAD", &name]))?;
+        self.must("create the branch", self.command(["update-ref", &name, head, ""])).map(drop)
+    }
+
+    /// Whether that commit is the tip, and no remote can be thought to have it.
     pub fn can_take_back(&self, commit: &CommitId) -> Result<bool> {
         let holders = self.command(["for-each-ref", "--count=1", "--contains", commit, "refs/remotes"]);
+        // A clone of one branch keeps no note of what was pushed to another.
+        let branch = self.ask(["branch", "--show-current"])?.text();
+        let is_out_of_sight = self.ask(["config", &format!("branch.{branch}.merge")])?.ok()
+            && !self.ask(["rev-parse", "--verify", "@{upstream}"])?.ok();
         Ok(self.head_at_rest()?.as_ref() == Some(commit)
+            && !is_out_of_sight
             && self.must("list refs", holders)?.stdout.is_empty())
     }
 
@@ -54,11 +77,13 @@ impl Git<'_> {
     pub fn take_back(&self, commit: &CommitId) -> Result<()> {
         let parent =
             self.commit(&format!("{commit}^"))?.ok_or_else(|| Error::BadRevision(commit.to_string()))?;
-        self.must(
-            "move the branch",
-            self.command(["update-ref", "-m", "multi-model: undo", "HEAD", &parent, commit]),
-        )?;
+        self.move_head(commit, &parent)?;
         self.follow(commit, &parent)
+    }
+
+    fn move_head(&self, from: &CommitId, to: &CommitId) -> Result<()> {
+        let command = self.command(["update-ref", "-m", "multi-model: undo", "HEAD", to, from]);
+        self.must("move the branch", command).map(drop)
     }
 
     /// After `HEAD` has moved, stages the same changes against it as before. One that conflicts stays as it was staged.
@@ -74,6 +99,12 @@ impl Git<'_> {
     pub fn message_of(&self, commit: &CommitId) -> Result<String> {
         let shown = self.command(["log", "-1", "--no-show-signature", "--format=%B", commit, "--"]);
         Ok(self.must("read a commit", shown)?.text().trim().to_owned())
+    }
+
+    /// A line for each commit on the way, oldest first.
+    pub fn subjects(&self, since: &CommitId, tip: &CommitId) -> Result<String> {
+        let log = self.command(["log", "--reverse", "--no-merges", "--no-show-signature", "--format=%s"]);
+        Ok(self.must("list commits", log.args([tip, "--not", since, "--"]))?.text())
     }
 
     /// Hands the terminal to git's own prompt. Returns `from` with those hunks on the way to `to` that the user takes.

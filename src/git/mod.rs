@@ -31,7 +31,7 @@ use std::time::Duration;
 pub use changes::FileChange;
 pub use diff::{DiffLimits, DiffRange, DiffText, Patch};
 pub use ignored::{STATUS_ARGUMENTS, parse_status};
-pub use patch::{Applied, Refusal};
+pub use patch::{Applied, Refusal, of_series};
 pub use repository::Repository;
 pub use retain::retained_bytes;
 pub use snapshot::remove_abandoned_folders;

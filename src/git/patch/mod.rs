@@ -29,13 +29,26 @@ pub enum Refusal {
     SeveralDiffs,
     /// It has no context, and was made on other files than these.
     NoContext,
-    /// It only adds files, whose names may begin at the top or at the caller's folder.
+    /// This file has changed since, and a hunk's context is in it more than once.
+    FitsTwice(PathBuf),
+    /// It applies both at the top and in the caller's folder.
     Unplaced,
+}
+
+/// The hash of each file of a tree.
+type Blobs = BTreeMap<PathBuf, String>;
+
+struct Commit {
+    message: Option<String>,
+    diff: Vec<u8>,
+    sections: Vec<Section>,
+    /// One for each section.
+    names: Vec<PathBuf>,
 }
 
 pub struct Applied {
     pub tree: TreeId,
-    /// That of a mailed patch of one commit.
+    /// That of a mailed patch.
     pub message: Option<String>,
 }
 
@@ -43,27 +56,53 @@ impl Git<'_> {
     /// The folder must be the top of a checkout, and the caller is in `here`, below that.
     pub fn apply_patch(&self, tree: &TreeId, patch: &[u8], here: &Path) -> Result<Result<Applied, Refusal>> {
         let written = as_written(patch);
-        let commits = if is_mail(&written) { self.read_mail(&written)? } else { vec![(None, written)] };
-        let mut tree = tree.clone();
-        let mut messages = Vec::new();
-        for (message, diff) in commits {
-            let applied = match sections(&diff) {
+        let mails = if is_mail(&written) { self.read_mail(&written)? } else { vec![(None, written)] };
+        let mut commits = Vec::new();
+        for (message, diff) in mails {
+            match sections(&diff) {
                 // A cover letter.
-                Ok(sections) if sections.is_empty() => continue,
-                Ok(sections) => self.apply_diff(&tree, &diff, &sections, here)?,
-                Err(refusal) => Err(refusal),
-            };
-            match applied {
-                Ok(next) => tree = next,
+                Ok(sections) if sections.is_empty() => {}
+                Ok(sections) => {
+                    let names = self.files_in(&diff, &[format!("-p{}", sections[0].strip())])?;
+                    commits.push(Commit { message, diff, sections, names });
+                }
                 Err(refusal) => return Ok(Err(refusal)),
             }
-            messages.push(message);
         }
-        Ok(match &messages[..] {
-            [] => Err(Refusal::NoDiff),
-            [message] => Ok(Applied { tree, message: message.clone() }),
-            _ => Ok(Applied { tree, message: None }),
+        let message = match &commits[..] {
+            [] => return Ok(Err(Refusal::NoDiff)),
+            [only] => only.message.clone(),
+            all => of_series(all.iter().filter_map(|commit| commit.message.as_deref())),
+        };
+        Ok(self.place(tree, &commits, here)?.map(|tree| Applied { tree, message }))
+    }
+
+    /// The names begin in the folder that has the very files which the patch was made on. With no such folder they
+    /// begin at the top or `here`, and it must fit only one of the two.
+    fn place(&self, tree: &TreeId, commits: &[Commit], here: &Path) -> Result<Result<TreeId, Refusal>> {
+        let blobs = self.blobs_of(tree)?;
+        let top = Path::new("");
+        let known = commits.iter().find_map(|commit| folder_of(&commit.sections, &commit.names, &blobs));
+        let is_from_top = commits.iter().flat_map(|commit| &commit.names).any(|name| name.starts_with(here));
+        if known.is_some() || is_from_top {
+            return self.apply_all(tree, commits, known.as_deref().unwrap_or(top));
+        }
+        Ok(match [self.apply_all(tree, commits, top)?, self.apply_all(tree, commits, here)?] {
+            [Ok(_), Ok(_)] => Err(Refusal::Unplaced),
+            [Err(_), Ok(tree)] => Ok(tree),
+            [at_the_top, _] => at_the_top,
         })
+    }
+
+    fn apply_all(&self, tree: &TreeId, commits: &[Commit], folder: &Path) -> Result<Result<TreeId, Refusal>> {
+        let mut tree = tree.clone();
+        for commit in commits {
+            match self.apply_commit(&tree, commit, folder)? {
+                Ok(next) => tree = next,
+                refused => return Ok(refused),
+            }
+        }
+        Ok(Ok(tree))
     }
 
     /// Each commit's message and diff, as `git am` reads them.
@@ -85,46 +124,47 @@ impl Git<'_> {
         Ok(commits)
     }
 
-    fn apply_diff(
-        &self,
-        tree: &TreeId,
-        diff: &[u8],
-        sections: &[Section],
-        here: &Path,
-    ) -> Result<Result<TreeId, Refusal>> {
+    fn apply_commit(&self, tree: &TreeId, commit: &Commit, folder: &Path) -> Result<Result<TreeId, Refusal>> {
+        let Commit { diff, sections, names, .. } = commit;
         let strip = sections[0].strip();
-        let names = self.files_in(diff, &[format!("-p{strip}")])?;
         let blobs = self.blobs_of(tree)?;
-        let folder = folder_of(sections, &names, &blobs);
-        let only_adds = sections.iter().all(|section| section.is_new);
-        if only_adds && here != "" && !names.iter().any(|name| name.starts_with(here)) {
-            return Ok(Err(Refusal::Unplaced));
-        }
+        let is_exact = has_own_hashes(sections, names, &blobs, folder, 0);
         let is_bare = sections.iter().any(|section| section.is_bare);
-        if is_bare && folder.is_none() {
+        if is_bare && !is_exact {
             return Ok(Err(Refusal::NoContext));
         }
-        let folder = folder.unwrap_or_default();
+        for (section, name) in sections.iter().zip(names) {
+            let file = folder.join(section.old_name().unwrap_or(name));
+            if !has_own_hash(section, name, &blobs, folder, 0)
+                && let Some(text) = self.file_at(tree, &file)?
+                && section.fits_twice(&text, section.hashes.is_none())
+            {
+                return Ok(Err(Refusal::FitsTwice(file)));
+            }
+        }
         let flags = |strip: usize| {
-            let within = (folder != Path::new("")).then(|| format!("--directory={}", folder.display()));
-            let zero = (is_bare || has_own_hashes(sections, &names, &blobs, &folder, 0))
-                .then(|| "--unidiff-zero".into());
+            let within = (folder != "").then(|| format!("--directory={}", folder.display()));
+            let zero = is_exact.then(|| "--unidiff-zero".into());
             Vec::from_iter([format!("-p{strip}")].into_iter().chain(within).chain(zero))
         };
 
         let index = self.empty_index()?;
         index.git.read_tree(tree)?;
         // A new file would apply anywhere, and git's own headings leave no doubt.
+        let only_adds = sections.iter().all(|section| section.is_new);
         let more = if only_adds || sections[0].hashes.is_some() { 0 } else { MORE_STRIPS };
         for text in [diff, &for_crlf_files(diff)] {
             for strip in strip..=strip + more {
                 if index.git.apply(text, &flags(strip))?.ok() {
                     let applied = index.git.write_tree()?;
                     let is_misplaced =
-                        is_bare && !has_own_hashes(sections, &names, &self.blobs_of(&applied)?, &folder, 1);
+                        is_bare && !has_own_hashes(sections, names, &self.blobs_of(&applied)?, folder, 1);
                     return Ok(if is_misplaced { Err(Refusal::NoContext) } else { Ok(applied) });
                 }
             }
+        }
+        if let Some(line) = sections.iter().find_map(|section| section.omission.clone()) {
+            return Ok(Err(Refusal::Omits(line)));
         }
 
         let mut failing = Vec::new();
@@ -145,7 +185,7 @@ impl Git<'_> {
         Ok(names.map(path).collect())
     }
 
-    fn blobs_of(&self, tree: &TreeId) -> Result<BTreeMap<PathBuf, String>> {
+    fn blobs_of(&self, tree: &TreeId) -> Result<Blobs> {
         let listed = self.must("list a tree", self.command(["ls-tree", "-r", "-z", tree]))?;
         let entry = |line: &[u8]| {
             let tab = line.iter().position(|&byte| byte == b'\t')?;
@@ -160,7 +200,7 @@ impl Git<'_> {
 }
 
 /// The folder in which the tree has the very files that the patch was made on: the top, unless it is `--relative`.
-fn folder_of(sections: &[Section], names: &[PathBuf], blobs: &BTreeMap<PathBuf, String>) -> Option<PathBuf> {
+fn folder_of(sections: &[Section], names: &[PathBuf], blobs: &Blobs) -> Option<PathBuf> {
     let folders: std::collections::BTreeSet<_> =
         blobs.keys().flat_map(|file| file.ancestors().skip(1)).collect();
     let is_telling = sections.iter().any(|section| !section.is_new);
@@ -175,18 +215,25 @@ fn folder_of(sections: &[Section], names: &[PathBuf], blobs: &BTreeMap<PathBuf, 
 fn has_own_hashes(
     sections: &[Section],
     names: &[PathBuf],
-    blobs: &BTreeMap<PathBuf, String>,
+    blobs: &Blobs,
     folder: &Path,
     side: usize,
 ) -> bool {
-    let agrees = |(section, name): (&Section, &PathBuf)| {
-        let name = section.old_name().filter(|_| side == 0).unwrap_or(name);
-        let blob = blobs.get(&folder.join(name));
-        match &section.hashes {
-            Some(hashes) if hashes[side].bytes().all(|digit| digit == b'0') => true,
-            Some(hashes) => blob.is_some_and(|blob| blob.starts_with(&hashes[side])),
-            None => section.is_gits() && blob.is_some(),
-        }
-    };
-    sections.len() == names.len() && sections.iter().zip(names).all(agrees)
+    sections.len() == names.len()
+        && sections.iter().zip(names).all(|(section, name)| has_own_hash(section, name, blobs, folder, side))
+}
+
+fn has_own_hash(section: &Section, name: &Path, blobs: &Blobs, folder: &Path, side: usize) -> bool {
+    let blob = blobs.get(&folder.join(section.old_name().filter(|_| side == 0).unwrap_or(name)));
+    match &section.hashes {
+        Some(hashes) if hashes[side].bytes().all(|digit| digit == b'0') => true,
+        Some(hashes) => blob.is_some_and(|blob| blob.starts_with(&hashes[side])),
+        None => section.is_gits() && blob.is_some() && !section.has_hunks(),
+    }
+}
+
+/// One message for several commits, oldest first: the first's subject, and a list of all.
+pub fn of_series<'m>(messages: impl Iterator<Item = &'m str>) -> Option<String> {
+    let subjects = Vec::from_iter(messages.filter_map(|message| message.lines().next()));
+    Some(format!("{}\n\n- {}", subjects.first()?, subjects.join("\n- ")))
 }

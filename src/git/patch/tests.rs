@@ -113,3 +113,30 @@ fn a_patch_is_placed_by_the_files_that_it_was_made_on_and_refused_where_it_is_cu
     assert_eq!(outcome("git diff -U0 base | grep -v ^index", ""), Err(Refusal::NoContext));
     assert_eq!(outcome("git diff base; echo +more", ""), Err(Refusal::Miscounted("+more".into())));
 }
+
+#[test]
+fn a_patch_that_could_land_in_two_places_lands_in_the_right_one_or_is_refused() {
+    let repository = Repository::new();
+    let twice = "seq 9; seq 9";
+    repository.sh(&format!("mkdir web; seq 20 >web/n; seq 21 >n; seq 5 >web/own; ({twice}) >twice"));
+    repository.sh("git add -A; git commit -qm Base; git tag base");
+    let git = Git::new(&repository.cx, &repository.cx.host.cwd);
+    // `before` makes the author's files differ from the base's.
+    let outcome = |before: &str, script: &str, here| {
+        repository.sh("git reset -q --hard base");
+        repository.sh(&format!("{before}; git commit -q --allow-empty -am Before"));
+        let applied = repository.apply(&repository.sh(script), here)?;
+        let edits = git.edits("base", &applied.tree, &[]).unwrap();
+        Ok(Vec::from_iter(edits.iter().map(|edit| edit.path.display().to_string())).join(" "))
+    };
+    let series = "cd web; echo >new; git add .; git commit -qm One; echo 6 >>own; git commit -qam Two; \
+        git format-patch -2 --relative --stdout";
+    assert_eq!(outcome(":", series, ""), Ok("web/new web/own".into()));
+    let edit = |file| format!("cd web; perl -pi -e s/^3$/x/ {file}; git diff --relative");
+    assert_eq!(outcome("echo more >>web/n", &edit("n"), "web"), Err(Refusal::Unplaced));
+    assert_eq!(outcome(":", &format!("{} | grep -v ^index", edit("own")), "web"), Ok("web/own".into()));
+    let first_five = "perl -pi -e 's/5/x/ if $. == 5' twice; git diff";
+    assert_eq!(outcome("seq 9 >twice", first_five, ""), Err(Refusal::FitsTwice("twice".into())));
+    let loose = "perl -pi -e 's/^(2|19)$/x/' n; git diff | perl -pe 's/^@@ -16.*/@@ ... @@/'";
+    assert_eq!(outcome(":", loose, ""), Err(Refusal::Miscounted("@@ ... @@".into())));
+}

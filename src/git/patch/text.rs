@@ -22,7 +22,10 @@ pub(super) struct Section {
     renamed_from: Option<String>,
     /// As `---` and `+++` give them. None is /dev/null.
     names: [Option<String>; 2],
-    has_hunks: bool,
+    /// Each hunk's first line, counted from 1, and the lines that it expects there.
+    hunks: Vec<(usize, Vec<String>)>,
+    /// The line with which git says that it has left a binary change out.
+    pub omission: Option<String>,
     /// The abbreviated hashes of the file before and after.
     pub hashes: Option<[String; 2]>,
     pub is_new: bool,
@@ -35,9 +38,24 @@ impl Section {
         self.heading.is_some()
     }
 
+    pub fn has_hunks(&self) -> bool {
+        !self.hunks.is_empty()
+    }
+
     /// That of a file that is renamed or copied.
     pub fn old_name(&self) -> Option<&Path> {
         self.renamed_from.as_deref().map(Path::new)
+    }
+
+    /// Whether a hunk would fit more than one place of the file. Where it `may_be_the_same` file, the place
+    /// that the hunk names settles that.
+    pub fn fits_twice(&self, text: &str, may_be_the_same: bool) -> bool {
+        let lines = Vec::from_iter(text.lines());
+        self.hunks.iter().filter(|(_, expected)| !expected.is_empty()).any(|(start, expected)| {
+            let places = lines.windows(expected.len()).zip(1..).filter(|(found, _)| found == expected);
+            let places = Vec::from_iter(places.map(|(_, place)| place));
+            places.len() > 1 && !(may_be_the_same && places.contains(start))
+        })
     }
 
     /// How many leading folders of its names are not the project's.
@@ -72,7 +90,7 @@ pub(super) fn sections(patch: &[u8]) -> Result<Vec<Section>, Refusal> {
     let mut commits = 0;
     let mut follows_a_hunk = false;
     while let Some(line) = lines.next() {
-        let is_in_gits_header = all.last().is_some_and(|last| last.heading.is_some() && !last.has_hunks);
+        let is_in_gits_header = all.last().is_some_and(|last| last.heading.is_some() && !last.has_hunks());
         let new_name = lines.peek().and_then(|next| next.strip_prefix("+++ "));
         commits += usize::from(COMMIT.is_match(line));
         if let Some(heading) = line.strip_prefix("diff --git ") {
@@ -90,23 +108,32 @@ pub(super) fn sections(patch: &[u8]) -> Result<Vec<Section>, Refusal> {
             let [start, mut old, mut new] = [1, 2, 3]
                 .map(|place| hunk.get(place).map_or(1, |found| found.as_str().parse().unwrap_or(0_i64)));
             let mut is_bare = start > 1 || (start == 1 && old == 0);
+            let mut expected = Vec::new();
             while old > 0 || new > 0 {
-                match lines.next().ok_or(Refusal::NoDiff)?.chars().next() {
+                let mut letters = lines.next().ok_or(Refusal::NoDiff)?.chars();
+                match letters.next() {
                     Some('-') => old -= 1,
-                    Some('+') => new -= 1,
-                    Some('\\') => {}
+                    Some('+') => {
+                        new -= 1;
+                        continue;
+                    }
+                    Some('\\') => continue,
                     _ => (old, new, is_bare) = (old - 1, new - 1, false),
                 }
+                expected.push(letters.as_str().to_owned());
             }
-            last.has_hunks = true;
+            last.hunks.push((start as usize, expected));
             last.is_bare |= is_bare;
             follows_a_hunk = true;
             continue;
-        } else if follows_a_hunk && line.starts_with(['+', '-']) && line.trim_end() != "--" {
+        } else if (line.starts_with("@@") && !all.is_empty())
+            || (follows_a_hunk && line.starts_with(['+', '-']) && line.trim_end() != "--")
+        {
             return Err(Refusal::Miscounted(line.into()));
         } else if let Some(last) = all.last_mut().filter(|_| is_in_gits_header) {
             let after = |start: &str| line.strip_prefix(start);
             last.is_new |= line.starts_with("new file ");
+            last.omission = line.starts_with("Binary files ").then(|| line.into()).or(last.omission.take());
             last.renamed_from =
                 last.renamed_from.take().or(after("rename from ").or(after("copy from ")).map(String::from));
             if let Some((old, new)) =

@@ -9,7 +9,7 @@ use super::launched;
 use super::{LaneOptions, LaunchArgs, LaunchRequest, Launched, record};
 use crate::error::{At, Error, Result};
 use crate::exec::Context;
-use crate::git::{Applied, Git, Refusal, Repository};
+use crate::git::{Applied, Git, Refusal, Repository, of_series};
 use crate::lane::{Opener, Place, Programs, prepare_repository, repo_at};
 use crate::names::{CommitId, LaneName, ModelId, RunName, TreeId};
 use crate::ops::runs::{Runs, under_a_free_name};
@@ -30,7 +30,7 @@ pub(super) enum Elsewhere {
 struct Brought {
     start: CommitId,
     note: Option<String>,
-    /// Where it was one commit.
+    /// That of its commits, where it had any.
     message: Option<String>,
 }
 
@@ -206,7 +206,10 @@ impl Elsewhere {
         let commits = git.commits_between(&fork, &tip)?;
         let note =
             format!("The lane holds the {} of {revision} since {}.", count(commits, "commit"), fork.short());
-        let message = (commits == 1).then(|| git.message_of(&tip)).transpose()?;
+        let message = match commits {
+            1 => Some(git.message_of(&tip)?),
+            _ => of_series(git.subjects(&fork, &tip)?.lines()),
+        };
         Ok((Applied { tree: merged.tree, message }, Some(note)))
     }
 
@@ -239,9 +242,13 @@ impl Elsewhere {
                     "has no context, so its lines could land in the wrong place".into(),
                     "Make it without -U0.",
                 ),
+                Refusal::FitsTwice(file) => (
+                    format!("has a hunk that fits more than one place of {}", file.display()),
+                    "Make it with more context, as by -U10, or add the work as a branch.",
+                ),
                 Refusal::Unplaced => (
-                    "only adds files, whose names may begin in this folder or at the top".into(),
-                    "Make it without --relative, and add it from the top of the checkout.",
+                    "applies both in this folder and at the top".into(),
+                    "Make it at the top of the checkout, without --relative, and add it from there.",
                 ),
             };
             Error::BadArgument { what: "The patch", problem: format!("{} {problem}", file.display()), hint }
