@@ -103,3 +103,11 @@ test("a plain index.html is served, and on a desktop the page is opened", async 
     page,
   ]);
 });
+
+test("the server of a plain page hands out no hidden file", async () => {
+  await using box = await patchRun({ "index.html": "old", ".gitignore": ".env" }, [{ "index.html": "new" }]);
+  box.write(".env", "API_KEY=0123456789abcdef");
+  const [{ url }] = (await box.call("preview")).previews;
+  const statuses = ["/.env", "/%2eenv", "/index.html"].map(async (path) => (await fetch(url + path)).status);
+  expect(await Promise.all(statuses)).toEqual([404, 404, 200]);
+});

@@ -72,6 +72,15 @@ test("a result that cannot be served is said to be, and the others are pictured"
   ]);
 });
 
+test("a missing page, or the top of a long one, is not taken for a page that is unchanged", async () => {
+  const long = (text: string) => ({ "index.html": `<p style="margin-top: 4000px">${text}` });
+  await using box = await patchRun(long("old"), [long("new")]);
+  expect((await box.call("compare", { screenshot: ["/", "/typo"] })).lanes[0].remarks).toEqual([
+    "It answers /typo with 404.",
+    "It looks the same as the base at the top 3000 pixels of /.",
+  ]);
+});
+
 test("with no browser, or a whole address, a race is refused before it spends", async () => {
   await using box = new Sandbox({ files: SITE });
   const race = async (path: string) => {

@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::evidence::TALLEST;
 use crate::exec::{Context, Socket};
 use crate::text::excerpt;
 
@@ -13,8 +14,6 @@ use crate::text::excerpt;
 const TIME_TO_REPLY: Duration = Duration::from_secs(90);
 /// A page that keeps a request open is never idle.
 const TIME_TO_SETTLE: Duration = Duration::from_secs(5);
-/// In pixels. What lies below is not in the picture.
-const TALLEST: u64 = 3000;
 const MOST_RETAKES: usize = 5;
 const MOST_ERRORS: usize = 10;
 /// Pages that draw by chance would otherwise never look the same.
@@ -23,6 +22,8 @@ const SAME_LUCK: &str =
 /// Ends animations, and gives the page's height once its fonts are there.
 const STILL: &str = "document.fonts.ready.then(() => { for (const one of document.getAnimations()) \
 try { one.finish() } catch { one.cancel() } return document.documentElement.scrollHeight })";
+const STATE: &str =
+    "[performance.getEntriesByType('navigation')[0]?.responseStatus, document.documentElement.scrollHeight]";
 
 pub struct Tab<'a> {
     cx: &'a Context,
@@ -79,6 +80,13 @@ impl<'a> Tab<'a> {
             }
         }
         Ok(png)
+    }
+
+    /// The status with which the page came, and whether it is taller than its picture.
+    pub fn state(&mut self) -> Result<(u16, bool)> {
+        let asked = self.call("Runtime.evaluate", json!({ "expression": STATE, "returnByValue": true }))?;
+        let [status, height] = [0, 1].map(|place| asked["result"]["value"][place].as_u64().unwrap_or(0));
+        Ok((status as u16, height > TALLEST))
     }
 
     fn capture(&mut self, [width, height]: [u64; 2]) -> Result<Vec<u8>> {

@@ -73,6 +73,8 @@ impl Comparer {
             // A page may remember its scheme, so each picture is a first visit.
             let mut tab = browser.new_tab(cx)?;
             let png = tab.picture(&format!("{origin}{path}"), screen, is_dark)?;
+            let (status, is_cut) = tab.state()?;
+            (look.status, look.is_cut) = (status, look.is_cut || is_cut);
             let file = format!("{}.png", digest::of(&png));
             if look.pictures.last().is_none_or(|light| light.file != file) {
                 files::write(&folder.join(&file), png)?;

@@ -106,7 +106,8 @@ impl Comparer {
             evidence.measures = measure::measure(cx, &self.checker, &base, &evidence.table)?;
             evidence.looks = self.look(cx, &base, &evidence.table)?;
             for id in evidence.table.ids().filter(|_| !evidence.looks.is_empty()) {
-                let is_new = |look: &Look| look.failure.is_none() && !evidence.is_as_the_base(look);
+                let is_new =
+                    |look: &Look| look.failure.is_none() && (look.is_cut || !evidence.is_as_the_base(look));
                 let has_new = evidence.looks_of(id).any(is_new);
                 evidence.table.candidates[id.0].shows_nothing_new = !has_new;
             }

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 pub use candidate::{Candidate, CandidateId, ChangedFile, Changes, Edited, Role, Shortcomings, Side, Suite};
 pub use disputes::{Authority, NumberedDispute, NumberedDisputes, Ruling, Rulings};
 pub use judgement::{Borrowing, JudgeRound, Judgement, Opinion};
-pub use look::{Look, Picture, SCREENS};
+pub use look::{Look, Picture, SCREENS, TALLEST};
 pub use probe::{Case, Defect, Probe, ProbeFiles, Values};
 use serde::{Deserialize, Serialize};
 pub use table::{Pairing, Scope, Source, Table, TestId, TestRun};

@@ -22,7 +22,11 @@ const SCRIPTS: [&str; 4] = ["dev", "start", "serve", "storybook"];
 const DJANGO: &str = "python3 -c 'import runpy, sys, django.middleware.clickjacking as guard; \
 guard.XFrameOptionsMiddleware.process_response = lambda self, request, response: response; \
 sys.argv[0] = \"manage.py\"; runpy.run_path(\"manage.py\", run_name=\"__main__\")' runserver --noreload 127.0.0.1:$PORT";
-const STATIC: &str = "python3 -m http.server --bind 127.0.0.1 $PORT";
+/// Python's server would hand out `.env` and `.git` too.
+const STATIC: &str = "python3 -c 'import http.server as web, os, sys; pages = web.SimpleHTTPRequestHandler; \
+find = pages.translate_path; is_hidden = lambda file: \"/.\" in file[len(os.getcwd()):]; \
+pages.translate_path = lambda self, path: \"\" if is_hidden(find(self, path)) else find(self, path); \
+web.ThreadingHTTPServer((\"127.0.0.1\", int(sys.argv[1])), pages).serve_forever()' $PORT";
 
 /// A script's own choice of address, and its wish to open a browser.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {

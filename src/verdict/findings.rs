@@ -32,8 +32,10 @@ pub enum Fact {
     ActsAsTheBase,
     /// Why its pages could not be pictured.
     CannotBeShown(String),
-    /// On these pages, at every width and in both schemes.
-    LooksAsTheBase(Vec<String>),
+    /// Its server answers these paths with these statuses, which are errors.
+    HasNoPage(Vec<(String, u16)>),
+    /// On these pages, at every width and in both schemes; and whether each was too tall to be seen whole.
+    LooksAsTheBase(Vec<(String, bool)>),
     /// Errors in a page's console that the base does not have.
     LogsErrors(Vec<String>),
     Breaks(Vec<String>),
@@ -122,6 +124,8 @@ pub fn facts(
     let before = |look: &Look| evidence.look(None, &look.path).cloned().unwrap_or_default();
     let new_errors =
         looks().flat_map(|look| look.errors.iter().filter(|error| !before(look).errors.contains(error)));
+    let (missing, served): (Vec<_>, Vec<_>) = looks().partition(|look| look.status >= 400);
+    let unchanged = served.iter().filter(|look| evidence.is_as_the_base(look));
     let revised = candidate.earlier.as_ref().map(|(version, before)| {
         let [better, worse, otherwise] = changes_since(before, evidence, verdict, id);
         let shown = better.iter().filter(|name| candidate.shown.contains(*name)).count();
@@ -135,10 +139,8 @@ pub fn facts(
         standing.hides_a_failure.then_some(Fact::HidesFailure),
         probe.as_ref().filter(|probe| probe.is_as_the_base(table.name(id))).map(|_| Fact::ActsAsTheBase),
         looks().find_map(|look| look.failure.clone()).map(Fact::CannotBeShown),
-        any(
-            Fact::LooksAsTheBase,
-            looks().filter(|look| evidence.is_as_the_base(look)).map(|look| look.path.clone()),
-        ),
+        any(Fact::HasNoPage, missing.iter().map(|look| (look.path.clone(), look.status))),
+        any(Fact::LooksAsTheBase, unchanged.map(|look| (look.path.clone(), look.is_cut))),
         any(Fact::LogsErrors, BTreeSet::from_iter(new_errors.cloned())),
         any(Fact::Breaks, standing.breaks.iter().filter(|test| *test != WHOLE_CHECK).cloned()),
         any(Fact::StillFails, names(still_fails)),

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use crate::evidence::{Circumstance, Defect, Evidence, Measure, Omission, Table};
+use crate::evidence::{Circumstance, Defect, Evidence, Measure, Omission, TALLEST, Table};
 use crate::ops::view::{Detail, LaneView, State};
 use crate::runners::Gap;
 use crate::text::{count, excerpt, listed, some_of, some_paths};
@@ -29,6 +29,8 @@ pub(super) fn headline(evidence: &Evidence, verdict: &Verdict) -> String {
     let table = &evidence.table;
     let first = verdict.order.first().map_or("", |&first| table.name(first));
     let finds_none = evidence.judgement.as_ref().is_some_and(|judgement| judgement.none_does);
+    // A probe is the judge's, and is kept when its opinion lapses.
+    let has_outlived_judge = evidence.probe.is_some() && evidence.judgement.is_none();
     match verdict.outcome {
         Outcome::Winner { by: Decider::Tests, .. } if table.candidates.len() == 1 => {
             format!("{first} wins: it passes a test of yours that the base fails.")
@@ -42,6 +44,9 @@ pub(super) fn headline(evidence: &Evidence, verdict: &Verdict) -> String {
             let why = match why {
                 _ if finds_none => "the judge finds that no lane does the task".into(),
                 _ if evidence.opinion.is_taste => "the judge finds it a matter of taste".into(),
+                Doubt::Unchecked | Doubt::Unproven | Doubt::Level if has_outlived_judge => {
+                    "the work has changed since the judge weighed it".into()
+                }
                 Doubt::Unchecked if evidence.are_answers() => {
                     "no lane changed a file, so their answers are the results".into()
                 }
@@ -139,7 +144,20 @@ impl Display for Fact {
             Self::CannotBeShown(why) => {
                 write!(out, "could not be shown: {}", excerpt(why, LONGEST_CAUSE).trim_end_matches('.'))
             }
-            Self::LooksAsTheBase(paths) => write!(out, "looks the same as the base at {}", listed(paths)),
+            Self::HasNoPage(pages) => {
+                write!(
+                    out,
+                    "answers {}",
+                    listed(pages.iter().map(|(path, status)| format!("{path} with {status}")))
+                )
+            }
+            Self::LooksAsTheBase(pages) => {
+                let page = |(path, is_cut): &(String, bool)| match is_cut {
+                    true => format!("the top {TALLEST} pixels of {path}"),
+                    false => path.clone(),
+                };
+                write!(out, "looks the same as the base at {}", listed(pages.iter().map(page)))
+            }
             Self::LogsErrors(errors) => {
                 write!(
                     out,
