@@ -938,7 +938,11 @@ export type Merged = { check: Verdict,
  */
 breaks: Array<string>,
 /**
- * Whether the check was no worse than it had been before the pick.
+ * Those that the lane had fixed when it was compared, and that still fail here.
+ */
+unfixed: Array<string>,
+/**
+ * Whether the check was no worse than it had been before the pick, or than the lane had made it.
  */
 isNoWorse: boolean,
 /**

@@ -130,6 +130,8 @@ pub enum Error {
     NeedsUncommitted(Vec<PathBuf>),
     #[error("git made no commit.{}", quoted(.0))]
     NotCommitted(String),
+    #[error("its commit was taken back, because a hook put your own edits of {} in it.", listed(.0))]
+    HookTookEdits(Vec<PathBuf>),
     #[error("Set-up failed on the base, so nothing was checked.\n{0}")]
     CheckSetupFailed(String),
     #[error("The check cannot run.\n{log}")]
@@ -310,7 +312,7 @@ impl Error {
             NothingToUndo(_) => ("nothing-to-undo", "Check the run's name with `multi-model list`."),
             Conflicts(_) => (
                 "conflict",
-                "Repeat it with --conflicts to get markers in those files. To replace an earlier pick, give `pick` --instead.",
+                "Repeat it with --conflicts, and no --commit, to get markers in those files. To replace an earlier pick, give `pick` --instead.",
             ),
             InTheWay(_) => ("in-the-way", "Move them away and try again."),
             WorkLeftOut(paths) => (
@@ -331,7 +333,10 @@ impl Error {
                     before.display()
                 ),
             ),
-            NotCommitted(_) => ("not-committed", "Mend what it says, then pick again or commit by hand."),
+            NotCommitted(_) => ("not-committed", "Mend what it says, then repeat the pick."),
+            HookTookEdits(_) => {
+                ("not-committed", "Commit by hand, or undo, stash your edits and pick again.")
+            }
             CheckSetupFailed(_) => ("setup-failed", "Correct `setup` in the settings, then compare again."),
             CheckCannotRun { remedy, .. } => ("check-cannot-run", remedy),
             NoUsualCheck => ("no-check", "Give --check COMMAND, or set `check` in the settings."),

@@ -59,8 +59,55 @@ test("if a hook refuses, the files stay picked and its words are shown; a second
   expect([box.git("log", "--format=%s"), box.git("status", "--porcelain")]).toEqual(["feat: a line\nChange", ""]);
 });
 
+const FORMATTER = "grep -q LANE file || { perl -pi -e s/lane/LANE/ file; exit 1; }";
+
+test("a second try commits what was mended after a refusal, and none of the user's earlier edits", async () => {
+  await using box = await oneLane();
+  box.write("file", text({ 30: "draft" }));
+  hook(box, "pre-commit", `${FORMATTER}; grep -q licence added`);
+  await pick(box, { commit: true });
+  await pick(box, { commit: true });
+  box.write("added", "new\nlicence\n");
+  await pick(box, { commit: true });
+  expect([box.git("show", "HEAD:added", "HEAD:file"), box.git("status", "--porcelain")]).toEqual([
+    `new\nlicence\n${text({ 1: "LANE" })}`.trimEnd(),
+    " M file",
+  ]);
+});
+
+test("undo takes back what a hook rewrote before it refused", async () => {
+  await using box = await oneLane();
+  hook(box, "pre-commit", FORMATTER);
+  const before = fingerprint(box, box.repo);
+  expect((await pick(box, { commit: true })).refusal.code).toBe("not-committed");
+  await box.call("undo");
+  expect(fingerprint(box, box.repo)).toEqual(before);
+});
+
+test.each([
+  ["a hook stages the user's edits", (box) => hook(box, "pre-commit", "git add -u"), "your own edits of file"],
+  ["the index is locked", (box) => box.write(".git/index.lock", ""), "index.lock"],
+])("no commit stays where %s", async (_, arrange, words) => {
+  await using box = await oneLane();
+  box.write("file", text({ 30: "draft" }));
+  arrange(box);
+  expect((await pick(box, { commit: true })).refusal.message).toContain(words);
+  expect([box.git("log", "--format=%s"), box.git("diff", "--cached")]).toEqual(["Change", ""]);
+});
+
+test("a hook may add a commit of its own", async () => {
+  await using box = await oneLane();
+  hook(box, "post-commit", "test -e version || { echo 1 >version; git add version; git commit -qm Bump; }");
+  const { commit } = await pick(box, { commit: true });
+  expect([commit, box.git("status", "--porcelain")]).toEqual([box.git("rev-parse", "HEAD^"), ""]);
+});
+
 test.each([
   ["pushed", "git init -q --bare ../up; git remote add up ../up; git push -q up main"],
+  [
+    "pushed from a clone of another branch",
+    "git init -q --bare ../up; git remote add -t other up ../up; git push -qu up main",
+  ],
   ["no longer the tip", "git commit -q --allow-empty -m Later"],
 ])("undo takes only the files back once the commit is %s", async (_, script) => {
   await using box = await oneLane();
@@ -97,6 +144,25 @@ test("--branch runs the hooks on the branch's files", async () => {
   ]);
 });
 
+test("--branch shows hooks the branch's name, and commits what a formatter mends", async () => {
+  await using box = await oneLane();
+  hook(box, "pre-commit", FORMATTER);
+  hook(box, "prepare-commit-msg", 'git branch --show-current >"$1"');
+  await pick(box, { branch: "ticket-1" });
+  expect([box.git("log", "-1", "--format=%s", "ticket-1"), box.git("show", "ticket-1:file")]).toEqual([
+    "ticket-1",
+    text({ 1: "LANE" }).trimEnd(),
+  ]);
+});
+
+test("a part that is picked again after the lane has changed it replaces the earlier pick", async () => {
+  await using box = await oneLane();
+  await pick(box, { paths: [":!added"] });
+  box.write(box.lane("alpha", "file"), text({ 1: "revised" }));
+  await pick(box, { paths: [":!added"] });
+  expect(box.read("file")).toBe(text({ 1: "revised" }));
+});
+
 test("--patch takes the hunks that are chosen at git's prompt", async () => {
   await using box = await editedRun({ file: text() }, [{ file: text({ 1: "no", 30: "yes" }) }]);
   expect((await pick(box, { patch: true })).error.hint).toBe("Name paths instead.");
@@ -118,6 +184,13 @@ test("CRLF files over LF blobs are picked, and keep their endings", async () => 
     text({ 1: "lane" }).replaceAll("\n", "\r\n"),
     text({ 1: "lane" }),
   ]);
+});
+
+test("a CRLF file keeps its endings where the lane has renamed it", async () => {
+  await using box = await editedRun({ file: text() }, [{ file: null, moved: text({ 1: "lane" }) }]);
+  box.write("file", text().replaceAll("\n", "\r\n"));
+  await pick(box);
+  expect(box.read("moved")).toBe(text({ 1: "lane" }).replaceAll("\n", "\r\n"));
 });
 
 test("diff takes paths, and shows the source first", async () => {
@@ -157,6 +230,16 @@ test("what a pick breaks on a checkout that has moved is said, with the way back
   expect([status, stdout]).toEqual([3, expect.stringMatching(/breaks .*one step at a time.*multi-model undo run/s)]);
   await box.call("undo");
   expect(await pick(box, { noCheck: true })).toMatchObject({ partial: false, merged: null });
+});
+
+test("a fix that no longer holds on the checkout is said", async () => {
+  const wants = 'require("node:test")("is one", () => require("assert").equal(require("./app"), 1));';
+  const base = { "app.js": "module.exports = 0", "one.js": "module.exports = 1", "a.test.js": wants };
+  await using box = await editedRun(base, [{ "app.js": 'module.exports = require("./one")' }]);
+  await box.call("compare", { check: "node --test" });
+  box.commit({ "one.js": "module.exports = 2" });
+  const { status, stdout } = await box.cli(["pick"]);
+  expect([status, stdout]).toEqual([3, expect.stringMatching(/fix of .*is one does not hold here/)]);
 });
 
 test("Ctrl-C skips only the check", async () => {

@@ -11,7 +11,7 @@ const revising =
   (code: string): Script =>
   (turn) => {
     if (turn.prompts.length === 1) return racing(turn);
-    return turn.results.length === 0 ? { shell: `printf %s ${shellQuote(code)} >posts.js` } : undefined;
+    return turn.results.length === 0 ? { shell: `printf %s ${shellQuote(code)} >posts.js` } : { say: "Sorry." };
   };
 const race = (box: Sandbox, models: string[], args = {}) =>
   box.call(
@@ -50,13 +50,20 @@ test("a lane gets the wish, its faults and its rivals' work; the screen says wha
     /worse than alpha@1 on "Hello World".* better than alpha@1 on "Really\?".*different from alpha@1 on "Q & A".*cr-me-br-l-e \*/s,
   );
   // As opencode's screen does.
-  expect((await box.call("conclude", {}, { knownModels: MODELS })).judge).toBe(null);
+  expect(await box.call("conclude", {}, { knownModels: MODELS })).toMatchObject({
+    judge: null,
+    headline: "Your call: the work has changed since the judge weighed it.",
+  });
   expect(box.provider.billed.filter((model) => model === "zeta")).toHaveLength(asked);
 
   await box.call("clean");
   box.sh("git gc -q --prune=now");
-  await box.call("pick", { run: "run", lane: "alpha@1" });
-  expect(box.read("posts.js")).toBe(LANES.alpha["posts.js"]);
+  expect((await box.cli(["diff", "alpha@1", "--stat"])).stdout).toContain("posts.js");
+  await box.cli(["pick", "alpha@1", "--commit"]);
+  expect([box.read("posts.js"), box.git("log", "-1", "--format=%b")]).toEqual([
+    LANES.alpha["posts.js"],
+    "Added, and the tests pass.",
+  ]);
 });
 
 test("--rounds improves the winner alone, and stops when it has no fault", async () => {

@@ -13,6 +13,7 @@ use crate::git::Git;
 use crate::names::TreeId;
 use crate::project::{is_manifest, is_schema};
 use crate::runners::{Ending, TestResult};
+use crate::verdict::WHOLE_CHECK;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Merged"))]
@@ -21,19 +22,23 @@ pub struct MergedCheck {
     pub check: Ending,
     /// The tests that fail now, and did not before the pick.
     pub breaks: Vec<String>,
-    /// Whether the check was no worse than it had been before the pick.
+    /// Those that the lane had fixed when it was compared, and that still fail here.
+    pub unfixed: Vec<String>,
+    /// Whether the check was no worse than it had been before the pick, or than the lane had made it.
     pub is_no_worse: bool,
     /// A file with the check's output.
     pub log: std::path::PathBuf,
 }
 
 impl Comparer {
-    /// `before` is checked only if `after` fails. `learnt` is how earlier comparisons found that checks must be run.
+    /// `before` is checked only if `after` fails. `learnt` is how earlier comparisons found that checks must be run,
+    /// and `fixes` what they found the lane to fix.
     pub fn check_merged(
         &mut self,
         cx: &Context,
         [before, after]: [&TreeId; 2],
         learnt: Option<&[Circumstance]>,
+        fixes: &[String],
     ) -> Result<MergedCheck> {
         if learnt.is_none_or(|all| all.iter().any(|one| matches!(one, Circumstance::NeededSetUp(_)))) {
             self.checker.take_spare_setup();
@@ -44,12 +49,16 @@ impl Comparer {
         let now = self.check_tree(cx, after)?;
         let log = self.checker.scratch().run.checks_folder().join(&now.log);
         if now.ending == Ending::Passed {
-            return Ok(MergedCheck { check: now.ending, breaks: Vec::new(), is_no_worse: true, log });
+            let [breaks, unfixed] = Default::default();
+            return Ok(MergedCheck { check: now.ending, breaks, unfixed, is_no_worse: true, log });
         }
         let then = self.check_tree(cx, before)?;
         let breaks = Vec::from_iter(failing(&now).difference(&failing(&then)).cloned());
         let is_as_bad = now.ending == then.ending && now.results.has_pass() >= then.results.has_pass();
-        Ok(MergedCheck { check: now.ending, is_no_worse: breaks.is_empty() && is_as_bad, breaks, log })
+        let unfixed = Vec::from_iter(failing(&now).into_iter().filter(|test| fixes.contains(test)));
+        let has_passed = fixes.iter().any(|test| test == WHOLE_CHECK);
+        let is_no_worse = breaks.is_empty() && unfixed.is_empty() && is_as_bad && !has_passed;
+        Ok(MergedCheck { check: now.ending, breaks, unfixed, is_no_worse, log })
     }
 
     fn check_tree(&self, cx: &Context, tree: &TreeId) -> Result<TestRun> {

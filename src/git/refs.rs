@@ -105,7 +105,7 @@ impl Git<'_> {
     }
 
     /// Deletes these and every ref below them, all or none.
-    pub(super) fn delete_refs(&self, prefixes: &[String]) -> Result<()> {
+    pub fn delete_refs(&self, prefixes: &[String]) -> Result<()> {
         if prefixes.is_empty() {
             return Ok(());
         }

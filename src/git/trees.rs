@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Git, fields, path};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::names::{CommitId, TreeId};
 
 const ABSENT: &str = "000000";
@@ -89,16 +89,25 @@ impl Git<'_> {
         [ours, (name, theirs)]: [(&str, &TreeId); 2],
     ) -> Result<Merged> {
         let merged = self.merge(base, [ours, (name, theirs)])?;
+        if merged.conflicts.is_empty() {
+            return Ok(merged);
+        }
         let mut trees = [self.tree_of(base)?, theirs.clone()];
+        let bytes = |tree: &TreeId, file: &Path| {
+            let found = self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())])?;
+            Ok::<_, Error>(found.ok().then_some(found.stdout))
+        };
         let mut has_converted = false;
-        for file in &merged.conflicts {
-            let bytes = |tree: &TreeId| self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())]);
-            let (own, before) = (bytes(ours.1)?.stdout, bytes(&trees[0])?.stdout);
+        let changes = self.changes_between(&trees[0], theirs)?;
+        for change in changes.iter().filter(|change| merged.conflicts.contains(&change.path)) {
+            let names = [change.paths().last().unwrap_or(&change.path), &change.path];
+            let own = bytes(ours.1, names[0])?.unwrap_or_default();
+            let before = bytes(&trees[0], names[0])?.unwrap_or_default();
             if own.contains(&b'\r') && own == with_crlf(&own) && !before.contains(&b'\r') {
                 has_converted = true;
-                for tree in &mut trees {
-                    if let Some(found) = Some(bytes(tree)?).filter(|found| found.ok()) {
-                        *tree = self.with_file(tree, file, with_crlf(&found.stdout))?;
+                for (tree, file) in trees.iter_mut().zip(names) {
+                    if let Some(found) = bytes(tree, file)? {
+                        *tree = self.with_file(tree, file, with_crlf(&found))?;
                     }
                 }
             }

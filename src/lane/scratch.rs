@@ -8,9 +8,11 @@ use crate::exec::{Claim, Context, default_jobs};
 use crate::files;
 use crate::git::{Checkout, Git};
 use crate::host::Host;
+use crate::names::CommitId;
 use crate::store::{Lane, Lock, Preview, Run, RunLock, Store};
 
 const TEARDOWN: &str = "teardown";
+const BRANCH: &str = "branch";
 
 /// The sole right to one of a run's scratch folders. Dropping it removes all that is there, except previews.
 pub struct ScratchFolder {
@@ -162,6 +164,12 @@ impl ScratchFolder {
         files::write_json(&self.folder.join(&teardown.name).with_extension(TEARDOWN), teardown)
     }
 
+    /// Puts one of these worktrees on a new branch, which goes with it.
+    pub fn lend_branch(&self, git: &Git, branch: &str, head: &CommitId) -> Result<()> {
+        files::write(&self.folder.join(BRANCH), branch)?;
+        git.begin_branch(branch, head)
+    }
+
     /// Ends what runs in one worktree, and removes it.
     pub fn discard(&self, name: &str) -> Result<()> {
         self.tear_down(name)?;
@@ -218,6 +226,11 @@ impl ScratchFolder {
         if let Ok(git) = Git::of(&self.cx, &self.run) {
             let all = git.worktrees()?;
             let ours = all.iter().filter(|entry| places.iter().any(|place| entry.folder.starts_with(place)));
+            if let Some(lent) = files::read(&self.folder.join(BRANCH))?
+                && ours.clone().any(|entry| entry.branch.as_ref() == Some(&lent))
+            {
+                git.delete_refs(&[format!("refs/heads/{lent}")])?;
+            }
             let removed = self.cx.parallel(default_jobs(), ours, |cx, entry| self.remove(cx, &entry.folder));
             removed.into_iter().collect::<Result<()>>()?;
         }

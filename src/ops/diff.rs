@@ -14,6 +14,7 @@ use crate::files;
 use crate::git::{DiffRange, DiffText, Git};
 use crate::lane::{Work, part_of};
 use crate::project::{TestFiles, is_generated, is_prose};
+use crate::store::split_version;
 use crate::text::printable;
 
 const LONGEST_TEXT: usize = 2 << 20;
@@ -84,7 +85,10 @@ impl std::fmt::Display for Diff {
 fn between(cx: &Context, args: DiffArgs) -> Result<(Git<'_>, DiffRange)> {
     let runs = Runs::of(cx)?;
     let [run, lane, other] = runs.sort_words([args.run, args.lane, args.other]);
-    let run = runs.find(run.as_deref())?;
+    // Earlier versions outlast `clean`.
+    let is_version = |name: &String| split_version(name).1.is_some();
+    let needs_no_worktree = lane.as_ref().is_some_and(is_version) && other.iter().all(is_version);
+    let run = if needs_no_worktree { runs.find_any(run.as_deref())? } else { runs.find(run.as_deref())? };
     let other = other.map(|name| run.find_version(&name)).transpose()?;
     let (lane, version) =
         lane.map_or_else(|| run.require_lane(None).map(|lane| (lane, None)), |name| run.find_version(&name))?;

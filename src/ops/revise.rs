@@ -10,6 +10,7 @@ use super::given;
 use super::runs::Runs;
 use super::send::{SendArgs, send};
 use super::view::{Action, Actions};
+use crate::agent::AgentReport;
 use crate::compare::{Feedback, judges_findings, rivals};
 use crate::error::{Error, Result};
 use crate::evidence::Evidence;
@@ -100,6 +101,10 @@ pub fn send_back(cx: &Context, evidence: &Evidence, lane: Lane, revision: Revisi
         lane.versions.pop_if(|last| last.tree == version.tree);
         lane.versions.push(version);
     })?;
+
+    if let Some(answer) = AgentReport::whole_answer(lane).filter(|_| lane.versions.is_empty()) {
+        files::write(&lane.files().first_answer(), answer)?;
+    }
 
     let text = paragraphs.join("\n\n").trim_end().to_owned();
     let args = SendArgs { run: Some(lane.run.id.clone()), text, lanes: Some(vec![lane.name.to_string()]) };

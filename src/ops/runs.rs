@@ -129,8 +129,8 @@ impl<'a> Runs<'a> {
     /// A command line gives its words in order, so where the run was left out the first is a lane.
     pub fn sort_words<const N: usize>(&self, mut words: [Option<String>; N]) -> [Option<String>; N] {
         let is_lane = |word: &str| {
-            !self.is_live(word)
-                && self.only_live().is_ok_and(|run| run.find_lane(split_version(word).0).is_ok())
+            split_version(word).1.is_some()
+                || (!self.is_live(word) && self.only_live().is_ok_and(|run| run.find_lane(word).is_ok()))
         };
         if words[N - 1].is_none() && words[0].as_deref().is_some_and(is_lane) {
             words.rotate_right(1);

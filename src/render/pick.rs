@@ -75,11 +75,18 @@ impl Render for Picked {
     }
 }
 
-fn checked(MergedCheck { check, breaks, is_no_worse, log }: &MergedCheck) -> String {
+fn checked(MergedCheck { check, breaks, unfixed, is_no_worse, log }: &MergedCheck) -> String {
     let opening = "These files are not what was compared, so they were checked";
     match (check, &breaks[..]) {
         (Ending::Passed, _) => format!("{opening}, and they pass."),
         _ if *is_no_worse => format!("{opening}. The check {check}, as it did before the pick."),
+        (_, []) if !unfixed.is_empty() => {
+            format!(
+                "{opening}. The lane's fix of {} does not hold here.\nLog: {}",
+                some_of(unfixed),
+                log.display()
+            )
+        }
         (_, []) => format!("{opening}. The check {check}.\nLog: {}", log.display()),
         _ => format!("{opening}. The pick breaks {}.\nLog: {}", some_of(breaks), log.display()),
     }

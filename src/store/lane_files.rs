@@ -51,6 +51,8 @@ lane_files! {
     report = "report.json";
     /// Its last answer, whole.
     answer = "answer.md";
+    /// Its answer before the first revision. That one describes the work, and later ones only what was mended.
+    first_answer = "first-answer.md";
     /// The id of its conversation in opencode 2.
     conversation = "conversation";
     /// What the bridge or the relay is told.
@@ -67,7 +69,7 @@ lane_files! {
     meter = "meter.json";
     /// The tmux program, its socket and the lane's pane, a line each.
     window = "window";
-    /// Where it was brought in as one commit, that commit's message.
+    /// Where it was brought in as commits, their message.
     message = "message";
     /// The names of the tests whose failures the agent has been sent.
     shown_tests = "shown-tests.json";

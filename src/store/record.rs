@@ -131,6 +131,9 @@ pub struct Pick {
     pub replaces: Vec<CommitId>,
     /// The commit that it made on the user's branch.
     pub made: Option<CommitId>,
+    /// Where that commit was refused, the checkout after the pick and before any hook changed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<CommitId>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }

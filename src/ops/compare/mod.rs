@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::evidence::Evidence;
 use crate::exec::Context;
 use crate::lane::{ScratchFolder, Windows, until_halted};
-use crate::names::TreeId;
+use crate::names::{LaneName, TreeId};
 use crate::store::Run;
 use crate::verdict::Verdict;
 
@@ -32,10 +32,12 @@ pub fn compare_again(cx: &Context, run: &Run) -> Result<Report> {
 }
 
 /// The run's check on the second tree, unless there is no check, or that is a result which has been compared.
+/// It holds the `whole` work of that lane, or else a part.
 pub fn check_merged(
     cx: &Context,
     run: &Run,
     trees @ [_, after]: [&TreeId; 2],
+    whole: Option<&LaneName>,
 ) -> Result<Option<MergedCheck>> {
     let earlier = run.comparison()?;
     let table = earlier.as_ref().map(|earlier| &earlier.table).filter(|table| table.is_checked());
@@ -45,12 +47,22 @@ pub fn check_merged(
         return Ok(None);
     }
     let learnt = earlier.as_ref().filter(|_| table.is_some()).map(|earlier| earlier.circumstances.clone());
+    let fixes =
+        earlier.as_ref().zip(whole).map(|(earlier, lane)| fixes_of(earlier, lane)).unwrap_or_default();
     let options = CompareOptions { judge: Some("none".into()), ..CompareOptions::default() };
     let request = CompareRequest::new(cx, CompareArgs { options, ..CompareArgs::default() }, run, earlier)?;
     if request.spec.check.is_none() {
         return Ok(None);
     }
-    until_halted(cx, run, |cx| open(cx, run, &request)?.check_merged(cx, trees, learnt.as_deref()).map(Some))
+    until_halted(cx, run, |cx| {
+        open(cx, run, &request)?.check_merged(cx, trees, learnt.as_deref(), &fixes).map(Some)
+    })
+}
+
+/// The tests that the base failed, and that lane passed.
+fn fixes_of(evidence: &Evidence, lane: &LaneName) -> Vec<String> {
+    let fixes = |id| Vec::from_iter(Verdict::of(evidence).standing(id).fixes.clone());
+    evidence.table.candidate_of(lane).map(fixes).unwrap_or_default()
 }
 
 fn carry_out(cx: &Context, run: &Run, request: CompareRequest) -> Result<Report> {

@@ -1,6 +1,8 @@
 //! The commit that a pick makes: on the user's branch, or at the tip of a new one.
 
-use super::merge::Change;
+use std::path::Path;
+
+use super::merge::{Change, changed, without};
 use super::message::message;
 use crate::agent::AgentReport;
 use crate::error::{At, Error, Result};
@@ -54,25 +56,73 @@ impl Planned {
         Ok(Self { parent, tree })
     }
 
-    /// In a worktree of its own, where the hooks find its files.
-    pub fn commit_aside(&self, cx: &Context, lane: Lane, message: &str) -> Result<CommitId> {
-        let git = Git::of(cx, lane.run)?;
-        if git.tree_of(&self.parent)? == self.tree {
-            return Ok(self.parent.clone());
+    /// In a worktree of its own, where the hooks find its files and the branch's name.
+    pub fn commit_aside(
+        &self,
+        cx: &Context,
+        scratch: ScratchFolder,
+        branch: &str,
+        message: &str,
+    ) -> Result<CommitId> {
+        let git = Git::of(cx, &scratch.run)?;
+        let Self { parent, tree } = self;
+        if git.tree_of(parent)? == *tree {
+            return Ok(parent.clone());
         }
-        let scratch = ScratchFolder::for_commit(cx, lane.run)?;
         let top = scratch.make_room("commit")?;
         let lock = Store::of(&cx.host)?.lock_worktrees(cx)?;
-        git.add_worktree(&top, Checkout::Detached(&self.parent), lock)?;
-        git.at(&top).reset_to(&git.tree_of(&self.parent)?, &self.tree, &self.parent)?;
+        git.add_worktree(&top, Checkout::Detached(parent), lock)?;
+        let git = git.at(&top);
+        git.reset_to(&git.tree_of(parent)?, tree, parent)?;
         scratch.worktree("commit").prepare(cx, |_| Ok(()))?;
-        for (own, users) in TOOLS.map(|name| (top.join(name), lane.run.checkout().join(name))) {
+        for (own, users) in TOOLS.map(|name| (top.join(name), scratch.run.checkout().join(name))) {
             if users.is_dir() && !files::exists(&own) {
                 std::os::unix::fs::symlink(users, &own).at("link", &own)?;
             }
         }
-        git.at(&top).commit_as_user(&self.tree, &self.parent, message)
+        scratch.lend_branch(&git, branch, parent)?;
+        let commit = |tree| git.commit_as_user(tree, parent, message, |_, _| Ok(()));
+        if let Err(refusal) = commit(tree) {
+            // A formatter mends the files and refuses, so that its user commits them again.
+            let own = changed(&git, parent, tree)?;
+            let mended = git.overlay(tree, &git.snapshot()?.tree, |file| own.contains(file))?;
+            if mended == *tree { Err(refusal) } else { commit(&mended) }?;
+        }
+        git.commit("HEAD")?.ok_or(Error::NoCommits)
     }
+
+    /// Commits in the checkout, which is `checkout` as a tree. A hook that stages files may take in what the user
+    /// has not committed, and then there is no commit.
+    pub fn commit_here(&self, git: &Git, checkout: &TreeId, message: &str) -> Result<CommitId> {
+        git.commit_as_user(&self.tree, &self.parent, message, |git, made| {
+            let committed = git.tree_of(made)?;
+            let users = changed(git, &self.tree, checkout)?;
+            let mut both = changed(git, &self.tree, &committed)?;
+            both.retain(|file| users.contains(file));
+            if !both.is_empty() {
+                let planned = git.commit_tree(&self.tree, [], "Planned")?;
+                let merged = git.merge(&planned, [("hook", &committed), ("yours", checkout)])?;
+                let still_theirs = changed(git, &committed, &merged.tree)?;
+                both.retain(|file| merged.conflicts.contains(file) || !still_theirs.contains(file));
+            }
+            if both.is_empty() { Ok(()) } else { Err(Error::HookTookEdits(Vec::from_iter(both))) }
+        })
+    }
+}
+
+/// After a refusal, what has been done to the picked files since is mending, and part of the work.
+pub(super) fn with_mends(cx: &Context, lane: Lane, tree: &TreeId) -> Result<TreeId> {
+    let tries = lane.run.picks.iter().rev().take_while(|pick| pick.lane == lane.name);
+    let Some(first) = tries.map_while(|pick| pick.refused.as_ref()).last() else { return Ok(tree.clone()) };
+    let git = Git::new(cx, lane.run.checkout());
+    let (before, picked) = without(&git, first)?;
+    let now = git.snapshot_including(&picked)?.tree;
+    // A file that is as it was before the pick has been stashed or put back, not mended.
+    let present = changed(&git, &before, &now)?;
+    let is_mended = |file: &Path| present.contains(file) && picked.iter().any(|own| own == file);
+    let mended = git.overlay(&git.tree_of(first)?, &now, is_mended)?;
+    let merged = git.merge(first, [(&lane.name, tree), ("yours", &mended)])?;
+    Ok(if merged.conflicts.is_empty() { merged.tree } else { tree.clone() })
 }
 
 /// The lane's own if it made one commit and that is not the `parent`, and else one from the task and its answer.
@@ -94,11 +144,12 @@ pub(super) fn usual_message(
         own = Some(git.message_of(&tip)?);
     }
     let task = files::read(&lane.run.prompt_file())?.unwrap_or_default();
-    let answer = AgentReport::whole_answer(lane)
+    let answer = files::read(&lane.files().first_answer())?
+        .or_else(|| AgentReport::whole_answer(lane))
         .unwrap_or_default()
         .replace(&format!("{}/", lane.path().display()), "");
-    let changed = git.edits(&work.from, tree, &[])?;
-    let by_files = || format!("Update {}", some_paths(changed.iter().map(|edit| &edit.path)));
+    let files = changed(&git, &work.from, tree)?;
+    let by_files = || format!("Update {}", some_paths(&files));
     let text = own.or_else(|| message(&task, &answer)).unwrap_or_else(by_files);
     let place = Worktree::of(lane);
     Ok(place.secrets(cx, &place.files_to_copy(cx)?)?.mask(&text))

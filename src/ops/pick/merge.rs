@@ -1,5 +1,6 @@
 //! Merges a change into the user's checkout: planned in git's objects, then written all at once.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::rewrite::{Rewrite, Trees, Undone};
@@ -47,7 +48,7 @@ impl Change<'_> {
 }
 
 /// The checkout before that pick may hold yet another, which it replaced and which must not come back.
-fn without(git: &Git, pick: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
+pub(super) fn without(git: &Git, pick: &CommitId) -> Result<(TreeId, Vec<PathBuf>)> {
     reversal(git, pick, if git.commit(&format!("{pick}^2"))?.is_some() { 2 } else { 1 })
 }
 
@@ -130,26 +131,32 @@ impl<'a> Merge<'a> {
         Rewrite::of(self.run, kept).write(&self.checkout(), &self.files)
     }
 
-    /// In place of `kept`, where a hook has made the commit differ from what was `planned`, in the files too.
-    pub fn keep_as_committed(
+    /// In place of `kept`, where a hook has changed the picked files, or others that it put in the commit `made`.
+    pub fn keep_after_hooks(
         &self,
         cx: &Context,
         kept: &CommitId,
         planned: &TreeId,
-        made: &CommitId,
+        made: Option<&CommitId>,
     ) -> Result<CommitId> {
-        let git = Git::new(cx, self.run.checkout());
-        let committed = git.tree_of(made)?;
-        if committed == *planned {
+        let git = Git::new(cx, self.run.checkout()).leaving_out(secrets_of(self.run));
+        let tree = match made {
+            Some(made) => {
+                let planned = git.commit_tree(planned, [], "Planned")?;
+                git.merge(&planned, [("picked", &self.after), ("hook", &git.tree_of(made)?)])?.tree
+            }
+            None => {
+                let own = changed(&git, &self.bare, &self.after)?;
+                git.overlay(&self.after, &git.snapshot_including(&self.files)?.tree, |file| {
+                    own.contains(file)
+                })?
+            }
+        };
+        if tree == self.after {
             return Ok(kept.clone());
         }
-        let merged = git.merge(
-            &git.commit_tree(planned, [], "Planned")?,
-            [("picked", &self.after), ("hook", &committed)],
-        )?;
         let parents = [1, 2].map(|number| git.commit(&format!("{kept}^{number}")).ok().flatten());
-        let after =
-            git.commit_tree(&merged.tree, parents.iter().flatten(), &format!("The checkout after {made}"))?;
+        let after = git.commit_tree(&tree, parents.iter().flatten(), &format!("{kept}, after the hooks"))?;
         git.retain(self.run, [&after])?;
         Rewrite::of(self.run, kept).copy_to(&Rewrite::of(self.run, &after)).map(|()| after)
     }
@@ -167,6 +174,11 @@ fn secrets_of(run: &Run) -> PathSet {
 /// The checkout as one of a pick's parents has it, and the paths in which the pick differs.
 pub(super) fn reversal(git: &Git, pick: &CommitId, parent: u8) -> Result<(TreeId, Vec<PathBuf>)> {
     let before = git.tree_of(&format!("{pick}^{parent}"))?;
-    let paths = git.edits(pick, &before, &[])?.into_iter().map(|edit| edit.path).collect();
+    let paths = Vec::from_iter(changed(git, pick, &before)?);
     Ok((before, paths))
+}
+
+/// The paths in which two trees differ.
+pub(super) fn changed(git: &Git, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
+    Ok(git.edits(from, to, &[])?.into_iter().map(|edit| edit.path).collect())
 }

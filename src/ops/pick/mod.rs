@@ -15,15 +15,15 @@ use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 pub use undo::{UndoArgs, undo};
 
-use self::commit::{Planned, usual_message};
-use self::merge::{Change, Merge};
+use self::commit::{Planned, usual_message, with_mends};
+use self::merge::{Change, Merge, changed, without};
 use super::compare::check_merged;
 use super::given;
 use crate::compare::MergedCheck;
 use crate::error::{Error, Problem, Result};
 use crate::exec::Context;
 use crate::git::Git;
-use crate::lane::{Windows, Work, observe};
+use crate::lane::{ScratchFolder, Windows, Work, observe};
 use crate::names::{CommitId, LaneName, RunName, TreeId};
 use crate::ops::outcome::{Completion, Conclusion};
 use crate::ops::runs::Runs;
@@ -142,6 +142,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
 
     let mut picked =
         Picked { notes, ..Picked::new(&run, &lane.name, given(args.branch.clone()), args.dry_run) };
+    let whole = (tree == work.to && !is_version).then_some(&lane.name);
     let taken = Taken { locked: &locked, lane, work, tree, args: &args };
     let trees = match picked.branch.clone() {
         Some(branch) => taken.make_branch(cx, &branch, is_version, &mut picked)?,
@@ -151,7 +152,7 @@ pub fn pick(cx: &Context, args: PickArgs) -> Result<Picked> {
 
     let is_sound = picked.conflicts.is_empty() && picked.refusal.is_none() && trees[0] != trees[1];
     if is_sound && !picked.dry_run && args.no_check != Some(true) && !run.is_archived() {
-        match check_merged(cx, &run, trees.each_ref()) {
+        match check_merged(cx, &run, trees.each_ref(), whole) {
             Ok(merged) => picked.merged = merged,
             Err(error) => picked.notes.push(format!("The result has not been checked. {error}")),
         }
@@ -195,11 +196,13 @@ impl Taken<'_> {
     ) -> Result<[TreeId; 2]> {
         let Self { locked, lane, work, tree, args } = self;
         let git = Git::of(cx, lane.run)?;
+        // A killed pick may have left that branch there.
+        let scratch = ScratchFolder::for_commit(cx, lane.run)?;
         git.require_new_branch(branch)?;
         let is_one = is_version || given(args.message.clone()).is_some();
         let planned = Planned::for_branch(cx, *lane, work, tree, is_one)?;
         if !picked.dry_run {
-            let tip = planned.commit_aside(cx, *lane, &self.message(cx, &planned)?)?;
+            let tip = planned.commit_aside(cx, scratch, branch, &self.message(cx, &planned)?)?;
             git.retain(lane.run, [&tip])?;
             recorded(locked, picked, &tip, Vec::new(), || {
                 Git::of(&cx.uncancellable(), lane.run)?.create_branch(branch, &tip)
@@ -214,8 +217,14 @@ impl Taken<'_> {
         let instead_of = (args.instead == Some(true)).then(|| last_in_checkout(run)).transpose()?;
         // Work that began as an earlier pick, of this lane or of one that it was made from, would conflict with that.
         let line = std::iter::successors(Some(*lane), |lane| run.find_lane(lane.parent.as_ref()?).ok());
-        let is_whole = *tree == work.to || args.paths.iter().flatten().any(|path| path == ":/");
-        let is_superseded = |pick: &Pick| is_whole && line.clone().any(|lane| lane.name == pick.lane);
+        let git = Git::new(cx, run.checkout());
+        let left_out = changed(&git, tree, &work.to)?;
+        let is_superseded = |pick: &Pick| {
+            line.clone().any(|lane| lane.name == pick.lane)
+                && without(&git, &pick.commit)
+                    .is_ok_and(|(_, files)| !files.iter().any(|file| left_out.contains(file)))
+        };
+        let tree = &if args.commit == Some(true) { with_mends(cx, *lane, tree)? } else { tree.clone() };
         let is_last = |pick: &Pick| instead_of.is_some_and(|last| last.commit == pick.commit);
         let replaced = run
             .standing_picks()
@@ -233,7 +242,6 @@ impl Taken<'_> {
             instead_of,
         };
 
-        let git = Git::new(cx, run.checkout());
         let mut planned = None;
         if args.commit == Some(true) {
             let commit = Planned::on_head(cx, *lane, &change)?;
@@ -247,20 +255,39 @@ impl Taken<'_> {
         if !picked.dry_run && (!merge.files.is_empty() || planned.is_some()) {
             let kept = merge.keep(cx, &format!("picking {}", lane.name), instead_of)?;
             recorded(locked, picked, &kept, replaces.clone(), || merge.write(&kept))?;
-            if let Some((Planned { parent, tree }, message)) = planned.as_ref().zip(picked.message.clone()) {
-                cx.progress("Committing");
-                match git.commit_as_user(tree, parent, &message) {
-                    Ok(made) => {
-                        let kept = merge.keep_as_committed(&cx.uncancellable(), &kept, tree, &made)?;
-                        picked.commit = Some(made.clone());
-                        let amend = |pick: &mut Pick| (pick.commit, pick.made) = (kept, Some(made));
-                        locked.update(|record| record.picks.last_mut().map_or((), amend))?;
-                    }
-                    Err(error) => picked.refusal = Some(error.into()),
-                }
+            if let Some((planned, message)) = planned.as_ref().zip(picked.message.clone()) {
+                let after = self.commit(cx, planned, &merge, kept, &message, picked)?;
+                return Ok([merge.before.clone(), after]);
             }
         }
         Ok([merge.before.clone(), merge.after.clone()])
+    }
+
+    /// Commits the pick that is `kept`, and records how that went. Returns the checkout as the hooks left it.
+    fn commit(
+        &self,
+        cx: &Context,
+        planned: &Planned,
+        merge: &Merge,
+        kept: CommitId,
+        message: &str,
+        picked: &mut Picked,
+    ) -> Result<TreeId> {
+        cx.progress("Committing");
+        let checkout = self.lane.run.checkout();
+        match planned.commit_here(&Git::new(cx, checkout), &merge.after, message) {
+            Ok(made) => picked.commit = Some(made),
+            Err(error) => picked.refusal = Some(error.into()),
+        }
+        let steady = cx.uncancellable();
+        let hooked = merge.keep_after_hooks(&steady, &kept, &planned.tree, picked.commit.as_ref())?;
+        let amend = |pick: &mut Pick| {
+            pick.commit = hooked.clone();
+            pick.made = picked.commit.clone();
+            pick.refused = pick.made.is_none().then_some(kept);
+        };
+        self.locked.update(|record| record.picks.last_mut().map_or((), amend))?;
+        Git::new(&steady, checkout).tree_of(&hooked)
     }
 
     fn strays(&self, git: &Git, changed: &[PathBuf]) -> Result<Vec<String>> {
@@ -346,6 +373,7 @@ fn recorded(
         was_absent: false,
         replaces,
         made: None,
+        refused: None,
         unknown: Default::default(),
     };
     locked.update(|record| record.picks.push(pick))?;
