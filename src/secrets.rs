@@ -34,7 +34,11 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/\s:@]*:([^/\s@]+)@"));
 static LOCAL_ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|/)[^@?]*$"));
-
+static USUAL_PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^((~|\.\.?|/[A-Z]?[a-z]+)/|(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0)[^@?]*$)")
+});
+/// As in `.env`, where a value needs no quotes.
+static WHOLE_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:export )?(\w+)[ \t]*=(.+)$"));
 static BARE_HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^https?://[\w.:-]+/?$"));
 
 /// Nobody can tell for sure, so this takes for one whatever is named like one, or is long and is no path.
@@ -43,9 +47,11 @@ pub fn is_secret(name: &str, value: &str) -> bool {
         return false;
     }
     let is_named = TELLING_NAME.is_match(name);
-    // A key in base64 may begin with a slash too.
-    let may_be_a_key = is_named && value.contains(['+', '=']);
     let is_place = value.starts_with(['~', '.']) || LOCAL_ADDRESS.is_match(value) || name.ends_with("PATH");
+    // A password may begin with a dot, and a key in base64 with a slash.
+    let is_surely_a_place =
+        USUAL_PLACE.is_match(value) || ["PATH", "FILE", "DIR"].iter().any(|end| name.ends_with(end));
+    let may_be_a_key = is_named && (value.contains(['+', '=']) || !is_surely_a_place);
     // An install that fails names its registry.
     let is_registry = name.to_uppercase().ends_with("REGISTRY") && BARE_HOST.is_match(value);
     may_be_a_key || (!is_place && !is_registry && (is_named || value.len() >= SHORTEST_UNNAMED))
@@ -100,6 +106,17 @@ impl Suspects {
     /// A settings file of any format, or a file that is a key.
     fn add_settings(&mut self, text: &str) {
         self.named.extend(named_in(text));
+        for (_, [name, rest]) in WHOLE_LINE.captures_iter(text).map(|found| found.extract()) {
+            // Programs disagree on where such a value ends, and one may print a part, such as what follows "Bearer".
+            let values = [rest, rest.split('#').next().unwrap_or(rest)]
+                .map(|value| value.trim().trim_matches(['`', '"', '\'']));
+            let words = values[1].split(' ').filter(|word| word.len() >= SHORTEST_UNNAMED);
+            let secrets = values
+                .into_iter()
+                .chain(words)
+                .filter(|value| TELLING_NAME.is_match(name) && is_secret(name, value));
+            self.guessed.extend(secrets.map(String::from));
+        }
         // Prose has colons too, so a value with no telling name must be one word.
         let unnamed = assignments(text).filter(|(_, value)| !value.contains(' '));
         self.guessed.extend(unnamed.map(|(_, value)| value.to_owned()));
@@ -184,6 +201,9 @@ mod tests {
             ("USER_PASSWORD", "hunter2", true),
             ("PAGERDUTY_TOKEN", "hunter2", true),
             ("SSH_PRIVATE_KEY", "hunter2", true),
+            ("DB_PASSWORD", ".Xk29fjQ", true),
+            ("AWS_SECRET", "/aB3dEf/gH", true),
+            ("SIGNING_KEY", "~/keys/mine", false),
             ("NODE_ENV", "production", false),
             ("NPM_REGISTRY", "https://packages.example.org", false),
             ("NPM_REGISTRY", "https://me:hunter2@packages.example.org", true),
@@ -207,6 +227,13 @@ mod tests {
         let secrets =
             secrets_of(".env", r#"KEY="-----BEGIN KEY-----\nMIIEvQIBADAN\nBgkqhkiG9w0B\n-----END KEY-----""#);
         assert_eq!(secrets.mask("got MIIEvQIBADAN\nBgkqhkiG9w0B"), "got [hidden]\n[hidden]");
+    }
+
+    #[test]
+    fn a_value_with_no_quotes_is_hidden_wherever_it_is_taken_to_end() {
+        let file = "PASSWORD=abcd efgh ijkl\r\nAUTH=Bearer abcdef123456\nTOKEN=hunter2#old\nKEY=`hunter3`\nSALT={hunter4}";
+        let printed = "abcd efgh ijkl, abcdef123456, hunter2, hunter3, {hunter4}";
+        assert_eq!(secrets_of(".env", file).mask(printed), ["[hidden]"; 5].join(", "));
     }
 
     #[test]
