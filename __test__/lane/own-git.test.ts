@@ -48,6 +48,26 @@ describe.if(process.platform === "linux")("a lane's own git folder", () => {
     expect(box.git("log", "--format=%s", "main..opencode/run/alpha")).toBe("Work");
   });
 
+  test("a shallow fetch from an address that is no remote leaves the user's repository whole", async () => {
+    await using box = await behindUpstream(1);
+    box.git("remote", "remove", "origin");
+    await inLane(
+      box,
+      `git remote remove origin; git fetch -q --depth 1 file://${box.root}/up main; git checkout -q FETCH_HEAD`,
+    );
+    expectSound(box);
+  });
+
+  test("a lane whose history cannot be fetched whole is cleaned", async () => {
+    await using box = await behindUpstream(1);
+    await inLane(
+      box,
+      `git fetch -q --depth 1 origin main; mv ${box.root}/up ${box.root}/away; git checkout -q FETCH_HEAD`,
+    );
+    expect((await box.call("clean")).partial).toBe(false);
+    expectSound(box);
+  });
+
   test("the lane notices nothing of the user's gc, even in the middle of a command", async () => {
     await using box = await behindUpstream(1);
     const [waits, done] = ["waits", "done"].map((name) => join(box.home, name));

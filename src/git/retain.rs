@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Git;
+use super::{Git, View};
 use crate::error::{At, Result};
 use crate::files;
 use crate::names::CommitId;
@@ -36,7 +36,9 @@ impl Git<'_> {
         held: Option<&CommitId>,
     ) -> Result<()> {
         let action = "keep a snapshot";
-        let mut revisions: String = objects.into_iter().map(|object| format!("{object}\n")).collect();
+        let gaps = String::from_iter(run.each_lane().map(|lane| View::of(lane).shallow()));
+        let mut revisions: String = gaps.lines().map(|commit| format!("--shallow {commit}\n")).collect();
+        revisions.extend(objects.into_iter().map(|object| format!("{object}\n")));
         revisions.extend(held.map(|held| format!("^{held}\n")));
         let folder = packs_in(&self.locate_git_dir()?);
         files::create_folder(&folder)?;

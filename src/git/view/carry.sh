@@ -83,9 +83,10 @@ is_whole() {
 # It does meet what the worktree has been on, so the rest of that is fetched.
 close_gaps() {
   set -- $(cut -d ' ' -f 2 "$admin/logs/HEAD" | sort -u)
-  for remote in $(lanes remote); do
-    is_whole "$@" || lanes fetch --unshallow --no-write-fetch-head "$remote"
-    is_whole "$@" || lanes fetch --refetch --no-filter --no-write-fetch-head "$remote"
+  # FETCH_HEAD has the address of a fetch that named no remote.
+  { lanes remote; sed -n "s/^[0-9a-f]*\t[a-z-]*\t\(.* of \)\?//p" "$admin/FETCH_HEAD" | sort -u; } | while read -r remote; do
+    is_whole "$@" || lanes fetch --unshallow --no-write-fetch-head -- "$remote" </dev/null
+    is_whole "$@" || lanes fetch --refetch --no-filter --no-write-fetch-head -- "$remote" </dev/null
   done
 }
 

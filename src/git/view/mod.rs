@@ -67,6 +67,11 @@ impl View {
         self.0.join("carry")
     }
 
+    /// The commits whose parents it has not fetched.
+    pub(super) fn shallow(&self) -> String {
+        files::read(&self.git_dir().join("shallow")).ok().flatten().unwrap_or_default()
+    }
+
     fn notes(&self) -> PathBuf {
         self.0.join("carried")
     }
