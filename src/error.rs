@@ -214,6 +214,10 @@ impl Error {
             MissingProgram(name) if name == "tmux" => {
                 ("missing-program", "Install it, or on opencode 2 launch with --no-windows (noWindows).")
             }
+            MissingProgram(name) if name == "opencode" => (
+                "missing-program",
+                "Install it, or add its folder to PATH. Other agents' models are written claude:MODEL or codex:MODEL.",
+            ),
             MissingProgram(_) => ("missing-program", "Install it, or add its folder to PATH."),
             InsideLane(_) => ("inside-lane", "Do the task yourself, in this folder."),
             Unknown { kind: Kind::Run, .. } | NoRun => ("unknown-run", "`multi-model list` shows the runs."),

@@ -63,7 +63,15 @@ impl Teardown {
 
 /// Whatever the command does to the lane's work is taken back.
 pub fn tear_down(cx: &Context, lane: Lane, command: &ShellLine) -> Result<Option<String>> {
-    let Some(top) = worktree(lane).ok().filter(|_| lane.model.has_agent()) else { return Ok(None) };
+    if !lane.model.has_agent() {
+        return Ok(None);
+    }
+    let Ok(top) = worktree(lane) else {
+        let was_set_up = lane.files().set_up().exists();
+        return Ok(
+            was_set_up.then(|| format!("No teardown was run for {}, whose folder is gone.", lane.name))
+        );
+    };
     cx.progress(format!("{}: tearing down", lane.name));
     let (place, own) = (Worktree::of(lane), lane.files());
     let sandbox = lane.run.is_sandboxed.then(|| own.sandbox());
