@@ -287,7 +287,8 @@ test("Claude Code gets the script that its hook names, and none of the user's me
   const hooks = [{ hooks: [{ type: "command", command: 'sh "$CLAUDE_PROJECT_DIR"/private/refuse.sh' }] }];
   box.write(".git/info/exclude", ".claude\nprivate\n");
   box.write(".claude/settings.local.json", JSON.stringify({ hooks: { PreToolUse: hooks } }));
-  box.write("private/refuse.sh", "echo Not here >&2; exit 2");
+  box.write("private/refuse.sh", ". private/rules.sh");
+  box.write("private/rules.sh", "echo Not here >&2; exit 2");
   await box.launchAgents(0, { models: [CLAUDE], prompt: "Work", autoApprove: true });
   await reach(box, "idle");
   const { results, body } = box.provider.turns.at(-1);
@@ -310,6 +311,36 @@ test("in Claude Code's own sandbox a lane commits, and the files that it mounts 
   expect((await box.call("pick", { lane: "sonnet" })).files).toEqual(["made"]);
   await box.call("stop");
   expect(box.sh("git status --short", box.lane(LANES[CLAUDE]))).toBe("");
+});
+
+test("Claude Code has not finished while it waits for a command of its own", async () => {
+  const build = { call: ["Bash", { command: "until [ -e ~/go ]; do sleep 0.1; done", run_in_background: true }] };
+  const steps: any[] = [build, { say: "Waiting for the build." }, { shell: "echo 1 >fixed" }];
+  await using box = withAgents({ script: () => steps.shift() });
+  await box.launchAgents(0, { models: [CLAUDE], prompt: "Work", autoApprove: true });
+  await box.until(async () => (await box.call("status")).run.lanes[0].detail === "background-command");
+  box.write(join(box.home, "go"), "");
+  await box.call("wait");
+  expect(box.exists(box.lane(LANES[CLAUDE], "fixed"))).toBe(true);
+});
+
+test("a subagent of Claude Code's can have a worktree of its own", async () => {
+  const help = { description: "Help", prompt: "Help", subagent_type: "general-purpose", isolation: "worktree" };
+  const steps = { Work: { call: ["Agent", help] }, Help: { shell: "touch helped && ls" } };
+  await using box = withAgents({ script: ({ prompt, results }) => (results.length > 0 ? undefined : steps[prompt]) });
+  await box.launchAgents(0, { models: [CLAUDE], prompt: "Work", autoApprove: true });
+  await attend(box);
+  expect(box.provider.turns.findLast(({ prompt }) => prompt === "Help")?.results[0]).toStartWith("README.md\nhelped");
+});
+
+test("what Codex does to the user's repository, once it is let out of its sandbox, is reported", async () => {
+  await using box = withAgents({
+    script: ({ results }) => (results.length > 0 ? undefined : asking(CODEX, "git branch -D mine")),
+  });
+  box.git("branch", "mine");
+  await box.launchAgents(0, { models: [CODEX], prompt: "Work" });
+  await attend(box);
+  expect((await box.call("status")).output).toContain("Gone or moved since the launch: mine.");
 });
 
 test("a question that Codex asks without waiting makes its lane need input", async () => {

@@ -45,12 +45,17 @@ fn project_files(folder: &Path) -> Vec<PathBuf> {
     let hooks = SETTINGS.map(|name| read(&folder.join(name))["hooks"].to_string()).concat();
     let words = hooks.split(|letter: char| !letter.is_alphanumeric() && !"._-/".contains(letter));
     let named = words.map(|word| word.trim_start_matches("CLAUDE_PROJECT_DIR").trim_start_matches('/'));
-    SETTINGS
-        .into_iter()
-        .chain(OTHERS)
-        .chain(named.filter(|name| folder.join(name).is_file()))
-        .map(PathBuf::from)
-        .collect()
+    let mut found = Vec::from_iter(SETTINGS.into_iter().chain(OTHERS).map(PathBuf::from));
+    for script in named.map(Path::new).filter(|name| folder.join(name).is_file()) {
+        found.push(script.into());
+        // It may import those beside it.
+        let beside = files::list(&folder.join(script).with_file_name("")).unwrap_or_default();
+        let beside = beside
+            .iter()
+            .filter(|file| script.extension().is_some_and(|kind| file.extension() == Some(kind)));
+        found.extend(beside.filter_map(|file| Some(script.with_file_name(file.file_name()?))));
+    }
+    found
 }
 
 fn has_own_sandbox(host: &Host, folder: &Path) -> bool {

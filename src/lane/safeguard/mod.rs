@@ -50,7 +50,7 @@ struct HooksAndStash {
 
 impl HooksAndStash {
     fn of(run: &Run) -> Option<Self> {
-        files::read_json(&run.shared_folder().join(STATE_FILE)).filter(|_| !run.has_views())
+        files::read_json(&run.shared_folder().join(STATE_FILE)).filter(|_| is_watched(run))
     }
 }
 
@@ -85,7 +85,7 @@ impl AtLaunch {
 
     /// To be called before anything runs in a lane. It does nothing where lanes have their own git folders.
     pub(super) fn store_if_missing(cx: &Context, run: &Run) -> Result<()> {
-        if (run.has_views() && !run.has_own_sandboxes) || folder_of(run).join(STATE_FILE).exists() {
+        if !is_watched(run) || folder_of(run).join(STATE_FILE).exists() {
             return Ok(());
         }
         let Some(Repository { root, git_dir }) = Repository::around(run.checkout()) else { return Ok(()) };
@@ -144,6 +144,11 @@ impl AtLaunch {
     pub fn settings(&self) -> Folder {
         Folder(self.folder.join("git"))
     }
+}
+
+/// An agent in a sandbox of its own has no view, and may be let out of that sandbox.
+fn is_watched(run: &Run) -> bool {
+    !run.has_views() || run.has_own_sandboxes
 }
 
 fn folder_of(run: &Run) -> PathBuf {

@@ -9,6 +9,10 @@ import path from "node:path";
 const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 /** Every worktree of a checkout has the memory of that checkout, which is the user's. */
 const ENV = { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" };
+/** It says that it is idle whether it waits for a command in the background or has left a server there. Its words tell. */
+const IS_WAITING = /\b(wait(ing)?|in the meantime|(once|when|until) .{0,60}(finish|complete|end|done))/i;
+/** It would put a subagent's worktree in the user's checkout, which our sandbox does not let it write to. */
+const WORKTREE_HOOK = 'folder=$(mktemp -d) && git worktree add -q -b "agent-$$" "$folder" >&2 && echo "$folder"';
 
 /** @param {Record<string, unknown>} options */
 const flags = (options) => Object.entries(options).flatMap(([flag, value]) => (value ? `${flag}=${value}` : []));
@@ -16,12 +20,14 @@ const flags = (options) => Object.entries(options).flatMap(([flag, value]) => (v
 /** @param {Session} session @param {string | null | undefined} conversation */
 function commonFlags({ brief }, conversation) {
   const sandbox = brief.isInOwnSandbox ? { filesystem: { allowWrite: brief.writable } } : { enabled: false };
+  const hooks = { WorktreeCreate: [{ hooks: [{ type: "command", command: WORKTREE_HOOK }] }] };
+  const settings = { ...(brief.hasOwnSandbox && { sandbox }), ...(brief.carry && { hooks }) };
   return flags({
     "--model": brief.model,
     "--effort": brief.variant,
     "--append-system-prompt": brief.instructions,
     "--resume": conversation,
-    "--settings": brief.hasOwnSandbox && JSON.stringify({ sandbox }),
+    "--settings": JSON.stringify(settings),
   });
 }
 
@@ -117,6 +123,8 @@ export function connect(session, claude) {
   /** @type {string | undefined} */
   let failure;
   let tellsItsState = false;
+  /** What it has running in the background. @type {Set<string>} */
+  const tasks = new Set();
   /** @param {string} subtype @param {string} purpose */
   const request = (subtype, purpose) =>
     claude.send({ type: "control_request", request_id: `${purpose} ${randomUUID()}`, request: { subtype } });
@@ -144,11 +152,15 @@ export function connect(session, claude) {
   }
 
   /** @param {any} event */
-  function hearSystem({ subtype, state, error_status: status, retry_delay_ms: delay }) {
+  function hearSystem({ subtype, state, task_id: task, error_status: status, retry_delay_ms: delay }) {
+    if (subtype === "task_started") tasks.add(task);
+    if (subtype === "task_notification") tasks.delete(task);
     if (subtype === "api_retry") session.retries(status === 429, delay);
     if (subtype === "init" && !awaited) session.working();
     tellsItsState ||= subtype === "session_state_changed";
-    if (subtype === "session_state_changed" && state === "idle" && !awaited) session.ended(failure);
+    if (subtype !== "session_state_changed" || state !== "idle" || awaited) return;
+    if (!failure && tasks.size > 0 && IS_WAITING.test(session.known.lastWords ?? "")) session.waits();
+    else session.ended(failure);
   }
 
   /** @param {any} result */

@@ -14,6 +14,8 @@ import { Terminal } from "./terminal.js";
 
 const TICK_MS = 100;
 const TIME_TO_STOP_MS = 3000;
+/** What an agent waits for may never end. */
+const LONGEST_WAIT_MS = 5 * 60_000;
 const LINES_OF_OUTPUT = 12;
 
 const { files } = laneAt(process.cwd());
@@ -29,7 +31,10 @@ const questions = new Questions(mailbox, print, (asked) => report({ state: asked
 
 /** @type {{ child: Child, agent: import("./types.js").Connection } | undefined} */
 let running;
-/** The turn under way. `file` is the follow-up that began it, until the agent has that. @type {{ file?: string, isInterrupted?: boolean } | undefined} */
+/**
+ * The turn under way. `file` is the follow-up that began it, until the agent has that.
+ * @type {{ file?: string, isInterrupted?: boolean, waitsSince?: number } | undefined}
+ */
 let turn;
 /** The program's own screen, while that has the window. @type {import("node:child_process").ChildProcess | undefined} */
 let screen;
@@ -59,10 +64,15 @@ const session = {
     if (turn?.file) fs.rmSync(turn.file, { force: true });
   },
   working() {
-    if (turn) return;
+    if (turn && !turn.waitsSince) return;
     turn = {};
     mailbox.wake();
     report({ state: "working", error: undefined, detail: undefined, parked: undefined });
+  },
+  waits() {
+    if (!turn || halting) return session.ended();
+    turn.waitsSince = Date.now();
+    report({ detail: "background-command" });
   },
   ended(failure) {
     if (!turn) return;
@@ -139,6 +149,7 @@ let halting;
 function halt() {
   halting ??= (async () => {
     screen?.kill();
+    if (turn?.waitsSince) session.ended();
     if (turn) running?.agent.interrupt();
     for (const began = Date.now(); turn && Date.now() - began < TIME_TO_STOP_MS; ) await sleep(TICK_MS);
     await close();
@@ -211,6 +222,7 @@ print(`${brief.title}, in ${brief.isInOwnSandbox ? "its own sandbox" : "this lan
 if (brief.prompt) begin(fs.readFileSync(brief.prompt, "utf8"), brief.attachments);
 else report({ state: "idle", asked: undefined, detail: undefined });
 while (!fs.existsSync(files.stopped)) {
+  if (turn?.waitsSince && (mailbox.oldest || Date.now() - turn.waitsSince > LONGEST_WAIT_MS)) session.ended();
   const file = !turn && !halting && !isLeaving && mailbox.oldest;
   if (file) begin(fs.readFileSync(file, "utf8"), [], file);
   if (meter.isOutOfTime()) halt();

@@ -35,6 +35,8 @@ export interface Session {
   began(conversation: string): void;
   /** It may wake by itself, as when a command in the background ends. */
   working(): void;
+  /** Only a command of its own is at work, which will wake it. */
+  waits(): void;
   /** Nothing of it is at work any more, subagents included. */
   ended(failure?: string): void;
   said(text: string, model: string): void;
