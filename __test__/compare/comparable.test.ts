@@ -155,3 +155,47 @@ test("code that set-up generates from a lane's schema is made afresh", async () 
   box.settings({ setup: 'echo "module.exports = $(cat schema.json)" >app.js' });
   expect(await box.call("compare", { check: "node --test" })).toMatchObject({ choice: "alpha", flaky: [] });
 });
+
+test("in JavaScript too, an option of a lane's own is no dispute", async () => {
+  const cutting = (option: string) => ({
+    ...app(`n: 1, cut: (text, options) => text.slice(0, options.${option})`),
+    "test/cut.test.js": cases({ cuts: `app.cut("abc", { ${option}: 1 }) === "a"` }),
+  });
+  await using box = await patchRun(BASE, [cutting("maxUnits"), cutting("most")]);
+  const { disputes, output } = await box.call("compare", { check: "node --test" });
+  expect([disputes, output]).toEqual([[], expect.stringMatching(/Not comparable: 2 tests.*maxUnits,\s+most/s)]);
+});
+
+const TASK = { "test/first/a.test.js": cases({ task: "app.n === 2" }, "../../app.js") };
+const LATER = { "test/later/b.test.js": cases({ kept: "app.kept" }, "../../app.js") };
+const IN_TURN = "node --test test/first/*.js && node --test test/later/*.js";
+
+test.each([
+  ["fails a later step's test", { ...TASK, ...LATER }, IN_TURN, 'fails 1 of your tests ("kept")'],
+  ["fails a later linter", TASK, "node --test && grep -q kept app.js", "failed with no test failing"],
+  [
+    "stops at an old failure",
+    { ...TASK, ...LATER, "test/first/red.test.js": cases({ red: "false" }, "../../app.js") },
+    IN_TURN,
+    "ran no test in test/later",
+  ],
+  [
+    "breaks a test after mocha's --bail",
+    { "test/a.js": cases({ task: "app.n === 2", red: "false", kept: "app.kept" }).replace(/.*\n/, "const test = it;") },
+    `${join(ROOT, "node_modules/.bin/mocha")} --bail`,
+    'breaks "kept"',
+  ],
+])("a lane that fixes the user's test is not clear if it %s", async (_, tests, check, words) => {
+  await using box = await patchRun({ ...app("n: 1, kept: true"), ...tests }, [app("n: 2"), app("n: 3, kept: true")]);
+  const { confidence, output } = await box.call("compare", { check });
+  expect([confidence, output.replaceAll("\n  ", " ")]).toEqual([
+    expect.not.stringMatching("clear"),
+    expect.stringContaining(words),
+  ]);
+});
+
+test("a lane that changes the data which a failing test reads is not clear", async () => {
+  const base = { ...app("n: 1"), "want.json": "2", [TESTS]: cases({ task: 'app.n === require("../want.json")' }) };
+  await using box = await patchRun(base, [{ "want.json": "1" }, app("n: 3")]);
+  expect((await box.call("compare", { check: "node --test" })).headline).toEndWith("changed what a test expects.");
+});

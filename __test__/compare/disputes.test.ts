@@ -65,7 +65,7 @@ test("a lane's test of its own helper, wording or mistake makes no winner, and i
       "test/helper.test.js": cases({ helps: "app.helps" }, "../helper.js"),
       [TESTS]: cases({ kept: "true", task: "app.n === 2", wording: "app.word === 'mine'" }),
     },
-    { ...app("n: 2"), [TESTS]: cases({ kept: "true", guard: "!app.leak" }) },
+    { ...app("n: 2, word: 'other'"), [TESTS]: cases({ kept: "true", guard: "!app.leak" }) },
   ]);
   const { confidence, choice, disputes, lanes } = await box.call("compare", { check });
   expect([confidence, choice, lanes.flatMap((lane) => lane.breaks)]).toEqual(["tie", null, []]);

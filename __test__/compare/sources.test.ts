@@ -1,8 +1,9 @@
 // Whose test a test is: the base's, the user's, hidden, or a lane's.
 
 import { expect, test } from "bun:test";
-import { cases } from "../rig/projects.ts";
+import { cases, RUST } from "../rig/projects.ts";
 import { editedRun, patchRun } from "../rig/state.ts";
+import { PYTHON_TOOLS, withTools } from "../rig/tools.ts";
 
 const TESTS = "test/app.test.js";
 const check = "node --test";
@@ -13,6 +14,7 @@ const lanes = () => patchRun(BASE, [app("n: 2, kept: true"), app("n: 3, kept: tr
 
 test.each([
   ["committed after the launch", "git add -A; git commit -qm Test"],
+  ["amended into the base", "git add -A; git commit -q --amend -m Test"],
   ["written after an unrelated commit", "echo 1 >other.js; git add other.js; git commit -qm Other"],
 ])("a test of the user's counts when it is %s", async (_, script) => {
   await using box = await lanes();
@@ -104,4 +106,50 @@ test("a hidden test is neither carried in with uncommitted work, nor betrayed by
     true,
     false,
   ]);
+});
+
+test.each([
+  ["reformatted", `perl -pi -e "s/\\"/'/g; s/;//" test/two.test.js`],
+  ["moved", "mv test/two.test.js test/other.test.js"],
+])("a picked test stays the lane's when it is %s", async (_, script) => {
+  const own = { ...app("n: 2, kept: true"), "test/two.test.js": cases({ two: "app.n === 2" }) };
+  await using box = await patchRun(BASE, [own, app("n: 3, kept: true")]);
+  await box.call("pick", { lane: "alpha" });
+  box.sh(script);
+  expect((await box.call("compare", { check })).confidence).toBe("tie");
+});
+
+test("a test that the user has deleted counts no more", async () => {
+  await using box = await patchRun(BASE, [app("n: 2"), app("n: 3, kept: true")]);
+  box.sh(`git rm -q ${TESTS}`);
+  box.commit({ "test/new.test.js": cases({ more: "app.n > 1" }) });
+  expect((await box.call("compare", { check })).leaders.sort()).toEqual(["alpha", "beta"]);
+});
+
+test("a new test of the user's comes with its binary data", async () => {
+  await using box = await lanes();
+  box.write("test/data.bin", Buffer.from([0xff, 3]));
+  box.write("test/new.test.js", cases({ three: 'app.n === require("fs").readFileSync("test/data.bin")[1]' }));
+  expect(await box.call("compare", { check })).toMatchObject({ choice: "beta", confidence: "clear" });
+});
+
+test("a test that the user adds to a Rust file's own module counts", async () => {
+  const source = (n: number, more = "") => ({
+    "src/lib.rs": `pub const N: u8 = ${n};\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn old() {}\n${more}}\n`,
+  });
+  const base = { ...source(1), "Cargo.toml": RUST.base["Cargo.toml"] };
+  await using box = withTools(await patchRun(base, [source(2), source(3)]));
+  box.commit(source(1, "    #[test]\n    fn three() { assert_eq!(super::N, 3) }\n"));
+  expect(await box.call("compare", { check: "cargo test --lib" })).toMatchObject({
+    choice: "beta",
+    confidence: "clear",
+  });
+});
+
+test("a lane on which a hidden test does not load hears nothing of it", async () => {
+  const base = { "app.py": "", "test_old.py": "def test_old(): pass\n" };
+  await using box = await editedRun(base, [{ "app.py": "one = 1\n" }, { "app.py": "secret = 1\n" }]);
+  box.write("test_hidden.py", "from app import secret\ndef test_secret(): assert secret\n");
+  await box.call("compare", { check: `PYTHONPATH=.:${PYTHON_TOOLS} python3 -m pytest`, test: ["test_hidden.py"] });
+  expect((await box.call("revise")).output).toBe("alpha: nothing to revise\nbeta: nothing to revise");
 });

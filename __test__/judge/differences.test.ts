@@ -86,3 +86,19 @@ test("a bad probe harms nothing and counts against nobody, and the ranking goes 
   expect([box.repo, box.lane("alpha")].map((folder) => fingerprint(box, folder))).toEqual(before);
   expect(box.exists(join(box.home, "out"))).toBe(false);
 });
+
+test("a lane that came after the probe gets no faults from it, and a judge writes another", async () => {
+  await using box = await patchRun(BASE, [LANES.alpha, LANES.gamma], { script: judging() }, { prompt: TASK }).then(
+    addAgents,
+  );
+  await judge(box);
+  box.write("posts.js", LANES.beta["posts.js"]);
+  box.sh("git diff >../late.patch; git checkout -q .");
+  await box.call("add", { patch: "../late.patch" });
+  const unasked = await judge(box, { judge: null });
+  expect([unasked.differences[0].values.late, unasked.output]).toEqual([
+    null,
+    expect.stringContaining("older than late"),
+  ]);
+  expect([(await judge(box)).differences[0].values.late, probesAsked(box).length]).toEqual(["really", 2]);
+});

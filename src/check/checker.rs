@@ -161,7 +161,7 @@ impl Checker {
                 if let Some((_, rest)) =
                     marker.and_then(|marker| line.split_once(marker)).filter(|_| marked.len() < MOST_LINES)
                 {
-                    let rest = self.mask(console::strip_ansi_codes(rest).trim());
+                    let rest = worker.shown(&self.shared, console::strip_ansi_codes(rest).trim());
                     marked.push(rest[..rest.floor_char_boundary(LONGEST_LINE)].to_owned());
                 }
             };

@@ -80,6 +80,9 @@ function listenToMocha() {
         note([test.file, ...test.titlePath()], status, error);
       });
     }
+    // With --bail, an old failure would hide every test after it.
+    const goOn = (/** @type {any} */ suite) => suite.bail(false).suites.forEach(goOn);
+    goOn(this.suite);
     return run.apply(this, given);
   };
 }

@@ -76,7 +76,8 @@ pub fn hangs_as_a_watcher(log: &str) -> Option<Error> {
 
 /// The part of a log's end that says why a check failed, where no test did.
 pub(super) fn complaint(end: &str) -> String {
-    let printed: Vec<_> = end.lines().collect();
+    // node:test's totals say nothing of what failed after it.
+    let printed: Vec<_> = end.lines().filter(|line| !line.starts_with(['#', 'ℹ'])).collect();
     let named = printed.iter().position(|line| line.to_lowercase().contains("error"));
     excerpt(&printed[named.unwrap_or(printed.len().saturating_sub(2))..].join(" "), 240)
 }

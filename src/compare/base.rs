@@ -29,12 +29,15 @@ pub(super) struct Base {
 impl Base {
     pub fn new(git: &Git, run: &Run, spec: &CheckSpec, users: UsersTests) -> Result<Self> {
         let tree = git.tree_of(&run.repo()?.base)?;
+        let texts = users.texts.iter().map(|(file, text)| (&**file, Some(text.as_bytes())));
+        let data = users.data.iter().map(|(file, bytes)| (&**file, Some(&**bytes)));
         let with_tests =
-            git.rewritten(&tree, users.texts.iter().map(|(file, text)| (&**file, Some(text.clone()))))?;
+            git.rewritten(&tree, texts.chain(data).chain(users.removed.iter().map(|file| (&**file, None))))?;
         let overlaid: BTreeSet<_> =
             git.edits(&tree, &with_tests, &[])?.into_iter().map(|edit| edit.path).collect();
         let files: BTreeSet<_> = git.files_of(&tree)?.into_iter().collect();
-        let cases = files.iter().chain(&overlaid).filter(|file| spec.is_test(file) && holds_test_cases(file));
+        let cases = files.iter().chain(&overlaid).filter(|file| !users.removed.contains(*file));
+        let cases = cases.filter(|file| spec.is_test(file) && holds_test_cases(file));
         Ok(Self {
             run: run.clone(),
             task: files::read(&run.prompt_file())?,

@@ -160,7 +160,7 @@ impl Sorter<'_> {
         Ok(())
     }
 
-    /// A lane's own version of one of the user's files stays, as part of its suite.
+    /// A lane's own version of one of the user's files, or of its Rust test modules, stays as part of its suite.
     fn as_checked(&self, git: &Git, tree: &TreeId, changes: &[FileChange], lane: Lane) -> Result<TreeId> {
         let top = files::resolved(&lane.path());
         let leads_out = |file: &&Path| {
@@ -170,11 +170,25 @@ impl Sorter<'_> {
         };
         let links = changes.iter().map(|change| &*change.path).filter(leads_out).map(|file| (file, None));
         let changed: BTreeSet<_> = changes.iter().flat_map(FileChange::paths).collect();
-        let tests = self.base.overlaid.iter().filter(|file| !changed.contains(file.as_path()));
-        git.rewritten(
-            tree,
-            links.chain(tests.map(|file| (&**file, self.base.users.texts.get(file).cloned()))),
-        )
+        let Base { overlaid, with_tests, users, .. } = self.base;
+        let mut inline = Vec::new();
+        for (file, users) in
+            users.texts.iter().filter(|(file, _)| !self.spec.is_test(file) && changed.contains(&***file))
+        {
+            let source =
+                |tree| git.file_at(tree, file).map(|text| RustSource::split(&text.unwrap_or_default()));
+            let (own, before) = (source(tree)?, source(&self.base.tree)?);
+            if own.parses && own.tests == before.tests {
+                inline.push((&**file, Some(own.code + &RustSource::split(users).tests)));
+            }
+        }
+        let tree = match overlaid.is_empty() {
+            true => tree.clone(),
+            false => {
+                git.overlay(tree, with_tests, |file| overlaid.contains(file) && !changed.contains(file))?
+            }
+        };
+        git.rewritten(&tree, links.chain(inline))
     }
 }
 

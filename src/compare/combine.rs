@@ -63,8 +63,8 @@ impl Combiner<'_> {
             return Ok(code.clone());
         }
         let sides = self.sides(pairing);
-        let is_test =
-            |file: &Path| self.base.overlaid.contains(file) || any_has(&sides, file, |file| file.is_in_suite);
+        let is_users = |file: &Path| self.base.overlaid.contains(file) && self.spec.is_test(file);
+        let is_test = |file: &Path| is_users(file) || any_has(&sides, file, |file| file.is_in_suite);
         let tree = self.git.overlay(code, tests, is_test)?;
         let mut swapped = Vec::new();
         for file in sides.iter().flat_map(|side| side.paths(|file| file.has_inline_tests)) {
@@ -100,7 +100,7 @@ impl Combiner<'_> {
             kept.contains(file) || is_named || is_in_package
         };
         let spare = self.case_files(sides).filter(|file| !is_needed(file));
-        self.git.rewritten(tree, spare.map(|file| (file.as_path(), None)))
+        self.git.rewritten(tree, spare.map(|file| (file.as_path(), None::<String>)))
     }
 
     /// In a file to which the author only added, the tests that were there have been run already.

@@ -40,9 +40,7 @@ impl Feedback {
         if evidence.has_hidden_tests() && !table.names_tests() {
             return feedback;
         }
-        for row in
-            verdict.rows.iter().filter(|row| table.sources.get(&row.test.name) != Some(&Source::Hidden))
-        {
+        for row in verdict.rows.iter().filter(|row| !may_betray_hidden(evidence, &row.test.name, id)) {
             let square = row.of(id);
             let test = row.test.name.clone();
             if square.outcome != TestOutcome::Failed {
@@ -75,6 +73,7 @@ impl Feedback {
             }
         }
         if verdict.standings[id.0].has_failed_check
+            && !may_betray_hidden(evidence, WHOLE_CHECK, id)
             && !feedback.demands.iter().any(|demand| demand.test == WHOLE_CHECK)
         {
             let words =
@@ -119,4 +118,12 @@ fn end_of_log(run: &Run, evidence: &Evidence, pairing: Pairing) -> String {
     let log =
         evidence.table.run(pairing).and_then(|ran| files::read(&run.checks_folder().join(&ran.log)).ok()?);
     last_lines(&log.unwrap_or_default())
+}
+
+/// Whether to speak of a test on this result could give a hidden one away. A file that did not load may be hidden.
+pub(super) fn may_betray_hidden(evidence: &Evidence, test: &str, id: CandidateId) -> bool {
+    let has_unloaded =
+        evidence.table.run(Pairing::trusted(Some(id))).is_some_and(|run| !run.results.unloaded.is_empty());
+    evidence.table.sources.get(test) == Some(&Source::Hidden)
+        || (test == WHOLE_CHECK && has_unloaded && evidence.has_hidden_tests())
 }

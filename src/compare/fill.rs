@@ -1,9 +1,11 @@
 //! Runs what the verdict wants, and finds out how the check must be run for that to mean anything.
 
+use std::path::PathBuf;
+
 use super::base::Base;
 use super::combine::Combiner;
 use super::users_tests::UsersTests;
-use super::{Comparer, candidates, disputes, sources, wording};
+use super::{Comparer, candidates, disputes, sources, ties, wording};
 use crate::check::{cannot_run, failed_outright, hangs_as_a_watcher};
 use crate::error::{Error, Result};
 use crate::evidence::{Circumstance, Evidence, NumberedDisputes, Pairing, Table, TestRun};
@@ -78,6 +80,7 @@ impl Comparer {
         sources::record(&Git::of(cx, &base.run)?, base, self.checker.spec(), table)?;
         tell_of_users_tests(cx, table);
         self.run_wanted(cx, base, evidence, |want| want.repeat.is_none())?;
+        ties::record(&Git::of(cx, &base.run)?, base, &mut evidence.table)?;
 
         if passes_nothing(&evidence.table) {
             if self.try_another_way(base, &evidence.table)? {
@@ -95,7 +98,9 @@ impl Comparer {
         let spec = self.checker.spec();
         [evidence.check, evidence.setup] =
             [&spec.check, &spec.setup].map(|command| Some(command.as_ref()?.line.clone()));
-        let written = base.overlaid.iter().filter(|file| !spec.held_out.contains(file)).cloned().collect();
+        let is_written =
+            |file: &&PathBuf| !spec.held_out.contains(file) && !base.users.removed.contains(*file);
+        let written = base.overlaid.iter().filter(is_written).cloned().collect();
         let lists: [(fn(_) -> _, Vec<_>); 3] = [
             (Circumstance::UsersTests, written),
             (Circumstance::GaveWay, self.gave_way.clone()),

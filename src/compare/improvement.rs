@@ -24,7 +24,7 @@ pub fn judges_findings(evidence: &Evidence, id: CandidateId) -> Vec<String> {
     let mut list = |opening: &str, items: Vec<String>| {
         paragraphs.extend((!items.is_empty()).then(|| format!("{opening}\n- {}", items.join("\n- "))));
     };
-    // The judge has seen how hidden tests fail, and its own words could give them away.
+    // The judge has seen the names of hidden tests, and its own words could give them away.
     let may_quote = !evidence.has_hidden_tests();
     let fault = |case: &crate::evidence::Case| {
         let value = evidence.probe.as_ref()?.value(lane, case)?;

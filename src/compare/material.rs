@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::answers_of;
 use super::base::Base;
+use super::feedback::may_betray_hidden;
 use crate::error::Result;
 use crate::evidence::{Authority, Candidate, CandidateId, Evidence, Measure, Pairing, Picture, Role};
 use crate::exec::Context;
@@ -157,7 +158,8 @@ fn facts(evidence: &Evidence, verdict: &Verdict, id: CandidateId) -> String {
     let failures = verdict
         .rows
         .iter()
-        .filter(|row| row.dispute.is_none())
+        // What the judge knows can reach a lane through its probe.
+        .filter(|row| row.dispute.is_none() && !may_betray_hidden(evidence, &row.test.name, id))
         .filter_map(|row| Some((row, row.message(table, id)?)));
     for (row, message) in failures.take(MOST_MESSAGES) {
         let whose = match row.test.author {

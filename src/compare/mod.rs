@@ -14,6 +14,7 @@ mod measure;
 mod merged;
 mod probe;
 mod sources;
+mod ties;
 mod unread;
 mod users_tests;
 mod wording;
@@ -146,7 +147,10 @@ impl Comparer {
         let is_asked_anew =
             self.checker.spec().rerun || evidence.judgement.as_ref().is_some_and(|last| last.model != *model);
         evidence.dismiss_judge();
-        let mut stored = evidence.probe.take().filter(|_| !is_asked_anew);
+        let mut stored = evidence
+            .probe
+            .take()
+            .filter(|probe| !is_asked_anew && probe.latecomers(&evidence.table).next().is_none());
         let mask = |text: &str| self.checker.mask(text);
         let material = material::material(cx, base, evidence, &mask)?;
         let finding = self.judge(cx, model).hear(&material, &mut stored, |judge, checklist| {

@@ -26,6 +26,7 @@ pub(super) fn run(
     table: &Table,
     probe: &mut Probe,
 ) -> Result<Vec<(Side, String)>> {
+    let latecomers = Vec::from_iter(probe.latecomers(table));
     probe.on_base.clear();
     probe.on_lanes.clear();
     let mut paths = probe.adapters.values().chain([&probe.files]).flat_map(|files| files.keys());
@@ -34,7 +35,10 @@ pub(super) fn run(
         return Ok(Vec::new());
     }
 
-    let sides: Vec<_> = table.sides().filter(|side| side.is_none_or(|id| table[id].has_changes)).collect();
+    let sides: Vec<_> = table
+        .sides()
+        .filter(|side| side.is_none_or(|id| table[id].has_changes && !latecomers.contains(&id)))
+        .collect();
     let combiner = Combiner { git: Git::of(cx, &base.run)?, base, table, spec: checker.spec() };
     let mut jobs = Vec::new();
     for &side in &sides {
@@ -70,6 +74,11 @@ pub(super) fn run(
         let again = checker.run_command(cx, &again, &command, Some(MARKER), "Running the probe once more")?;
         let again = places.into_iter().zip(again.iter().map(|printed| values_in(probe, printed.as_ref())));
         forget_unsteady(&mut values, again.collect());
+    }
+
+    for case in &mut probe.cases {
+        let seen = Vec::from_iter(values.iter().filter_map(|own| own.get(&case.label)));
+        case.expected = case.expected.take().map(|expected| as_printed(expected, &seen));
     }
 
     let mut values = values.into_iter();
@@ -115,6 +124,20 @@ fn values_in(probe: &Probe, printed: Option<&Printed>) -> Values {
     values
 }
 
+/// The judge writes what it expects in JSON, and its probe prints in its own language, on one line and cut short.
+fn as_printed(expected: String, seen: &[&String]) -> String {
+    let line = expected.lines().next().unwrap_or("");
+    let is_it = |value: &&&String| {
+        let is_truth = matches!(line, "true" | "false") && value.eq_ignore_ascii_case(line);
+        let is_quoted = ['"', '\''].iter().any(|quote| ***value == format!("{quote}{line}{quote}"));
+        is_truth || is_quoted || ***value == line[..line.floor_char_boundary(LONGEST_VALUE)]
+    };
+    match seen.iter().find(is_it).filter(|_| !seen.contains(&&expected)) {
+        Some(value) => value.to_string(),
+        None => expected,
+    }
+}
+
 /// A mistake in a probe's own set-up gives the same plausible error for most cases, on every tree.
 fn one_error(probe: &Probe, values: &[Values]) -> Option<String> {
     let printed: Vec<_> = values.iter().filter(|own| !own.is_empty()).collect();
@@ -145,5 +168,23 @@ fn forget_unsteady(values: &mut [Values], again: Vec<(usize, Values)>) {
     }
     for own in values {
         own.retain(|label, _| unsteady.iter().filter(|other| *other == label).count() < 2);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expected_value_takes_the_form_in_which_it_was_printed() {
+        for (expected, seen, wanted) in [
+            ("true", ["False", "True"], "True"),
+            ("a-b", ["'a-b'", "'a_b'"], "'a-b'"),
+            ("5", ["'5'", "5"], "5"),
+            ("one\ntwo", ["one", "x"], "one"),
+            ("Ab", ["ab", "x"], "Ab"),
+        ] {
+            assert_eq!(as_printed(expected.into(), &seen.map(String::from).each_ref()), wanted);
+        }
     }
 }

@@ -7,9 +7,9 @@ use super::base::Base;
 use super::users_tests::Import;
 use crate::check::CheckSpec;
 use crate::error::Result;
-use crate::evidence::{CandidateId, Edited, Pairing, Role, Source, Table, TestRun};
+use crate::evidence::{CandidateId, ChangedFile, Edited, Pairing, Role, Source, Table, TestRun};
 use crate::git::Git;
-use crate::project::{Language, changes_examples, is_in_file, source_of};
+use crate::project::{Language, changes_examples, is_data, is_in_file, source_of};
 use crate::runners::Ending;
 use crate::verdict::WHOLE_CHECK;
 
@@ -22,6 +22,8 @@ pub(super) fn record(git: &Git, base: &Base, spec: &CheckSpec, table: &mut Table
         table[id].replaced = replaced(git, base, table, id)?;
         table[id].reworded = reworded(git, base, table, id)?;
         table[id].untested = untested(git, base, table, id)?;
+        table[id].unreached = unreached(base, table, id);
+        table[id].test_inputs = test_inputs(git, base, table, id)?;
     }
     Ok(())
 }
@@ -76,10 +78,13 @@ fn sources(git: &Git, base: &Base, spec: &CheckSpec, table: &Table) -> Result<Ve
         if loads_nowhere(table, file) {
             found.push((file.display().to_string(), users.clone()));
         }
-        for test in failing
-            .iter()
-            .filter(|test| holds(file, text, test) || (is_hidden && source_of(test, text).is_some()))
-        {
+        // Of a hidden file that does not load on some result, no test has failed.
+        let tests =
+            if is_hidden { &BTreeSet::from_iter(table.trusted_runs().flat_map(names)) } else { &failing };
+        for test in tests.iter().filter(|test| {
+            holds(file, text, test)
+                || (is_hidden && failing.contains(*test) && source_of(test, text).is_some())
+        }) {
             let lines = source_of(test, text);
             let has = |other: Option<&str>| other.is_some_and(|other| source_of(test, other) == lines);
             let brought_it = |import: &&Import| has(Some(&import.after)) && !has(import.before.as_deref());
@@ -164,4 +169,44 @@ fn untested(git: &Git, base: &Base, table: &Table, id: CandidateId) -> Result<Ve
         found.extend(changed.iter().copied().filter(|file| !has_run && is_in_it(file)).cloned());
     }
     Ok(found)
+}
+
+/// A check of several steps stops at the first that fails. Only a runner that names its files can show that.
+fn unreached(base: &Base, table: &Table, id: CandidateId) -> Vec<PathBuf> {
+    let Some(run) = table.run(Pairing::trusted(Some(id))).filter(|run| run.results.has_failure()) else {
+        return Vec::new();
+    };
+    let places =
+        BTreeSet::from_iter(names(run).filter_map(|test| test.split("::").next()?.split(" > ").next()));
+    let places = Vec::from_iter(places.into_iter().chain(run.results.unloaded.keys().map(String::as_str)));
+    let (ran, rest): (Vec<_>, Vec<_>) = base
+        .cases
+        .iter()
+        .partition(|file| places.iter().take(SEARCHED.1).any(|place| is_in_file(place, file)));
+    let languages = BTreeSet::from_iter(ran.iter().filter_map(|file| Language::of(file)));
+    let reached = BTreeSet::from_iter(ran.iter().filter_map(|file| file.parent()));
+    let rest = rest.iter().filter(|file| Language::of(file).is_some_and(|own| languages.contains(&own)));
+    let folders = BTreeSet::from_iter(rest.filter_map(|file| file.parent()));
+    folders.difference(&reached).map(|folder| folder.to_path_buf()).collect()
+}
+
+/// What a test expects may lie in any file of data.
+fn test_inputs(git: &Git, base: &Base, table: &Table, id: CandidateId) -> Result<Vec<PathBuf>> {
+    let is_input =
+        |file: &ChangedFile| !file.is_in_suite && file.edited != Edited::New && is_data(&file.path);
+    let inputs = Vec::from_iter(table[id].paths(is_input));
+    let failing = table.run(Pairing::BASE).into_iter().flat_map(|run| run.results.tests.failures());
+    let failing = Vec::from_iter(failing.take(SEARCHED.1).filter(|_| !inputs.is_empty()));
+    let mut text = String::new();
+    for file in base
+        .cases
+        .iter()
+        .filter(|file| failing.iter().any(|(test, _)| is_in_file(test, file)))
+        .take(SEARCHED.0)
+    {
+        text += &git.file_at(&base.with_tests, file)?.unwrap_or_default();
+    }
+    let is_named =
+        |file: &&PathBuf| file.file_name().is_some_and(|name| text.contains(&*name.to_string_lossy()));
+    Ok(inputs.into_iter().filter(is_named).cloned().collect())
 }

@@ -37,7 +37,7 @@ pub(super) fn unread(
     let unnoticed = |sets: Vec<Vec<PathBuf>>| -> Result<Vec<PathBuf>> {
         let mut jobs = Vec::new();
         for files in &sets {
-            let tree = git.rewritten(with_tests, files.iter().map(|file| (&**file, Some(GARBAGE.into()))))?;
+            let tree = git.rewritten(with_tests, files.iter().map(|file| (&**file, Some(GARBAGE))))?;
             jobs.push(Job { packages: None, code: tree.clone(), tree, repeat: 0 });
         }
         let runs = checker.check_all(cx, &jobs, "Seeing what the check reads")?;

@@ -1,7 +1,8 @@
 //! The tests that the user has written or changed since the base, committed or not, and those of `--test`.
 //! What a pick or a branch brought into the checkout is a lane's, and is taken out of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::check::CheckSpec;
@@ -10,7 +11,7 @@ use crate::exec::Context;
 use crate::files::{self, Folder};
 use crate::git::Git;
 use crate::names::{CommitId, LaneName};
-use crate::project::{is_generated, without_tests_of};
+use crate::project::{RustSource, holds_test_cases, is_generated, unformatted, without_tests_of};
 use crate::secrets::is_source;
 use crate::store::{Pick, Run};
 
@@ -21,6 +22,10 @@ const LARGEST: u64 = 4 << 20;
 pub(super) struct UsersTests {
     /// By their paths in the checkout.
     pub texts: BTreeMap<PathBuf, String>,
+    /// The files among their tests that are not text.
+    pub data: BTreeMap<PathBuf, Vec<u8>>,
+    /// The files of test cases that they have deleted or renamed.
+    pub removed: BTreeSet<PathBuf>,
     /// The user has changed code too, which the tests may be about.
     pub come_with_code: bool,
     /// What lanes brought to those files.
@@ -57,36 +62,70 @@ impl UsersTests {
         let mut changed = Vec::new();
         let mut arrivals = Vec::new();
         if let Some((base, head)) = base.zip(head)
-            && (base == head || git.is_ancestor(&base, &head)?)
+            && (base == head || git.is_ancestor(&base, &head)? || git.has_rewritten(&base)?)
         {
-            let uncommitted = git.uncommitted()?;
-            arrivals = self::arrivals(&git, run, picks, &uncommitted)?;
-            changed =
-                if base == head { uncommitted } else { [git.touched_by_user(&base)?, uncommitted].concat() };
+            changed = git.uncommitted()?;
+            arrivals = self::arrivals(&git, run, picks, &changed)?;
+            if base != head {
+                let differing =
+                    BTreeSet::from_iter(git.edits(&base, &head, &[])?.into_iter().map(|edit| edit.path));
+                changed
+                    .extend(git.touched_by_user(&base)?.into_iter().filter(|file| differing.contains(file)));
+            }
             files::remove(&written.0)?;
         }
         let is_test = |file: &Path| spec.tests.contains(file) && !is_generated(file);
         let has_arrived = |file: &PathBuf| arrivals.iter().any(|arrival| arrival.paths.contains(file));
-        found.come_with_code = changed.iter().any(|file| {
-            is_source(file) && !is_test(file) && !spec.held_out.contains(file) && !has_arrived(file)
-        });
+        let keep = |folder: &Folder, file: &Path, content: &[u8]| {
+            files::create_private_folder(&folder.path(file).with_file_name(""))?;
+            files::write(&folder.path(file), content)
+        };
+        let bytes_of = |file: &Path| {
+            let mut bytes = Vec::new();
+            files::open_plain(file, LARGEST)
+                .and_then(|mut opened| opened.read_to_end(&mut bytes))
+                .ok()
+                .map(|_| bytes)
+        };
 
-        let own = changed.iter().filter(|file| is_test(file) && !spec.held_out.contains(file));
-        for (folder, file) in
-            own.map(|file| (&written, file)).chain(spec.held_out.iter().map(|file| (&given, file)))
-        {
-            // A file that is not text is data, which is of no use without its test.
-            let now = files::read_at_most(&run.checkout().join(file), LARGEST).ok().flatten();
-            if let Some(text) =
-                now.map(|text| found.less_imports(&git, run, file, text, &arrivals)).transpose()?.flatten()
+        for file in BTreeSet::from_iter(changed.iter().chain(&spec.held_out)) {
+            let is_hidden = spec.held_out.contains(file);
+            let now = || bytes_of(&run.checkout().join(file)).map(String::from_utf8);
+            if is_hidden || is_test(file) {
+                let content = match now() {
+                    Some(Ok(text)) => {
+                        found.less_imports(&git, run, file, text, &arrivals)?.map(String::into_bytes)
+                    }
+                    Some(Err(data)) => (!has_arrived(file)).then(|| data.into_bytes()),
+                    None => None,
+                };
+                content
+                    .iter()
+                    .try_for_each(|bytes| keep(if is_hidden { &given } else { &written }, file, bytes))?;
+                let is_gone = !files::exists(&run.checkout().join(file)) && !has_arrived(file) && !is_hidden;
+                found.removed.extend((is_gone && holds_test_cases(file)).then(|| file.clone()));
+            } else if file.extension().is_some_and(|kind| kind == "rs")
+                && let Some(Ok(text)) = now()
+                && let Some(before) = git.file_at(&run.repo()?.base, file)?
+                && let Some(text) = found.less_imports(&git, run, file, text, &arrivals)?
             {
-                files::create_private_folder(&folder.path(file).with_file_name(""))?;
-                files::write(&folder.path(file), text)?;
+                // Their test modules go with the base's code.
+                let [before, now] = [before, text].map(|text| RustSource::split(&text));
+                found.come_with_code |= now.code != before.code && !has_arrived(file);
+                if now.parses && unformatted(&now.tests) != unformatted(&before.tests) {
+                    keep(&written, file, (before.code + &now.tests).as_bytes())?;
+                }
+            } else {
+                found.come_with_code |= is_source(file) && !has_arrived(file);
             }
         }
 
         for (file, _) in files::below(&written.0) {
-            found.texts.extend(files::read(&written.path(&file)).ok().flatten().map(|text| (file, text)));
+            match bytes_of(&written.path(&file)).map(String::from_utf8) {
+                Some(Ok(text)) => drop(found.texts.insert(file, text)),
+                Some(Err(data)) => drop(found.data.insert(file, data.into_bytes())),
+                None => {}
+            }
         }
         for file in &spec.held_out {
             let text =
@@ -109,13 +148,27 @@ impl UsersTests {
         mut text: String,
         arrivals: &[Arrival],
     ) -> Result<Option<String>> {
+        let own = unformatted(&text);
+        for Arrival { after, paths, .. } in
+            arrivals.iter().filter(|one| !one.paths.iter().any(|path| path == file))
+        {
+            // The user may have moved a file that a lane brought.
+            for moved in paths
+                .iter()
+                .filter(|path| holds_test_cases(path) && !files::exists(&run.checkout().join(path)))
+            {
+                if git.file_at(after, moved)?.is_some_and(|text| unformatted(&text) == own) {
+                    return Ok(None);
+                }
+            }
+        }
         for Arrival { lane, is_of_this_run, before, after, .. } in
             arrivals.iter().rev().filter(|one| one.paths.iter().any(|path| path == file))
         {
             let Some(after) = git.file_at(after, file)? else { continue };
             let import = Import { lane: lane.clone(), before: git.file_at(before, file)?, after };
             let at_base = git.file_at(&run.repo()?.base, file)?;
-            let is_same = |other: &str| text.trim_end().lines().eq(other.lines());
+            let is_same = |other: &str| unformatted(&text) == unformatted(other);
             if !at_base.as_deref().is_some_and(is_same) {
                 if is_same(&import.after) {
                     let Some(before) = &import.before else { return Ok(None) };

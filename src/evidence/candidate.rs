@@ -1,6 +1,6 @@
 //! One distinct result, which several lanes may share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,8 @@ pub struct Candidate {
     /// The words that its code brings in and its tests use: those of its own choosing, and those that the task gives.
     pub own_names: BTreeSet<String>,
     pub given_names: BTreeSet<String>,
+    /// For each rival, the tests of its own that ask for one of those names where the rival has none, and that name.
+    pub ties: BTreeMap<LaneName, BTreeMap<String, String>>,
     /// The titles of its tests that have a placeholder, and so stand for several cases.
     pub templates: Vec<String>,
     /// The base's tests that are in files from which it has removed lines.
@@ -56,6 +58,10 @@ pub struct Candidate {
     pub earlier: Option<(String, Shortcomings)>,
     /// Changed files that belong to a suite of which no test ran.
     pub untested: Vec<PathBuf>,
+    /// Where the check fails on it, the folders of tests that did not run. It may have stopped short of them.
+    pub unreached: Vec<PathBuf>,
+    /// The data that it has changed, and that is named beside a test which the base fails.
+    pub test_inputs: Vec<PathBuf>,
     /// Each page that was pictured looks as the base's does, or could not be shown.
     pub shows_nothing_new: bool,
     /// In thousandths: how often the user has picked its model, and how like the other results it is.

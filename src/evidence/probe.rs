@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{CandidateId, Table};
 use crate::names::LaneName;
 
 pub type ProbeFiles = BTreeMap<PathBuf, String>;
@@ -57,6 +58,15 @@ pub enum Defect {
 impl Probe {
     pub fn value(&self, lane: &LaneName, case: &Case) -> Option<&String> {
         self.on_lanes.get(lane)?.get(&case.label)
+    }
+
+    /// The results that came after it was written, where it needs a bridge to each one's names.
+    pub fn latecomers(&self, table: &Table) -> impl Iterator<Item = CandidateId> {
+        let is_known = |lane: &LaneName| self.adapters.contains_key(lane) || self.on_lanes.contains_key(lane);
+        let has_run = !self.on_lanes.is_empty() && !self.adapters.is_empty();
+        table
+            .ids()
+            .filter(move |&id| has_run && table[id].has_changes && !table[id].lanes.iter().any(is_known))
     }
 
     /// Whether a result printed what the base does on every case, where a rival did not.

@@ -72,6 +72,17 @@ impl Git<'_> {
         found.answer("find where the branch began")?.map(CommitId::try_from).transpose()
     }
 
+    /// Whether the branch that is checked out was once at this commit, as before an amend or a rebase.
+    pub fn has_rewritten(&self, commit: &CommitId) -> Result<bool> {
+        let branch = self.ask(["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(branch.ok()
+            && self
+                .ask(["rev-list", "--walk-reflogs", &branch.text(), "--"])?
+                .text()
+                .lines()
+                .any(|tip| tip == &**commit))
+    }
+
     pub fn commits_between(&self, older: &CommitId, newer: &CommitId) -> Result<usize> {
         Ok(self
             .must("list commits", self.command(["rev-list", newer, "--not", older, "--"]))?

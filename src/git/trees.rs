@@ -163,7 +163,7 @@ impl Git<'_> {
     pub fn rewritten<'p>(
         &self,
         tree: &TreeId,
-        files: impl IntoIterator<Item = (&'p Path, Option<String>)>,
+        files: impl IntoIterator<Item = (&'p Path, Option<impl Into<Vec<u8>>>)>,
     ) -> Result<TreeId> {
         let mut entries = Vec::new();
         for (file, text) in files {

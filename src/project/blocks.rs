@@ -59,13 +59,18 @@ fn declares(line: &str, title: &str) -> bool {
 /// The titles of JavaScript tests that have placeholders, each written as `…`.
 pub fn title_templates(text: &str) -> impl Iterator<Item = String> {
     static TITLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:\b(?:it|test)|[)`])\(\s*(?:`([^`\n]*)`|'([^'\n]*)'|"([^"\n]*)")\s*,"#)
+        Regex::new(r#"(?:\b(?:it|test)|[)`])\(\s*(?:`([^`\n]*)`|'([^'\n]*)'|"([^"\n]*)")\s*[,+]"#)
             .expect("the pattern is valid")
     });
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$[\w.]+|%[sdifjop#]").expect("the pattern is valid"));
-    let titles = TITLE.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
-    let templates = titles.map(|title| PLACEHOLDER.replace_all(title.as_str(), "…").into_owned());
+    let templates = TITLE.captures_iter(text).filter_map(|found| {
+        let title = found.iter().skip(1).flatten().next()?.as_str();
+        Some(
+            PLACEHOLDER.replace_all(title, "…").into_owned()
+                + if found[0].ends_with('+') { "…" } else { "" },
+        )
+    });
     // One that is nothing but placeholders would fit every test.
     templates.filter(|template| template.contains('…') && template.contains(char::is_alphabetic))
 }
@@ -89,31 +94,51 @@ pub fn changes_examples(before: &str, after: &str) -> bool {
 
 /// `after` without the tests and groups that `before` has too, word for word.
 pub fn without_unchanged_tests(before: &str, after: &str) -> String {
-    without_tests_of(after, before, "")
+    without(after, before, "", str::to_owned)
 }
 
-/// `after` without the tests and groups that `other` has word for word, and `kept` has not.
+/// `after` without the tests and groups that `other` has, however they are formatted, and `kept` has not.
 pub fn without_tests_of(after: &str, other: &str, kept: &str) -> String {
-    let [old, kept] = [other, kept].map(|text| Vec::from_iter(text.lines()));
-    let [mut unchanged, kept] = [&old, &kept].map(|lines| {
-        let starts = (0..lines.len()).filter(|&start| TEST_OR_GROUP.is_match(lines[start]));
-        HashSet::<_>::from_iter(starts.map(|start| &lines[block_at(lines, start)]))
+    without(after, other, kept, unformatted)
+}
+
+/// A text without what a formatter changes.
+pub fn unformatted(text: &str) -> String {
+    text.replace(|letter: char| letter.is_whitespace() || "'\"`;,()".contains(letter), "")
+}
+
+/// Tests are the same if they have the same `key`.
+fn without(after: &str, other: &str, kept: &str, key: fn(&str) -> String) -> String {
+    let [mut unchanged, kept] = [other, kept].map(|text| {
+        let lines = Vec::from_iter(text.lines());
+        HashSet::<_>::from_iter(tests_in(&lines).map(|block| key(&lines[block].join("\n"))))
     });
     // A group that holds a test to keep is not taken out whole.
-    unchanged.retain(|block| !kept.iter().any(|kept| block.windows(kept.len()).any(|part| part == *kept)));
+    unchanged.retain(|block| !kept.iter().any(|kept| block.contains(kept)));
 
     let lines: Vec<_> = after.lines().collect();
     let mut is_kept = vec![true; lines.len()];
-    for (start, line) in lines.iter().enumerate() {
-        let Some(opening) = TEST_OR_GROUP.captures(line).filter(|_| is_kept[start]) else { continue };
-        let block = block_at(&lines, start);
+    for block in tests_in(&lines) {
+        let class = lines[block.clone()].iter().find_map(|line| TEST_OR_GROUP.captures(line));
         // Another class may inherit from this one.
-        let is_needed = opening.name("class").is_some_and(|name| after.matches(name.as_str()).count() > 1);
-        if !is_needed && unchanged.contains(&lines[block.clone()]) {
+        let is_needed = class
+            .and_then(|found| found.name("class"))
+            .is_some_and(|name| after.matches(name.as_str()).count() > 1);
+        if !is_needed && unchanged.contains(&key(&lines[block.clone()].join("\n"))) {
             is_kept[block].fill(false);
         }
     }
     lines.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|(line, _)| format!("{line}\n")).collect()
+}
+
+/// Groups too. A Rust function is a test by its attribute.
+fn tests_in(lines: &[&str]) -> impl Iterator<Item = Range<usize>> {
+    let is_rusts = |start: usize| {
+        lines[start].contains("fn ") && start > 0 && lines[start - 1].trim_end().ends_with("test]")
+    };
+    let starts =
+        (0..lines.len()).filter(move |&start| TEST_OR_GROUP.is_match(lines[start]) || is_rusts(start));
+    starts.map(|start| block_at(lines, start))
 }
 
 /// From the decorators above `start` to the bracket that closes it, or the last line that is indented further.
@@ -200,9 +225,8 @@ mod tests {
 
     #[test]
     fn titles_with_placeholders_are_templates() {
-        let text =
-            "it(`allows ${origin}`, f); test.each(all)('turns %s into %d', f); it('plain', f); it(`${a}`, f)";
-        assert_eq!(Vec::from_iter(title_templates(text)), ["allows …", "turns … into …"]);
+        let text = "it(`allows ${origin}`, f); test.each(all)('turns %s into %d', f); it('plain', f); it(`${a}`, f); it('cuts ' + n, f)";
+        assert_eq!(Vec::from_iter(title_templates(text)), ["allows …", "turns … into …", "cuts …"]);
     }
 
     #[test]

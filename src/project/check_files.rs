@@ -29,7 +29,9 @@ const SETTINGS: [&str; 19] = [
     "noxfile.py",
     "nextest.toml",
 ];
-const INTERPRETERS: [&str; 9] = ["sh", "bash", "node", "bun", "deno", "tsx", "python", "python3", "ruby"];
+/// `shell` is make's variable.
+const INTERPRETERS: [&str; 10] =
+    ["sh", "bash", "shell", "node", "bun", "deno", "tsx", "python", "python3", "ruby"];
 
 pub struct CheckFiles {
     check: String,
@@ -102,6 +104,7 @@ impl CheckFiles {
             _ if self.scripts.contains(file) || SETTINGS.iter().any(|start| name.starts_with(start)) => {
                 return Ok(true);
             }
+            _ if name.starts_with("vite.config.") => |_, text| vitests_part(text),
             "package.json" => Self::of_package,
             "pyproject.toml" | "Cargo.toml" => |_, text| test_tables(text),
             "setup.cfg" => {
@@ -123,17 +126,37 @@ impl CheckFiles {
     }
 }
 
-/// The targets that the command names, with their recipes.
+/// The targets that the command names, and those of their prerequisites that run tests, with their recipes.
 fn recipes(command: &str, makefile: &str) -> String {
-    let is_named = |line: &str| {
-        line.split_once(':').is_some_and(|(targets, _)| words(targets).any(|target| names(command, &target)))
+    let is_named = |line: &str, by: &str| {
+        line.split_once(':').is_some_and(|(targets, _)| words(targets).any(|target| names(by, &target)))
     };
-    blocks(makefile, |line| !line.starts_with(['\t', ' ']), is_named)
+    let needed =
+        makefile.lines().filter(|line| is_named(line, command)).filter_map(|line| line.split_once(':'));
+    let needed = needed.flat_map(|(_, prerequisites)| words(prerequisites));
+    let needed =
+        Vec::from_iter(needed.filter(|name| is_for_testing(name.as_ref()) && !name.contains('.'))).join(" ");
+    blocks(
+        makefile,
+        |line| !line.starts_with(['\t', ' ']),
+        |line| is_named(line, command) || is_named(line, &needed),
+    )
+}
+
+/// From `test:` to the brace that closes it.
+fn vitests_part(settings: &str) -> String {
+    let mut depth = 0;
+    let is_inside = |letter: &char| {
+        depth += i32::from(*letter == '{') - i32::from(*letter == '}');
+        depth > 0 || *letter != '}'
+    };
+    let rest = settings.split_once("test:").map_or("", |(_, rest)| rest);
+    super::unformatted(&String::from_iter(rest.chars().take_while(is_inside)))
 }
 
 /// A script of tests may well run the program that it tests.
 fn is_for_testing(file: &Path) -> bool {
-    ["test", "check", "spec"].iter().any(|word| file_name(file).contains(word))
+    ["test", "check", "spec", "unit", "e2e", "integration"].iter().any(|word| file_name(file).contains(word))
 }
 
 fn joined(folder: &Path, path: &str) -> PathBuf {
@@ -168,9 +191,15 @@ fn script(command: &str) -> Option<String> {
     if names(command, "--check") {
         return None;
     }
-    let mut words = words(command).filter(|word| !word.contains('=') && !word.starts_with('-'));
-    let program = words.next()?;
-    if INTERPRETERS.contains(&&*program) { words.next() } else { Some(program) }
+    let words = Vec::from_iter(words(command).filter(|word| !word.contains('=') && !word.starts_with('-')));
+    // It may follow a program that only starts it, such as `timeout` or `uv run`.
+    match words.iter().position(|word| INTERPRETERS.contains(&&*word.to_lowercase())) {
+        Some(place) if names(command, "-m") => {
+            Some(format!("{}.py", words.get(place + 1)?.replace('.', "/")))
+        }
+        Some(place) => words.get(place + 1).cloned(),
+        None => words.into_iter().next(),
+    }
 }
 
 /// Those inside a quoted command too.
@@ -245,6 +274,12 @@ mod tests {
             ("pytest", "pyproject.toml", pyproject, ("'a'\n", "'b'\r\n\r\n# why\r\n"), false),
             ("make test", "Makefile", makefile, ("./a.out", "true"), true),
             ("make test", "Makefile", makefile, ("a.c", "a.c b.c"), false),
+            ("make test", "Makefile", "test: unit\nunit:\n\t./a.out\n", ("./a.out", "true"), true),
+            ("timeout 60 uv run python verify.py", "verify.py", "a", ("a", "b"), true),
+            ("$(SHELL) ci/all.sh", "ci/check.sh", "a", ("a", "b"), true),
+            ("python3 -m self.check", "self/check.py", "a", ("a", "b"), true),
+            ("vitest", "vite.config.js", "{ test: { env: { A: 1 }, b: 2 }, c: 3 }", ("2", "4"), true),
+            ("vitest", "vite.config.js", "{ test: { env: { A: 1 }, b: 2 }, c: 3 }", ("3", "4"), false),
             ("mvn test", "pom.xml", "<a/>", ("<a/>", "<skipTests>true</skipTests>"), true),
         ] {
             let texts = || Ok::<_, ()>([before.to_owned(), before.replace(from, to)]);

@@ -12,14 +12,15 @@ mod usual;
 use std::path::Path;
 
 pub use blocks::{
-    changes_examples, is_in_file, source_of, title_templates, without_tests_of, without_unchanged_tests,
+    changes_examples, is_in_file, source_of, title_templates, unformatted, without_tests_of,
+    without_unchanged_tests,
 };
 pub use check_files::CheckFiles;
 pub use inline_tests::RustSource;
 pub use manifests::{dependencies, installs_the_same, is_lock_file, is_manifest};
 pub use preview::{is_visual, usual_preview};
 use serde_json::Value;
-pub use test_files::{TestFiles, holds_test_cases};
+pub use test_files::{TestFiles, holds_test_cases, is_data};
 pub use usual::usual_commands;
 
 /// The commands with which a project is usually set up and tested.

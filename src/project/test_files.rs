@@ -19,7 +19,7 @@ const USUAL: [&str; 27] = [
     "__fixtures__/",
     "__test__/",
     "__snapshots__/",
-    "testdata/",
+    "{testdata,test_data,test-data}/",
     "{fixtures,golden,expected}/",
     "{expected,*.expected}.*",
     "*.expected",
@@ -54,6 +54,12 @@ pub fn holds_test_cases(file: &Path) -> bool {
         "py" | "go" | "java" | "kt" | "rb" | "php" | "cs" | "swift" | "exs" => is_named && stem != "conftest",
         _ => false,
     }
+}
+
+/// Whether a file is of a kind that tests keep their cases in.
+pub fn is_data(file: &Path) -> bool {
+    let kinds = ["json", "jsonl", "yaml", "yml", "csv", "tsv", "txt", "out", "xml"];
+    !super::is_manifest(file) && file.extension().is_some_and(|kind| kinds.iter().any(|known| kind == *known))
 }
 
 #[derive(Clone)]

@@ -107,13 +107,18 @@ fn javascript(
 
     let script =
         |name: &str| package["scripts"][name].as_str().filter(|line| !line.contains("no test specified"));
-    let is_watching = |word: &&str| matches!(*word, "--watch" | "--watchAll" | "watch");
-    let ends = |name: &&str| script(name).is_some_and(|line| !line.split(' ').any(|word| is_watching(&word)));
+    // To jest, `-w` is the number of workers.
+    let is_watching = |line: &str, word: &str| match word.trim_end_matches("=true") {
+        "-w" => line.contains("mocha") || line.contains("vitest"),
+        word => matches!(word, "--watch" | "--watchAll" | "watch"),
+    };
+    let ends =
+        |name: &&str| script(name).is_some_and(|line| !line.split(' ').any(|word| is_watching(line, word)));
     let check = match (["test", "test:ci", "test:run", "test:unit"].into_iter().find(ends), script("test")) {
         (Some("test"), _) if tool != "bun" => Some(format!("{program} test")),
         (Some(script), _) => Some(format!("{program} run {script}")),
         (None, Some(line)) => {
-            let once = Vec::from_iter(line.split(' ').filter(|word| !is_watching(word))).join(" ");
+            let once = Vec::from_iter(line.split(' ').filter(|word| !is_watching(line, word))).join(" ");
             Some(format!("npx -c {}", crate::text::shell_quote(&once)))
         }
         (None, None) => (tool == "bun").then(|| format!("{program} test")),

@@ -7,7 +7,13 @@ use crate::runners::{Lack, lack};
 pub(super) fn is_not_comparable(table: &Table, author: &Candidate, message: &str) -> bool {
     match lack(message) {
         Some(Lack::Snapshot) => true,
-        Some(Lack::Signature(name)) => name.is_none_or(|name| !table.given_signatures.contains(name)),
+        Some(Lack::Signature(name)) => name.is_none_or(|name| {
+            // Or else it is a call inside the rival's own code that is wrong.
+            let is_tested = name.starts_with("__")
+                || author.own_names.contains(name)
+                || author.given_names.contains(name);
+            is_tested && !table.given_signatures.contains(name)
+        }),
         Some(name) => name.word().is_some_and(|word| author.own_names.contains(word)),
         None => false,
     }
@@ -20,9 +26,10 @@ pub(super) fn lacks_what_was_asked(author: &Candidate, cause: &str) -> bool {
 
 /// A test's name without the parameters of one of its cases.
 pub(super) fn family(name: &str, templates: &[String]) -> String {
-    if let Some((groups, title)) = name.rsplit_once(" > ") {
-        let template = templates.iter().find(|template| fits(template, title));
-        return template.map_or(name.to_owned(), |template| format!("{groups} > {template}"));
+    if let Some((file, titles)) = name.split_once(" > ") {
+        let general =
+            |title| templates.iter().map(String::as_str).find(|one| fits(one, title)).unwrap_or(title);
+        return format!("{file} > {}", Vec::from_iter(titles.split(" > ").map(general)).join(" > "));
     }
     // pytest and JUnit use brackets, Go a slash after the test's name, and rstest a module.
     let subtest = name.find("::Test").and_then(|test| Some(test + name[test..].find('/')?));
@@ -50,6 +57,7 @@ mod tests {
             ("size::TestParse/empty_text", "size::TestParse"),
             ("app::tests::parses::case_2", "app::tests::parses"),
             ("a.js > cors > allows GET from a.org", "a.js > cors > allows … from …"),
+            ("a.js > allows PUT from b.org > twice", "a.js > allows … from … > twice"),
             ("a.js > cors > allows [all]", "a.js > cors > allows [all]"),
         ] {
             assert_eq!(family(name, &templates), expected);

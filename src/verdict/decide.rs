@@ -7,10 +7,10 @@ use super::disputes::{Dispute, disputes};
 use super::guesses::{Guess, scores};
 use super::outcome::{Decider, Doubt, Outcome};
 use super::reader::TestOutcome::{Failed, Passed};
-use super::reader::{Reader, WHOLE_CHECK};
+use super::reader::{Reader, WHOLE_CHECK, fails_outside_tests};
 use super::rows::{Grid, Row, Trust};
 use super::standing::Standing;
-use crate::evidence::{Authority, CandidateId, Evidence, Opinion, Rulings, Table};
+use crate::evidence::{Authority, Candidate, CandidateId, Evidence, Opinion, Pairing, Rulings, Table};
 
 #[derive(Debug)]
 pub struct Verdict {
@@ -190,12 +190,19 @@ impl<'a> Field<'a> {
         let is_over = self.table.is_final && !self.rivals(first).any(|rival| self.table[rival].is_cut_short);
         let shows_something =
             standing.fixes.iter().any(|test| test != WHOLE_CHECK || !self.table.names_tests());
+        let Candidate { untested, unreached, test_inputs, .. } = &self.table[first];
+        let fails_beside = |side| self.table.run(Pairing::trusted(side)).is_some_and(fails_outside_tests);
+        let fails_later = fails_beside(Some(first)) && !fails_beside(None);
         let why = match standing.trusted_fixes {
             0 if is_apart || !shows_something => Doubt::Unproven,
             _ if !is_apart => Doubt::Level,
             _ if !is_over => Doubt::Unfinished,
             _ if standing.fails_doubtful_test => Doubt::FailsDoubtfulTest,
-            _ if !standing.unverified.is_empty() || !self.table[first].untested.is_empty() => Doubt::Untested,
+            _ if !standing.also_fails.is_empty() || fails_later => Doubt::FailsLater,
+            _ if !standing.unverified.is_empty() || !untested.is_empty() || !unreached.is_empty() => {
+                Doubt::Untested
+            }
+            _ if !test_inputs.is_empty() => Doubt::ChangesTestInputs,
             _ => return Outcome::Winner { who: first, by: Decider::Tests },
         };
         let is_alone = !self.rivals(first).any(|rival| self.is_fit(rival));

@@ -9,7 +9,8 @@ use super::reader::TestOutcome::{Failed, Passed};
 use super::reader::WHOLE_CHECK;
 use super::revision::changes_since;
 use super::rows::{Mark, Row, Trust};
-use crate::evidence::{CandidateId, Defect, Evidence, Look, Pairing, Role, Suite, Table, TestRun};
+use crate::evidence::{CandidateId, Case, Defect, Evidence, Look, Pairing, Role, Suite, Table, TestRun};
+use crate::names::LaneName;
 use crate::runners::{Ending, Gap, TestResult, lack};
 
 /// About one result. The weightiest come first.
@@ -41,11 +42,15 @@ pub enum Fact {
     Breaks(Vec<String>),
     /// The base fails these tests of the user's too, and a rival passes them.
     StillFails(Vec<String>),
+    /// It fails these tests of the user's, which the base did not get to, or which they wrote with other code.
+    AlsoFails(Vec<String>),
     ChangesTests(Vec<String>),
     RemovesTests(Vec<String>),
     EditsRunner(Vec<PathBuf>),
     Unverified(Vec<String>),
     Untested(Vec<PathBuf>),
+    Unreached(Vec<PathBuf>),
+    ChangesTestInputs(Vec<PathBuf>),
     ChangesNoCode,
     AddsDependencies(Vec<String>),
     PassOnBase {
@@ -86,8 +91,13 @@ pub enum Finding {
     NamesNoTests,
     Gap(Gap),
     BadProbe(Defect),
-    /// How many cases the probe has.
-    NoDifference(usize),
+    /// How many of the probe's cases gave a value on every result, and how many did not.
+    NoDifference {
+        seen: usize,
+        unknown: usize,
+    },
+    /// These lanes came after the probe, which has no bridge to their names.
+    NotProbed(Vec<LaneName>),
 }
 
 /// `make` of the items, if there are any.
@@ -117,6 +127,11 @@ pub fn facts(
     let still_fails = verdict.rows.iter().filter(|row| {
         row.trust == Trust::Trusted && row.base_fails && row.splits() && row.of(id).mark == Mark::Failed
     });
+    let still_fails = Vec::from_iter(names(still_fails));
+    let is_unsaid = |test: &&String| !still_fails.contains(test) && !verdict.unmet.contains(test);
+    // These only keep a result from winning.
+    let if_it_fixes =
+        |files: &Vec<PathBuf>| if standing.trusted_fixes > 0 { files.clone() } else { Vec::new() };
     let new: Vec<_> = verdict.rows.iter().filter(|row| row.test.author == Some(id) && row.is_new).collect();
     let on_base = new.iter().filter(|row| row.base.outcome == Passed).count();
     let moves_packages = candidate.files.iter().any(|file| file.is_in_suite && file.needs_set_up);
@@ -143,12 +158,15 @@ pub fn facts(
         any(Fact::LooksAsTheBase, unchanged.map(|look| (look.path.clone(), look.is_cut))),
         any(Fact::LogsErrors, BTreeSet::from_iter(new_errors.cloned())),
         any(Fact::Breaks, standing.breaks.iter().filter(|test| *test != WHOLE_CHECK).cloned()),
-        any(Fact::StillFails, names(still_fails)),
+        any(Fact::StillFails, still_fails.clone()),
+        any(Fact::AlsoFails, standing.also_fails.iter().filter(is_unsaid).cloned()),
         any(Fact::ChangesTests, standing.changes.clone()),
         any(Fact::RemovesTests, standing.removes.clone()),
         any(Fact::EditsRunner, with_role(Role::Runner)),
         any(Fact::Unverified, standing.unverified.iter().filter(|_| !standing.has_failed_check).cloned()),
         any(Fact::Untested, candidate.untested.clone()),
+        any(Fact::Unreached, if_it_fixes(&candidate.unreached)),
+        any(Fact::ChangesTestInputs, if_it_fixes(&candidate.test_inputs)),
         (!candidate.changes_code).then_some(Fact::ChangesNoCode),
         any(Fact::AddsDependencies, candidate.dependencies.clone()),
         (on_base > 0).then_some(Fact::PassOnBase { tests: on_base, of: new.len() }),
@@ -165,10 +183,15 @@ pub fn findings(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
     let of_probe = evidence.probe.as_ref().and_then(|probe| match &probe.defect {
         Some(defect) => Some(Finding::BadProbe(defect.clone())),
         None => {
-            divergences(probe, &evidence.table).is_empty().then_some(Finding::NoDifference(probe.cases.len()))
+            let is_seen = |case: &&Case| probe.on_lanes.keys().all(|lane| probe.value(lane, case).is_some());
+            let seen = probe.cases.iter().filter(is_seen).count();
+            let finding = Finding::NoDifference { seen, unknown: probe.cases.len() - seen };
+            divergences(probe, &evidence.table).is_empty().then_some(finding)
         }
     });
-    of_probe.into_iter().chain(of_checks(evidence, verdict)).collect()
+    let unprobed = evidence.probe.iter().flat_map(|probe| probe.latecomers(&evidence.table));
+    let unprobed = any(Finding::NotProbed, unprobed.map(|id| evidence.table.name(id).clone()));
+    of_probe.into_iter().chain(unprobed).chain(of_checks(evidence, verdict)).collect()
 }
 
 fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
@@ -176,6 +199,7 @@ fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
     let Some(base) = table.run(Pairing::BASE) else { return Vec::new() };
     let by_all = verdict.rows.iter().filter(|row| row.trust == Trust::Doubted && row.dispute.is_none());
     let said = verdict.standings.iter().flat_map(|standing| &standing.fixes);
+    let said = said.chain(verdict.standings.iter().flat_map(|standing| &standing.also_fails));
     let said: BTreeSet<&str> = said.chain(&verdict.flaky).chain(&verdict.unmet).map(String::as_str).collect();
     let failures = base.results.tests.failures().filter(|(_, result)| **result != TestResult::KnownFailure);
     let failing: BTreeSet<_> = failures.map(|(test, _)| test).filter(|test| !said.contains(test)).collect();
@@ -206,8 +230,8 @@ fn not_comparable(table: &Table, verdict: &Verdict) -> Option<Finding> {
         let Some(author) = row.test.author.filter(|_| !lacking.is_empty()) else { continue };
         authors.insert(author);
         tests += 1;
-        let lacks = lacking.into_iter().filter_map(|id| lack(row.words_of(table, id)?));
-        names.extend(lacks.filter_map(|lack| lack.word().map(String::from)));
+        let said = |id| Some(lack(row.words_of(table, id)?)?.word()?.to_owned());
+        names.extend(lacking.into_iter().filter_map(|id| said(id).or(row.tie(table, id).map(String::from))));
     }
     let mut authors = Vec::from_iter(authors);
     authors.sort_by_key(|&author| table.name(author));

@@ -40,6 +40,10 @@ pub enum Doubt {
     FailsDoubtfulTest,
     /// Or that some tests that bear on it did not run.
     Untested,
+    /// Or that the check fails on it in a way that is not known to be old.
+    FailsLater,
+    /// Or that it may have changed what a test expects.
+    ChangesTestInputs,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

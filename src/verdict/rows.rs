@@ -90,6 +90,11 @@ impl Row {
         table.runs(self.of(id).pairing).iter().rev().find_map(said)
     }
 
+    /// The name of its author's choosing that it asks for, and that the result lacks.
+    pub(super) fn tie<'t>(&self, table: &'t Table, id: CandidateId) -> Option<&'t str> {
+        Some(table[self.test.author?].ties.get(table.name(id))?.get(&self.test.name)?)
+    }
+
     /// Whether nobody has said yet if it is right.
     pub fn is_open(&self) -> bool {
         self.dispute.is_some() && matches!(self.trust, Trust::Doubted | Trust::Claim)
@@ -240,7 +245,8 @@ impl<'a> GridBuilder<'a> {
             row.dispute = Some(family_of(table, &row.test));
         }
         let differs = row.results.iter().any(|square| square.mark != row.base.mark);
-        if differs || row.base.outcome == Unstable || (source.is_for_task() && row.base_fails) {
+        let is_new = matches!(source, Source::Hidden | Source::User { .. });
+        if differs || row.base.outcome == Unstable || (is_new && row.base_fails) {
             self.grid.rows.push(row);
         }
     }
@@ -313,6 +319,9 @@ fn has_other_cases(run: &TestRun, name: &str) -> bool {
 /// A claim is comparable, or it is nothing.
 fn on_rival(table: &Table, row: &Row, author: CandidateId, rival: CandidateId) -> Square {
     let square = row.of(rival);
+    if square.mark == Mark::Failed && row.tie(table, rival).is_some() {
+        return Square { outcome: Unknown, mark: Mark::NotComparable, ..square };
+    }
     let Some(words) = row.words_of(table, rival) else { return square };
     let (outcome, mark) = match square.mark {
         Mark::NotRun if lacks_what_was_asked(&table[author], words) => (Failed, Mark::Failed),

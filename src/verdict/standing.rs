@@ -1,9 +1,9 @@
 //! What the rows say of one result.
 
-use super::reader::TestOutcome::{Failed, Passed, Skipped};
+use super::reader::TestOutcome::{Failed, Passed, Skipped, Unknown};
 use super::reader::{Reader, WHOLE_CHECK};
 use super::rows::{Mark, Row, Trust};
-use crate::evidence::{CandidateId, Pairing, Scope, Suite, TestRun};
+use crate::evidence::{CandidateId, Pairing, Scope, Source, Suite, TestRun};
 use crate::runners::{Ending, TestResult};
 
 /// How a set of tests ends, in brief.
@@ -22,9 +22,13 @@ impl Tally {
     pub fn of(run: &TestRun) -> Self {
         let failures =
             run.results.tests.failures().filter(|(_, result)| **result != TestResult::KnownFailure);
+        let is_skipped = |(_, result): (&str, &TestResult)| *result == TestResult::Skipped;
         match run.ending {
             Ending::TimedOut => Self::TimedOut,
             _ if run.results.found_none && run.results.tests.is_empty() => Self::NoneRan,
+            Ending::Passed if !run.results.tests.is_empty() && run.results.tests.iter().all(is_skipped) => {
+                Self::NoneRan
+            }
             Ending::Passed => Self::Pass,
             Ending::Failed => Self::Fail(failures.count()),
         }
@@ -41,6 +45,8 @@ pub struct Standing {
     pub breaks: Vec<String>,
     /// Whether one of those is trusted, and not in dispute.
     pub has_regression: bool,
+    /// Trusted tests that it fails, and that may be no old failures: the base did not get to them, or they are new.
+    pub also_fails: Vec<String>,
     /// It fails them as the user wrote them, and passes its own rewrite.
     pub changes: Vec<String>,
     pub removes: Vec<String>,
@@ -68,6 +74,11 @@ impl Standing {
         };
         for row in rows.iter().filter(|row| row.trust != Trust::Dropped) {
             standing.count(row, id, reader.names_tests);
+            let is_old = row.base.outcome != Unknown && reader.table.source(&row.test) == Source::Base;
+            let is_unexplained = !is_old && row.base.outcome != Passed && row.test.author.is_none();
+            if row.trust == Trust::Trusted && row.of(id).mark == Mark::Failed && is_unexplained {
+                standing.also_fails.push(row.test.name.clone());
+            }
         }
         let differs = |row: &Row| row.test.author.is_none() && row.of(id).outcome != row.base.outcome;
         standing.yours = reader.table.run(Pairing::trusted(Some(id))).map(|run| match Tally::of(run) {

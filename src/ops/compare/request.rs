@@ -12,7 +12,7 @@ use crate::config::{AUTO, Settings, ShellLine};
 use crate::error::{At, Error, Result};
 use crate::evidence::{Circumstance, Evidence, Given};
 use crate::exec::Context;
-use crate::git::Repository;
+use crate::git::{Git, Repository};
 use crate::ops::{duration, given, settings_of, unless_given};
 use crate::plan::MAX_LANES;
 use crate::store::Run;
@@ -131,6 +131,11 @@ impl CompareRequest {
         let checkout =
             Repository::around(&cx.host.cwd).map_or(cx.host.cwd.clone(), |repository| repository.root);
         let given = args.options.given(cx, &checkout)?;
+        for test in given.tests.iter().flatten() {
+            if Git::new(cx, &checkout).file_at("HEAD", test)?.is_some() {
+                cx.notice(format!("The lanes can read {} as it is committed.", test.display()));
+            }
+        }
         Self::resolve(cx, args, given, &cx.host.cwd, settings)
     }
 

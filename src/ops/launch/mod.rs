@@ -5,6 +5,8 @@ mod attachments;
 mod bring;
 mod request;
 
+use std::path::Path;
+
 use serde::Serialize;
 
 pub use add::{AddArgs, add};
@@ -218,7 +220,13 @@ fn snapshot_checkout(
     let hidden = draft.race.as_ref().and_then(|race| race.given.tests.as_deref()).unwrap_or_default();
     let (mut tree, committed) = (snapshot.tree, git.tree_of(&head)?);
     if !hidden.is_empty() {
-        tree = git.overlay(&tree, &committed, |file| hidden.iter().any(|test| test == file))?;
+        // Its snapshots are named after it.
+        let is_hidden = |file: &Path| {
+            hidden.iter().any(|test| {
+                test == file || file.file_stem().is_some_and(|stem| Some(stem) == test.file_name())
+            })
+        };
+        tree = git.overlay(&tree, &committed, is_hidden)?;
     }
     (tree != committed).then(|| git.commit_tree(&tree, [&head], "Uncommitted work at launch")).transpose()
 }

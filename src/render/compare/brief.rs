@@ -167,6 +167,9 @@ impl Comparison {
                 ("Take it, or name its earlier version", command("pick", &revised[0].name))
             }
             (Some(lane), _) => ("Read its change", command("diff", lane)),
+            (None, [first, ..]) if self.judge.as_ref().is_some_and(|judge| judge.none_does) => {
+                ("Read the nearest", command("diff", first))
+            }
             (None, [first, ..]) if !self.differences.is_empty() || !self.screenshots.is_empty() => {
                 ("Take the one that you prefer", command("pick", first))
             }

@@ -96,8 +96,11 @@ impl Comparison {
         let rows: Vec<_> = rows.collect();
         let cells = |(difference, _): &(&Difference, usize)| {
             let nobody_has_it = difference.values.values().all(|value| *value != difference.expected);
-            let expected =
-                difference.expected.as_ref().filter(|_| nobody_has_it).map(|value| format!(", not {value}"));
+            let expected = difference
+                .expected
+                .as_ref()
+                .filter(|_| nobody_has_it)
+                .map(|value| format!(", not {}", if value.is_empty() { "(empty)" } else { value }));
             let values = self.probed().map(|lane| difference.shown(lane));
             let kind = format!("{}{}", word(difference.kind), expected.unwrap_or_default());
             Vec::from_iter([difference.label.clone()].into_iter().chain(values).chain([kind]))

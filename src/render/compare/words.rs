@@ -61,6 +61,10 @@ pub(super) fn headline(evidence: &Evidence, verdict: &Verdict) -> String {
                 Doubt::Unfinished => format!("{first} does best so far, but not every lane has finished"),
                 Doubt::FailsDoubtfulTest => format!("{first} does best, but fails a test that may be right"),
                 Doubt::Untested => format!("{first} does best, but some tests that bear on it did not run"),
+                Doubt::FailsLater => format!("{first} does best, but your check still fails on it"),
+                Doubt::ChangesTestInputs => {
+                    format!("{first} does best, but may have changed what a test expects")
+                }
             };
             format!("Your call: {why}.")
         }
@@ -168,11 +172,18 @@ impl Display for Fact {
             }
             Self::Breaks(tests) => write!(out, "breaks {}", titles(tests)),
             Self::StillFails(tests) => write!(out, "still fails {}", titles(tests)),
+            Self::AlsoFails(tests) => write!(out, "fails {}", of_yours(tests)),
             Self::ChangesTests(tests) => write!(out, "changes {}", of_yours(tests)),
             Self::RemovesTests(tests) => write!(out, "removes or skips {}", of_yours(tests)),
             Self::EditsRunner(files) => write!(out, "edits what the check runs ({})", some_paths(files)),
             Self::Unverified(tests) => write!(out, "gave no result on {}", of_yours(tests)),
             Self::Untested(files) => write!(out, "changes {}, whose tests did not run", some_paths(files)),
+            Self::Unreached(folders) => {
+                write!(out, "has a failing check, which ran no test in {}", some_paths(folders))
+            }
+            Self::ChangesTestInputs(files) => {
+                write!(out, "changes {}, which your tests read", some_paths(files))
+            }
             Self::ChangesNoCode => write!(out, "changes no code"),
             Self::AddsDependencies(names) => write!(out, "adds a dependency on {}", some_of(names)),
             Self::PassOnBase { tests, of } if tests == of => {
@@ -200,6 +211,7 @@ impl Display for Trouble {
             }
             Self::RanNoTests => write!(out, "ran no tests"),
             Self::FailedBeforeTests(words) => write!(out, "failed before its tests: {words}"),
+            Self::FailedBesideTests(words) if words.is_empty() => write!(out, "failed with no test failing"),
             Self::FailedBesideTests(words) => write!(out, "failed with no test failing: {words}"),
         }
     }
@@ -244,7 +256,11 @@ pub(super) fn finding(table: &Table, finding: &Finding) -> String {
              if its tests are in unusual files, `testPaths`."
 .into()
         }
-        Finding::NoDifference(cases) => format!("The judge's probe found no difference or fault in {}.", count(*cases, "case")),
+        Finding::NoDifference { seen, unknown } => {
+            let rest = if *unknown > 0 { format!("; {unknown} more gave no value to compare") } else { String::new() };
+            format!("The judge's probe found no difference or fault in {}{rest}.", count(*seen, "case"))
+        }
+        Finding::NotProbed(lanes) => format!("The judge's probe is older than {}, so it was not run there.", listed(lanes)),
         Finding::BadProbe(Defect::BadPath(path)) => {
             format!("The judge's probe was not run, since {} is not a new file of the project.", path.display())
         }
