@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub(super) use hooks::mend_hooks;
+use parking_lot::Mutex;
 pub use report::{changes_to_repository, close_watch};
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +86,9 @@ impl AtLaunch {
 
     /// To be called before anything runs in a lane. It does nothing where lanes have their own git folders.
     pub(super) fn store_if_missing(cx: &Context, run: &Run) -> Result<()> {
+        // Lanes start side by side, and each that is watched asks for this.
+        static STORING: Mutex<()> = Mutex::new(());
+        let _turn = STORING.lock();
         if !is_watched(run) || folder_of(run).join(STATE_FILE).exists() {
             return Ok(());
         }
