@@ -168,6 +168,7 @@ test("in JavaScript too, an option of a lane's own is no dispute", async () => {
 
 const TASK = { "test/first/a.test.js": cases({ task: "app.n === 2" }, "../../app.js") };
 const LATER = { "test/later/b.test.js": cases({ kept: "app.kept" }, "../../app.js") };
+const withGlobals = (tests: string) => tests.replace(/.*\n/, "const test = it;");
 const IN_TURN = "node --test test/first/*.js && node --test test/later/*.js";
 
 test.each([
@@ -179,12 +180,16 @@ test.each([
     IN_TURN,
     "ran no test in test/later",
   ],
-  [
-    "breaks a test after mocha's --bail",
-    { "test/a.js": cases({ task: "app.n === 2", red: "false", kept: "app.kept" }).replace(/.*\n/, "const test = it;") },
-    `${join(ROOT, "node_modules/.bin/mocha")} --bail`,
+  ...["mocha --bail", "jest --bail --runInBand", "vitest run --globals --bail 1"].map((runner) => [
+    `breaks a test that comes after a failure, under ${runner}`,
+    {
+      "package.json": "{}",
+      "test/a.test.js": withGlobals(cases({ task: "app.n === 2", red: "false" })),
+      "test/b.test.js": withGlobals(cases({ kept: "app.kept" })),
+    },
+    join(ROOT, "node_modules/.bin", runner),
     'breaks "kept"',
-  ],
+  ]),
 ])("a lane that fixes the user's test is not clear if it %s", async (_, tests, check, words) => {
   await using box = await patchRun({ ...app("n: 1, kept: true"), ...tests }, [app("n: 2"), app("n: 3, kept: true")]);
   const { confidence, output } = await box.call("compare", { check });

@@ -17,6 +17,13 @@ function addFlags(...flags) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...flags);
 }
 
+/** With a runner that stops at its first failure, an old failure would hide every test after it. */
+function neverBail() {
+  const at = process.argv.findIndex((word) => /^(-b|--bail)(=|$)/.test(word));
+  if (at >= 0) process.argv.splice(at, /^\d+$/.test(process.argv[at + 1] ?? "") ? 2 : 1);
+  addFlags("--bail=0");
+}
+
 // A test may put something else in the place of this function.
 const { appendFileSync } = fs;
 
@@ -80,7 +87,6 @@ function listenToMocha() {
         note([test.file, ...test.titlePath()], status, error);
       });
     }
-    // With --bail, an old failure would hide every test after it.
     const goOn = (/** @type {any} */ suite) => suite.bail(false).suites.forEach(goOn);
     goOn(this.suite);
     return run.apply(this, given);
@@ -93,8 +99,10 @@ if (process.env.NODE_TEST_CONTEXT && !process.env.MULTI_MODEL_TEST_FILE) {
   /\/jest(-cli)?\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(entry) &&
   !isGiven("--outputFile")
 ) {
+  neverBail();
   addFlags("--json", `--outputFile=${report}.json`);
 } else if (/\/vitest\/vitest\.mjs$/.test(entry) && !isGiven("--outputFile")) {
+  neverBail();
   addFlags(
     ...(isGiven("--reporter") ? [] : ["--reporter=default"]),
     "--reporter=json",
