@@ -35,9 +35,12 @@ export async function reach(box: Sandbox, ...states: string[]) {
   return lanes;
 }
 
-function launchHeld(box: Sandbox, lanes: number, args: object) {
+/** It waits for each set-up to begin, which a test's next step might otherwise keep from starting. */
+async function launchHeld(box: Sandbox, lanes: number, args: object) {
   box.settings({ setup: "sleep 600" });
-  return box.launch(lanes, args);
+  const result = await box.launch(lanes, args);
+  await box.until(() => box.processes().filter(({ command }) => command === "sleep 600").length >= lanes);
+  return result;
 }
 
 /** A sandbox with a run whose lanes stay in set-up, for tests that edit them by hand. */
