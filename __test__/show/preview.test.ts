@@ -56,6 +56,15 @@ test("a server that fails shows the end of its output, and leaves the others run
   expect(await Promise.all(previews.map(({ url }) => get(url)))).toEqual(["base", "fine"]);
 });
 
+test("a server that shows a loading screen is waited for", async () => {
+  const server = `let asked = 0;
+require("http").createServer((_, reply) => reply.writeHead(asked++ < 5 ? 503 : 200).end()).listen(process.env.PORT, process.env.HOST);`;
+  await using box = await patchRun({ "server.js": server }, [{ text: "" }]);
+  box.settings({ preview: "node server.js" });
+  const [{ url }] = (await box.call("preview")).previews;
+  expect((await fetch(url)).status).toBe(200);
+});
+
 test("what a server writes reaches neither its lane nor the checkout", async () => {
   await using box = await servedRun("one");
   const state = () => [box.repo, box.lane("alpha")].map((folder) => fingerprint(box, folder));

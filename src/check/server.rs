@@ -14,6 +14,8 @@ use crate::text::last_lines;
 const TIME_TO_ANSWER: Duration = Duration::from_secs(120);
 /// For a command that has ended well, and may have left its server to a daemon.
 const TIME_TO_LINGER: Duration = Duration::from_secs(5);
+/// Nuxt gives this status to a loading screen. An app that never gives another is shown as it is.
+const STILL_BUILDING: i32 = 503;
 
 impl Worker {
     /// Returns its address once it answers. Unless it `lasts`, it ends when this process does.
@@ -38,28 +40,32 @@ impl Worker {
 
         let limit = TIME_TO_ANSWER.min(shared.spec.time_limit);
         let mut deadline = Instant::now() + limit;
-        let mut status = None;
+        let (mut status, mut unready) = (None, None);
         while Instant::now() < deadline && status.is_none_or(|status| status == 0) {
-            if let Some(origin) = self.answering(cx, deadline) {
-                return Ok(origin);
+            match self.answer(cx, deadline) {
+                Some((origin, STILL_BUILDING)) => unready = Some(origin),
+                Some((origin, _)) => return Ok(origin),
+                None => {}
             }
             status = Command::status_in_background(&log);
             deadline = status.map_or(deadline, |_| deadline.min(Instant::now() + TIME_TO_LINGER));
             cx.sleep(Duration::from_millis(20))?;
         }
-        let how = match status {
-            Some(status) => format!("ended with status {status}"),
-            None => format!("did not answer on port {} in {} seconds", self.port, limit.as_secs()),
+        let how = match (status, unready) {
+            (Some(status), _) => format!("ended with status {status}"),
+            (None, Some(origin)) => return Ok(origin),
+            (None, None) => format!("did not answer on port {} in {} seconds", self.port, limit.as_secs()),
         };
         let printed = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
         Err(Error::ServerFailed { how, log: last_lines(&self.shown(shared, &printed)) })
     }
 
-    /// Any status is an answer.
-    fn answering(&self, cx: &Context, deadline: Instant) -> Option<String> {
+    /// Its address, and the status of its first page unless that is a success.
+    fn answer(&self, cx: &Context, deadline: Instant) -> Option<(String, i32)> {
         let origin = format!("http://{}", listener(self.port)?);
         let request = Command::http("GET", "/", Endpoint { origin: origin.clone(), login: None });
-        cx.run(request.time_limit(deadline.saturating_duration_since(Instant::now()))).ok().map(|_| origin)
+        let reply = cx.run(request.time_limit(deadline.saturating_duration_since(Instant::now()))).ok()?;
+        Some((origin, reply.code))
     }
 }
 
