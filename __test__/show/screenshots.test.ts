@@ -81,6 +81,14 @@ test("a missing page, or the top of a long one, is not taken for a page that is 
   ]);
 });
 
+test("a dev server's toolbar is no part of a picture", async () => {
+  const page = (timing: string) => ({ "index.html": `<p>Same</p><div id="nuxt-devtools-container">${timing}</div>` });
+  await using box = await patchRun(page("12 ms"), [page("34 ms")]);
+  expect((await box.call("compare", { screenshot: ["/"] })).lanes[0].remarks).toEqual([
+    "It looks the same as the base at /.",
+  ]);
+});
+
 test("with no browser, or a whole address, a race is refused before it spends", async () => {
   await using box = new Sandbox({ files: SITE });
   const race = async (path: string) => {

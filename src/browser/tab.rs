@@ -19,6 +19,11 @@ const MOST_ERRORS: usize = 10;
 /// Pages that draw by chance would otherwise never look the same.
 const SAME_LUCK: &str =
     "{ let seed = 1; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647; }";
+/// The toolbars of Astro's and Nuxt's dev servers follow the colour scheme and show timings, which would pass
+/// for the page's own differences.
+const NO_TOOLBARS: &str = "{ const sheet = new CSSStyleSheet(); sheet.replaceSync('astro-dev-toolbar, \
+#nuxt-devtools-container, devframes-onboard, devframes-dock-embedded { display: none !important }'); \
+document.adoptedStyleSheets.push(sheet); }";
 /// Ends animations, and gives the page's height once its fonts are there.
 const STILL: &str = "document.fonts.ready.then(() => { for (const one of document.getAnimations()) \
 try { one.finish() } catch { one.cancel() } return document.documentElement.scrollHeight })";
@@ -50,7 +55,9 @@ impl<'a> Tab<'a> {
             tab.call(&format!("{domain}.enable"), json!({}))?;
         }
         tab.call("Page.setLifecycleEventsEnabled", json!({ "enabled": true }))?;
-        tab.call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": SAME_LUCK }))?;
+        for script in [SAME_LUCK, NO_TOOLBARS] {
+            tab.call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }))?;
+        }
         Ok(tab)
     }
 
