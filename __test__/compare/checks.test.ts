@@ -164,3 +164,14 @@ test("a check that cannot run is not remembered", async () => {
   expect((await box.call("compare", { check: "tesst -s code" })).error.code).toBe("check-cannot-run");
   expect((await box.call("compare")).check).toBe("test -s code");
 });
+
+test("a check that fails everywhere and names no tests shows what it said", async () => {
+  await using box = await patchRun({ code: "" }, [{ code: "1" }]);
+  const { notes } = await box.call("compare", { check: "echo Error: the database is down; false" });
+  expect(notes).toContainEqual(expect.stringContaining("On the base: Error: the database is down"));
+});
+
+test("a runner that npx cannot fetch is a missing package, and no verdict", async () => {
+  await using box = await patchRun({ code: "" }, [{ code: "1" }]);
+  expect((await box.call("compare", { check: "npx no-such-runner" })).output).toContain("A package that it needs");
+});

@@ -10,7 +10,7 @@ const PACKAGE: &str = "A package that it needs is missing.";
 const PATH: &str = "A path that it names is not there.";
 const TRUST: &str = "A tool distrusts the folder that checks run in.";
 
-const SIGNS: [(&str, &str); 19] = [
+const SIGNS: [(&str, &str); 20] = [
     ("are not trusted", TRUST),
     ("No version is set for", PROGRAM),
     ("failed to read `", PATH),
@@ -21,6 +21,7 @@ const SIGNS: [(&str, &str); 19] = [
     ("Cannot find module", PACKAGE),
     ("Cannot find package", PACKAGE),
     ("could not determine executable", PACKAGE),
+    ("npm error code E", PACKAGE),
     ("file or directory not found", PATH),
     ("No such file or directory", PATH),
     ("can't cd to", PATH),

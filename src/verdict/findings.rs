@@ -89,6 +89,8 @@ pub enum Finding {
     OnlyTestsChanged,
     OnBase(Trouble),
     NamesNoTests,
+    /// It names no tests, and fails on every side. This is what it said on the base.
+    NeverPasses(String),
     Gap(Gap),
     BadProbe(Defect),
     /// How many of the probe's cases gave a value on every result, and how many did not.
@@ -205,6 +207,12 @@ fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
     let failing: BTreeSet<_> = failures.map(|(test, _)| test).filter(|test| !said.contains(test)).collect();
     let only_tests = table.candidates.iter().all(|one| !one.changes_code && one.suite != Suite::Untouched);
     let gaps = BTreeSet::from_iter(table.all_runs().flat_map(|run| &run.results.gaps));
+    let of_unnamed =
+        if table.trusted_runs().all(|run| run.ending == Ending::Failed) && !base.complaint.is_empty() {
+            Finding::NeverPasses(base.complaint.clone())
+        } else {
+            Finding::NamesNoTests
+        };
     [
         any(Finding::BrokenByAll, by_all.map(|row| row.test.name.clone())),
         not_comparable(table, verdict),
@@ -213,7 +221,7 @@ fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
         any(Finding::Unread, evidence.unread.clone()),
         only_tests.then_some(Finding::OnlyTestsChanged),
         Trouble::of(table, base).map(Finding::OnBase),
-        (!table.names_tests() && !base.results.found_none).then_some(Finding::NamesNoTests),
+        (!table.names_tests() && !base.results.found_none).then_some(of_unnamed),
     ]
     .into_iter()
     .flatten()

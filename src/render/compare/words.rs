@@ -256,6 +256,7 @@ pub(super) fn finding(table: &Table, finding: &Finding) -> String {
              if its tests are in unusual files, `testPaths`."
 .into()
         }
+        Finding::NeverPasses(words) => format!("The check fails on every side and names no tests. On the base: {words}"),
         Finding::NoDifference { seen, unknown } => {
             let rest = if *unknown > 0 { format!("; {unknown} more gave no value to compare") } else { String::new() };
             format!("The judge's probe found no difference or fault in {}{rest}.", count(*seen, "case"))
