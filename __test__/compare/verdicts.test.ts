@@ -122,12 +122,14 @@ test("auto finds the check and the set-up, and a run remembers its last check", 
     { "package.json": base["package.json"].replace('"tool"', '"true"') },
   ]);
   expect((await box.call("compare")).output).toContain("the check would be `npm test`");
-  const result = await compare(box, "auto");
-  expect([result.check, result.confidence, result.notes]).toEqual([
-    "npm test",
-    "clear",
-    [expect.stringContaining("npm install")],
-  ]);
+  for (const check of ["npm test", "auto"]) {
+    const result = await compare(box, check);
+    expect([result.check, result.confidence, result.notes]).toEqual([
+      "npm test",
+      "clear",
+      [expect.stringContaining("npm install")],
+    ]);
+  }
   box.settings({ setup: "auto" });
   expect(await box.call("compare")).toMatchObject({ check: "npm test", confidence: "clear", checksRun: 0 });
   expect((await box.launch(1, { sessionName: "next", dryRun: true })).output).toContain("The set-up is `npm install");

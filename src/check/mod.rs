@@ -58,7 +58,7 @@ impl CheckSpec {
         Ok(Self {
             check: None,
             setup: settings.setup(cwd, &mut Vec::new()),
-            spare_setup: None,
+            spare_setup: settings.spare_setup(cwd),
             teardown: settings.teardown(),
             measure: settings.measure(),
             preview: settings.preview(),
@@ -72,11 +72,6 @@ impl CheckSpec {
             rerun: false,
             probes: settings.probe != Some(false),
         })
-    }
-
-    /// For a command of our own finding, which may need the set-up that goes with it.
-    pub fn with_spare_setup(self, settings: &Settings, cwd: &Path) -> Self {
-        Self { spare_setup: settings.usual_setup(cwd).filter(|_| self.setup.is_none()), ..self }
     }
 
     pub fn is_test(&self, file: &Path) -> bool {

@@ -49,7 +49,7 @@ pub fn cannot_run(log: &str, has_setup: bool) -> Option<Error> {
         }
         _ if has_setup => "Install it, or have `setup` in the settings install it.",
         _ => {
-            "Checks run in a fresh worktree: install it, or set `setup` in the settings, for example to \"auto\"."
+            "Checks run in a fresh worktree: install it, or set `setup` in the settings to a command that does."
         }
     };
     // A stack trace may have pushed the line that names the cause out of the log's end.

@@ -70,7 +70,13 @@ impl Settings {
         Some(ShellLine { line, folder: self.folders.get(key).cloned().unwrap_or_default() })
     }
 
-    pub fn usual_setup(&self, cwd: &Path) -> Option<ShellLine> {
+    /// The usual set-up, where none is to run and the user has not asked for none.
+    pub fn spare_setup(&self, cwd: &Path) -> Option<ShellLine> {
+        let is_open = self.setup.as_deref().is_none_or(|line| line == AUTO);
+        self.usual_setup(cwd).filter(|_| is_open && self.setup(cwd, &mut Vec::new()).is_none())
+    }
+
+    fn usual_setup(&self, cwd: &Path) -> Option<ShellLine> {
         self.usual(cwd, |usual| usual.setup)
     }
 

@@ -79,7 +79,7 @@ pub fn preview(cx: &Context, args: PreviewArgs) -> Result<Previewed> {
 
 fn start(cx: &Context, run: &Run, lanes: &[Lane]) -> Result<Vec<Unserved>> {
     let settings = settings_of(cx, run, &["setup", "preview"])?;
-    let spec = CheckSpec::of(&settings, &run.cwd)?.with_spare_setup(&settings, &run.cwd);
+    let spec = CheckSpec::of(&settings, &run.cwd)?;
     let command = spec.preview.as_ref().map(|command| command.line.clone());
     let scratch = ScratchFolder::of_previews(cx, run)?;
     Runs::of(cx)?.reload_live(run)?;

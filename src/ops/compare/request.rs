@@ -155,8 +155,7 @@ impl CompareRequest {
         }
         let mut check =
             given_now.check.clone().map(|line| ShellLine::typed_in(cwd, line)).or(settings.check());
-        let is_auto = check.as_ref().is_some_and(|check| check.line == AUTO);
-        if is_auto {
+        if check.as_ref().is_some_and(|check| check.line == AUTO) {
             check = Some(settings.usual_check(cwd).ok_or(Error::NoUsualCheck)?);
         }
         let unchecked = check
@@ -172,9 +171,6 @@ impl CompareRequest {
         let wants_pictures = args.options.screenshot.is_some() && !screenshots.is_empty();
         if wants_pictures {
             browser::find(&cx.host)?;
-        }
-        if is_auto || !screenshots.is_empty() {
-            spec = spec.with_spare_setup(&settings, cwd);
         }
         let held_out = given_now.tests.clone().unwrap_or_default();
         let spec = CheckSpec { check, screenshots, held_out, jobs, rerun: args.rerun == Some(true), ..spec };
