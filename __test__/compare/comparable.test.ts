@@ -66,8 +66,9 @@ test("a snapshot that a lane wrote chooses nothing", async () => {
 
 test("an old test that every lane fails is said once", async () => {
   await using box = await patchRun({ ...BASE, [TESTS]: cases({ one: "app.n === 1" }) }, [app("n: 2"), app("n: 3")]);
-  const { disputes, choice, notes } = await box.call("compare", { check: "node --test" });
+  const { disputes, choice, notes, output } = await box.call("compare", { check: "node --test" });
   expect([disputes, choice, notes]).toEqual([[], null, [expect.stringMatching(/^Every lane fails.*"one"/)]]);
+  expect(output.match(/"one"/g)).toHaveLength(1);
 });
 
 test("auto runs both suites of a mixed project, and a winner whose other suite did not run is not clear", async () => {

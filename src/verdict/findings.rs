@@ -131,6 +131,8 @@ pub fn facts(
     });
     let still_fails = Vec::from_iter(names(still_fails));
     let is_unsaid = |test: &&String| !still_fails.contains(test) && !verdict.unmet.contains(test);
+    let by_all = BTreeSet::from_iter(verdict.broken_by_all());
+    let is_its_own = |test: &&String| *test != WHOLE_CHECK && !by_all.contains(test);
     // These only keep a result from winning.
     let if_it_fixes =
         |files: &Vec<PathBuf>| if standing.trusted_fixes > 0 { files.clone() } else { Vec::new() };
@@ -159,7 +161,7 @@ pub fn facts(
         any(Fact::HasNoPage, missing.iter().map(|look| (look.path.clone(), look.status))),
         any(Fact::LooksAsTheBase, unchanged.map(|look| (look.path.clone(), look.is_cut))),
         any(Fact::LogsErrors, BTreeSet::from_iter(new_errors.cloned())),
-        any(Fact::Breaks, standing.breaks.iter().filter(|test| *test != WHOLE_CHECK).cloned()),
+        any(Fact::Breaks, standing.breaks.iter().filter(is_its_own).cloned()),
         any(Fact::StillFails, still_fails.clone()),
         any(Fact::AlsoFails, standing.also_fails.iter().filter(is_unsaid).cloned()),
         any(Fact::ChangesTests, standing.changes.clone()),
@@ -199,7 +201,6 @@ pub fn findings(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
 fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
     let table = &evidence.table;
     let Some(base) = table.run(Pairing::BASE) else { return Vec::new() };
-    let by_all = verdict.rows.iter().filter(|row| row.trust == Trust::Doubted && row.dispute.is_none());
     let said = verdict.standings.iter().flat_map(|standing| &standing.fixes);
     let said = said.chain(verdict.standings.iter().flat_map(|standing| &standing.also_fails));
     let said: BTreeSet<&str> = said.chain(&verdict.flaky).chain(&verdict.unmet).map(String::as_str).collect();
@@ -214,7 +215,7 @@ fn of_checks(evidence: &Evidence, verdict: &Verdict) -> Vec<Finding> {
             Finding::NamesNoTests
         };
     [
-        any(Finding::BrokenByAll, by_all.map(|row| row.test.name.clone())),
+        any(Finding::BrokenByAll, verdict.broken_by_all().cloned()),
         not_comparable(table, verdict),
         any(Finding::FailingEverywhere, failing.into_iter().map(String::from)),
         any(Finding::Flaky, verdict.flaky.clone()),
@@ -266,6 +267,11 @@ impl Trouble {
 }
 
 impl Verdict {
+    fn broken_by_all(&self) -> impl Iterator<Item = &String> {
+        let rows = self.rows.iter().filter(|row| row.trust == Trust::Doubted && row.dispute.is_none());
+        rows.map(|row| &row.test.name)
+    }
+
     /// The trusted tests that a result fails, and that the base or a rival passes.
     pub fn against(&self, id: CandidateId) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(move |row| {
