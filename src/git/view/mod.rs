@@ -30,7 +30,8 @@ const NOT_BROUGHT: [&str; 12] = [
     "gc.",
     "fsmonitor",
 ];
-/// git does not see the user's refs from here, so it must not collect garbage.
+/// git does not see the user's refs from here, so it must not collect garbage. git-lfs is told to prune only
+/// what a remote has, and is given one that does not exist.
 const OWN_SETTINGS: &str = "
 [gc]
 \tauto = 0
@@ -43,6 +44,10 @@ const OWN_SETTINGS: &str = "
 \tpreciousObjects = true
 [core]
 \tfilesRefLockTimeout = 2000
+[lfs]
+\tpruneRemoteToCheck = none
+\tpruneVerifyRemoteAlways = true
+\tpruneVerifyUnreachableAlways = true
 ";
 const STASH: [&str; 2] = ["refs/stash", "logs/refs/stash"];
 const PINS: &str = "logs/refs/worktree/multi-model";
