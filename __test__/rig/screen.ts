@@ -42,9 +42,13 @@ export async function openScreen(box: Sandbox, columns: number, command = "openc
     type,
     /** Types a slash command, once the plugin has added it. */
     async command(name: string, title: string, rest = "", beforeEnter = async () => {}) {
+      // The name may be elsewhere on the screen, and a slow screen may still show the last try.
+      const inPrompt = `┃  ${name}`;
       await box.until(async () => {
         press("C-u");
-        await type(name);
+        await box.until(() => !box.screen("user").includes(inPrompt));
+        press("-l", name);
+        await sees(inPrompt);
         await Bun.sleep(200);
         return box.screen("user").includes(title);
       });
