@@ -33,8 +33,7 @@ impl Base {
         let data = users.data.iter().map(|(file, bytes)| (&**file, Some(&**bytes)));
         let with_tests =
             git.rewritten(&tree, texts.chain(data).chain(users.removed.iter().map(|file| (&**file, None))))?;
-        let overlaid: BTreeSet<_> =
-            git.edits(&tree, &with_tests, &[])?.into_iter().map(|edit| edit.path).collect();
+        let overlaid = git.changed_paths(&tree, &with_tests)?;
         let files: BTreeSet<_> = git.files_of(&tree)?.into_iter().collect();
         let cases = files.iter().chain(&overlaid).filter(|file| !users.removed.contains(*file));
         let cases = cases.filter(|file| spec.is_test(file) && holds_test_cases(file));

@@ -67,8 +67,7 @@ impl UsersTests {
             changed = git.uncommitted()?;
             arrivals = self::arrivals(&git, run, picks, &changed)?;
             if base != head {
-                let differing =
-                    BTreeSet::from_iter(git.edits(&base, &head, &[])?.into_iter().map(|edit| edit.path));
+                let differing = git.changed_paths(&base, &head)?;
                 changed
                     .extend(git.touched_by_user(&base)?.into_iter().filter(|file| differing.contains(file)));
             }

@@ -55,6 +55,11 @@ impl Git<'_> {
         Ok(parse_raw(&self.must("compare two trees", command.args(pathspecs))?.stdout))
     }
 
+    /// The paths in which two trees differ.
+    pub fn changed_paths(&self, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
+        Ok(self.edits(from, to, &[])?.into_iter().map(|edit| edit.path).collect())
+    }
+
     /// `onto`, with the chosen paths as they are in `from`, absent ones included.
     pub fn overlay(&self, onto: &TreeId, from: &TreeId, is_chosen: impl Fn(&Path) -> bool) -> Result<TreeId> {
         let (chosen, rest): (Vec<_>, Vec<_>) =

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::merge::{Change, changed, without};
+use super::merge::{Change, without};
 use super::message::message;
 use crate::agent::AgentReport;
 use crate::error::{At, Error, Result};
@@ -84,7 +84,7 @@ impl Planned {
         let commit = |tree| git.commit_as_user(tree, parent, message, |_, _| Ok(()));
         if let Err(refusal) = commit(tree) {
             // A formatter mends the files and refuses, so that its user commits them again.
-            let own = changed(&git, parent, tree)?;
+            let own = git.changed_paths(parent, tree)?;
             let mended = git.overlay(tree, &git.snapshot()?.tree, |file| own.contains(file))?;
             if mended == *tree { Err(refusal) } else { commit(&mended) }?;
         }
@@ -96,13 +96,13 @@ impl Planned {
     pub fn commit_here(&self, git: &Git, checkout: &TreeId, message: &str) -> Result<CommitId> {
         git.commit_as_user(&self.tree, &self.parent, message, |git, made| {
             let committed = git.tree_of(made)?;
-            let users = changed(git, &self.tree, checkout)?;
-            let mut both = changed(git, &self.tree, &committed)?;
+            let users = git.changed_paths(&self.tree, checkout)?;
+            let mut both = git.changed_paths(&self.tree, &committed)?;
             both.retain(|file| users.contains(file));
             if !both.is_empty() {
                 let planned = git.commit_tree(&self.tree, [], "Planned")?;
                 let merged = git.merge(&planned, [("hook", &committed), ("yours", checkout)])?;
-                let still_theirs = changed(git, &committed, &merged.tree)?;
+                let still_theirs = git.changed_paths(&committed, &merged.tree)?;
                 both.retain(|file| merged.conflicts.contains(file) || !still_theirs.contains(file));
             }
             if both.is_empty() { Ok(()) } else { Err(Error::HookTookEdits(Vec::from_iter(both))) }
@@ -118,7 +118,7 @@ pub(super) fn with_mends(cx: &Context, lane: Lane, tree: &TreeId) -> Result<Tree
     let (before, picked) = without(&git, first)?;
     let now = git.snapshot_including(&picked)?.tree;
     // A file that is as it was before the pick has been stashed or put back, not mended.
-    let present = changed(&git, &before, &now)?;
+    let present = git.changed_paths(&before, &now)?;
     let is_mended = |file: &Path| present.contains(file) && picked.iter().any(|own| own == file);
     let mended = git.overlay(&git.tree_of(first)?, &now, is_mended)?;
     let merged = git.merge(first, [(&lane.name, tree), ("yours", &mended)])?;
@@ -148,7 +148,7 @@ pub(super) fn usual_message(
         .or_else(|| AgentReport::whole_answer(lane))
         .unwrap_or_default()
         .replace(&format!("{}/", lane.path().display()), "");
-    let files = changed(&git, &work.from, tree)?;
+    let files = git.changed_paths(&work.from, tree)?;
     let by_files = || format!("Update {}", some_paths(&files));
     let text = own.or_else(|| message(&task, &answer)).unwrap_or_else(by_files);
     let place = Worktree::of(lane);

@@ -1,6 +1,5 @@
 //! Merges a change into the user's checkout: planned in git's objects, then written all at once.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::rewrite::{Rewrite, Trees, Undone};
@@ -146,7 +145,7 @@ impl<'a> Merge<'a> {
                 git.merge(&planned, [("picked", &self.after), ("hook", &git.tree_of(made)?)])?.tree
             }
             None => {
-                let own = changed(&git, &self.bare, &self.after)?;
+                let own = git.changed_paths(&self.bare, &self.after)?;
                 git.overlay(&self.after, &git.snapshot_including(&self.files)?.tree, |file| {
                     own.contains(file)
                 })?
@@ -174,11 +173,6 @@ fn secrets_of(run: &Run) -> PathSet {
 /// The checkout as one of a pick's parents has it, and the paths in which the pick differs.
 pub(super) fn reversal(git: &Git, pick: &CommitId, parent: u8) -> Result<(TreeId, Vec<PathBuf>)> {
     let before = git.tree_of(&format!("{pick}^{parent}"))?;
-    let paths = Vec::from_iter(changed(git, pick, &before)?);
+    let paths = Vec::from_iter(git.changed_paths(pick, &before)?);
     Ok((before, paths))
-}
-
-/// The paths in which two trees differ.
-pub(super) fn changed(git: &Git, from: &str, to: &str) -> Result<BTreeSet<PathBuf>> {
-    Ok(git.edits(from, to, &[])?.into_iter().map(|edit| edit.path).collect())
 }

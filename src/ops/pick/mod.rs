@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use undo::{UndoArgs, undo};
 
 use self::commit::{Planned, usual_message, with_mends};
-use self::merge::{Change, Merge, changed, without};
+use self::merge::{Change, Merge, without};
 use super::compare::check_merged;
 use super::given;
 use crate::compare::MergedCheck;
@@ -218,7 +218,7 @@ impl Taken<'_> {
         // Work that began as an earlier pick, of this lane or of one that it was made from, would conflict with that.
         let line = std::iter::successors(Some(*lane), |lane| run.find_lane(lane.parent.as_ref()?).ok());
         let git = Git::new(cx, run.checkout());
-        let left_out = changed(&git, tree, &work.to)?;
+        let left_out = git.changed_paths(tree, &work.to)?;
         let is_superseded = |pick: &Pick| {
             line.clone().any(|lane| lane.name == pick.lane)
                 && without(&git, &pick.commit)
