@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::{Git, fields, path};
 use crate::error::Result;
 use crate::evidence::Changes;
+use crate::exec::Output;
 use crate::names::{CommitId, TreeId};
 
 /// Past this a file counts as binary, so that it is never read into a diff.
@@ -95,8 +96,12 @@ impl Git<'_> {
 
     /// The text of a file in a commit or a tree.
     pub fn file_at(&self, tree: &str, file: &Path) -> Result<Option<String>> {
+        Ok(self.show_blob(tree, file)?.map(|shown| shown.text()))
+    }
+
+    pub(super) fn show_blob(&self, tree: &str, file: &Path) -> Result<Option<Output>> {
         let shown = self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())])?;
-        Ok(shown.ok().then(|| shown.text()))
+        Ok(shown.ok().then_some(shown))
     }
 }
 

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Git, fields, path};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::names::{CommitId, TreeId};
 
 const ABSENT: &str = "000000";
@@ -99,8 +99,7 @@ impl Git<'_> {
         }
         let mut trees = [self.tree_of(base)?, theirs.clone()];
         let bytes = |tree: &TreeId, file: &Path| {
-            let found = self.ask(["cat-file", "blob", &format!("{tree}:{}", file.display())])?;
-            Ok::<_, Error>(found.ok().then_some(found.stdout))
+            self.show_blob(tree, file).map(|shown| shown.map(|shown| shown.stdout))
         };
         let mut has_converted = false;
         let changes = self.changes_between(&trees[0], theirs)?;
